@@ -1,0 +1,23 @@
+add_library(warpfit_cpu OBJECT device.c matrix.c search.c word2vec_schedule.c)
+target_link_libraries(warpfit_cpu PUBLIC OpenMP::OpenMP_C PkgConfig::openblas)
+set(cpu_backends warpfit_cpu)
+
+# The hot loops are compiled once for each instruction set, and chosen at run time.
+function(add_instruction_set name lanes)
+    add_library(warpfit_${name} OBJECT
+        word2vec.c word2vec_subsample.c word2vec_group.c word2vec_train_groups.c
+        word2vec_train_pairs.c)
+    target_compile_definitions(warpfit_${name} PRIVATE WF_ISA_SUFFIX=${name} WF_LANES=${lanes})
+    target_compile_options(warpfit_${name} PRIVATE -ffp-contract=fast -Wno-psabi)
+    target_link_libraries(warpfit_${name} PUBLIC OpenMP::OpenMP_C)
+    # The emulated build keeps each width but not its instructions, so that any CPU can test all.
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT WARPFIT_EMULATED)
+        target_compile_options(warpfit_${name} PRIVATE ${ARGN})
+    endif()
+    set(cpu_backends ${cpu_backends} warpfit_${name} PARENT_SCOPE)
+endfunction()
+
+add_instruction_set(baseline 4)
+add_instruction_set(avx2 8 -mavx2 -mfma)
+add_instruction_set(avx512 16 -mavx512f -mfma)
+set(cpu_backends ${cpu_backends} PARENT_SCOPE)

@@ -1,0 +1,135 @@
+/* The CPU as a device: memory is the host's, and an event is a reading of the clock. */
+#include "cpu.h"
+
+#include "core/error.h"
+#include "core/host.h"
+#include "core/pages.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct wf_event {
+    double seconds;
+};
+
+static void close_device(wf_device *device)
+{
+    free(device);
+}
+
+static size_t activate(wf_device *device)
+{
+    return device->info.memory_bytes;
+}
+
+static void *allocate(wf_device *device, wf_memory kind, size_t n_bytes)
+{
+    void *memory = wf_pages_alloc(n_bytes);
+    if (!memory)
+        wf_error_set(&device->failure, WF_ERR_MEMORY, "out of memory: cannot allocate %s",
+                     wf_phrase_bytes(n_bytes).text);
+    return memory;
+}
+
+static void release(wf_device *device, wf_memory kind, void *memory)
+{
+    free(memory);
+}
+
+static void fill(wf_device *device, wf_stream stream, void *to, int byte, size_t n_bytes)
+{
+    memset(to, byte, n_bytes);
+}
+
+static void copy(wf_device *device, wf_stream stream, void *to, const void *from, size_t n_bytes)
+{
+    memcpy(to, from, n_bytes);
+}
+
+static wf_event *event_create(wf_device *device)
+{
+    return allocate(device, WF_PAGEABLE_MEMORY, sizeof(wf_event));
+}
+
+static void event_free(wf_device *device, wf_event *event)
+{
+    free(event);
+}
+
+static void record(wf_device *device, wf_stream stream, wf_event *event)
+{
+    event->seconds = wf_now();
+}
+
+static double seconds_between(wf_device *device, wf_event *first, wf_event *second)
+{
+    return second->seconds - first->seconds;
+}
+
+/* Whatever was queued has already run, so there is nothing to wait for. */
+static void stream_wait(wf_device *device, wf_stream stream, wf_event *event)
+{
+}
+
+static void host_wait(wf_device *device, wf_event *event)
+{
+}
+
+static void drain(wf_device *device)
+{
+}
+
+static const wf_runtime runtime = {
+    .close = close_device,
+    .activate = activate,
+    .allocate = allocate,
+    .release = release,
+    .fill = fill,
+    .upload = copy,
+    .download = copy,
+    .event_create = event_create,
+    .event_free = event_free,
+    .record = record,
+    .stream_wait = stream_wait,
+    .host_wait = host_wait,
+    .seconds_between = seconds_between,
+    .drain = drain,
+};
+
+wf_isa wf_cpu_best_isa(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return __builtin_cpu_supports("avx512f") ? WF_ISA_AVX512 : WF_ISA_AVX2;
+#endif
+    return WF_ISA_BASELINE;
+}
+
+wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
+{
+    static const struct {
+        const char *name;
+        const wf_word2vec_kernels *word2vec;
+    } sets[] = {
+        [WF_ISA_BASELINE] = {"baseline", &wf_cpu_word2vec_baseline},
+        [WF_ISA_AVX2] = {"AVX2+FMA", &wf_cpu_word2vec_avx2},
+        [WF_ISA_AVX512] = {"AVX-512", &wf_cpu_word2vec_avx512},
+    };
+    wf_device *device = *out = malloc(sizeof *device);
+    if (!device) return wf_fail_memory(err);
+    *device = (wf_device){
+        .runtime = &runtime,
+        .matrix = &wf_cpu_matrix,
+        .word2vec = sets[isa].word2vec,
+        .search = &wf_cpu_search,
+        .info = {.id = "cpu", .memory_bytes = wf_ram_bytes()},
+        .row_align = 16, /* A cache line, so that no two rows share one. */
+        .n_planners = (uint32_t)n_threads,
+        .n_threads = (uint32_t)n_threads,
+        .sees_host_memory = true,
+    };
+    snprintf(device->info.description, sizeof device->info.description, "%s, %d thread%s",
+             sets[isa].name, n_threads, n_threads == 1 ? "" : "s");
+    return WF_OK;
+}

@@ -1,0 +1,113 @@
+/* Vectors of floats, as wide as the instruction set that this file is being compiled for.
+ * The build defines WF_LANES (4, 8 or 16) and WF_ISA_SUFFIX. */
+#pragma once
+
+#include "core/random.h"
+
+#include <stddef.h>
+
+/* Gives a symbol the instruction set's suffix. */
+#define WF_ISA(name) WF_ISA_JOIN(name, WF_ISA_SUFFIX)
+#define WF_ISA_JOIN(name, suffix) WF_ISA_PASTE(name, suffix)
+#define WF_ISA_PASTE(name, suffix) name##_##suffix
+
+/* For functions whose arrays of vectors must become registers. */
+#define WF_INLINE static inline __attribute__((always_inline))
+#define WF_UNROLL _Pragma("GCC unroll 16")
+
+typedef float wf_vec __attribute__((vector_size(4 * WF_LANES), may_alias));
+typedef int32_t wf_ivec __attribute__((vector_size(4 * WF_LANES), may_alias));
+
+/* f(lane, x) for each lane, as a list. */
+#define WF_FOUR_LANES(f, x, from) f((from), x), f((from) + 1, x), f((from) + 2, x), f((from) + 3, x)
+#if WF_LANES == 4
+#define WF_EACH_LANE(f, x) WF_FOUR_LANES(f, x, 0)
+#elif WF_LANES == 8
+#define WF_EACH_LANE(f, x) WF_FOUR_LANES(f, x, 0), WF_FOUR_LANES(f, x, 4)
+#else
+#define WF_EACH_LANE(f, x)                                                                         \
+    WF_FOUR_LANES(f, x, 0), WF_FOUR_LANES(f, x, 4), WF_FOUR_LANES(f, x, 8), WF_FOUR_LANES(f, x, 12)
+#endif
+
+WF_INLINE wf_vec wf_splat(float value)
+{
+    return value - (wf_vec){0};
+}
+
+WF_INLINE wf_ivec wf_lane_numbers(void)
+{
+#define WF_LANE_NUMBER(lane, unused) lane
+    return (wf_ivec){WF_EACH_LANE(WF_LANE_NUMBER, 0)};
+}
+
+/* mask comes from a comparison. */
+WF_INLINE wf_vec wf_select(wf_ivec mask, wf_vec yes, wf_vec no)
+{
+    return (wf_vec)((mask & (wf_ivec)yes) | (~mask & (wf_ivec)no));
+}
+
+WF_INLINE float wf_sum(wf_vec vec)
+{
+    float sum = 0;
+    for (int lane = 0; lane < WF_LANES; lane++)
+        sum += vec[lane];
+    return sum;
+}
+
+/* One step of summing many vectors at once. Adds the lanes that lie a distance apart, and keeps
+ * a's sums in the lanes without that bit, b's in the lanes with it. Folding WF_LANES vectors in a
+ * tree, at distances 1, 2, 4 and on, leaves the sum of vector i in lane i. */
+#define WF_OWN_LANE(lane, distance) ((lane) & (distance) ? WF_LANES + (lane) : (lane))
+#define WF_FAR_LANE(lane, distance) (((lane) & (distance) ? WF_LANES : 0) + ((lane) ^ (distance)))
+#define WF_FOLD(a, b, distance)                                                                    \
+    (__builtin_shufflevector(a, b, WF_EACH_LANE(WF_OWN_LANE, distance)) +                          \
+     __builtin_shufflevector(a, b, WF_EACH_LANE(WF_FAR_LANE, distance)))
+
+/* The rest of that tree, from WF_LANES / 2 vectors that were folded at distance 1. */
+WF_INLINE wf_vec wf_fold_pairs(const wf_vec *pairs)
+{
+    wf_vec fours[WF_LANES / 4];
+    WF_UNROLL
+    for (size_t i = 0; i < WF_LANES / 4; i++)
+        fours[i] = WF_FOLD(pairs[2 * i], pairs[2 * i + 1], 2);
+#if WF_LANES == 4
+    return fours[0];
+#elif WF_LANES == 8
+    return WF_FOLD(fours[0], fours[1], 4);
+#else
+    const wf_vec low = WF_FOLD(fours[0], fours[1], 4), high = WF_FOLD(fours[2], fours[3], 4);
+    return WF_FOLD(low, high, 8);
+#endif
+}
+
+/* e^x for x from -80 to 0, to 3 parts in 10^7. */
+WF_INLINE wf_vec wf_exp(wf_vec x)
+{
+    /* Adding 1.5 x 2^23 leaves the nearest integer in the low bits. */
+    const wf_vec shifted = x * 1.44269504f + 0x1.8p23f, r = x - (shifted - 0x1.8p23f) * 0.69314718f;
+    const wf_vec series =
+        1 + r * (1 + r * (1 / 2.f +
+                          r * (1 / 6.f + r * (1 / 24.f + r * (1 / 120.f + r * (1 / 720.f))))));
+    return series * (wf_vec)(((wf_ivec)shifted + 127) << 23);
+}
+
+/* ln(1 + x) for x from 0 to 1, to 2 parts in 10^6, as 2 atanh(x / (2 + x)). */
+WF_INLINE wf_vec wf_log1p(wf_vec x)
+{
+    const wf_vec z = x / (2 + x), z2 = z * z;
+    return z * (2 + z2 * (2 / 3.f + z2 * (2 / 5.f + z2 * (2 / 7.f + z2 * (2 / 9.f)))));
+}
+
+/* Makes n draws, draw i at position + i x position_step and part + i x part_step. The compiler
+ * runs Philox across them in vectors. */
+WF_INLINE void wf_draw_many(wf_draws draws, uint64_t position, uint32_t position_step,
+                            uint32_t part, uint32_t part_step, uint32_t n, uint32_t *bits)
+{
+    for (size_t i = 0; i < n; i++) {
+        const wf_bits draw = wf_philox(
+            wf_draw_counter(draws, position + i * position_step, part + (uint32_t)i * part_step),
+            draws.seed);
+        for (size_t word = 0; word < 4; word++)
+            bits[4 * i + word] = draw.word[word];
+    }
+}

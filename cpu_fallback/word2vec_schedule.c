@@ -1,0 +1,93 @@
+#include "word2vec_schedule.h"
+
+#include <omp.h>
+#include <string.h>
+
+#define ITEMS_PER_TASK 512
+
+size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model)
+{
+    return model->in_flight ? model->in_flight : 2 * (size_t)device->n_threads;
+}
+
+/* The segments advance side by side, so that threads work on text that is far apart, and the rate
+ * falls across the batch as they do. Threads race on the model, as in Hogwild! (Niu et al. 2011).
+ */
+static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
+                         const wf_w2v_step *step)
+{
+    const wf_w2v_setup *setup = worker->setup;
+    const size_t n_segments = wf_w2v_n_segments(setup, &step->plan);
+    const size_t n_parts = wf_div_up(step->host_counts[0].n_items + 1, ITEMS_PER_TASK);
+    char *stashes =
+        worker->model->workspace + 2 * method->stash_bytes(setup, worker->model) * worker->thread;
+
+#pragma omp for schedule(dynamic)
+    for (size_t task = 0; task < n_parts * n_segments; task++) {
+        const size_t segment = task % n_segments, part = task / n_segments;
+        const size_t n_items = step->host_counts[segment].n_items;
+        const size_t first = n_items * part / n_parts, end = n_items * (part + 1) / n_parts;
+        if (first == end) continue;
+
+        const double tokens_per_item = (double)step->plan.n_tokens / (double)n_items;
+        const float last_rate = wf_w2v_rate(step, tokens_per_item * (double)end);
+        worker->plan = wf_w2v_segment(setup, &step->plan, (uint32_t)segment);
+        worker->rate = wf_w2v_rate(step, tokens_per_item * (double)first);
+        method->train_freely(worker, (uint32_t)first, (uint32_t)end,
+                             (worker->rate - last_rate) / (float)(end - first), stashes);
+    }
+}
+
+static void train_round(wf_w2v_worker *worker, const wf_w2v_method *method, wf_w2v_round round)
+{
+    const size_t stash_bytes = method->stash_bytes(worker->setup, worker->model);
+    char *stashes = worker->model->workspace;
+    worker->rate = round.rate;
+    worker->stamp = wf_w2v_load_stamp(round);
+
+#pragma omp for schedule(dynamic, 8)
+    for (uint32_t slot = 0; slot < round.n_items; slot++)
+        method->score(worker, wf_w2v_round_item(round, slot), stashes + slot * stash_bytes);
+    for (uint32_t slot = 0; slot < round.n_items; slot++)
+        method->count_loads(worker, wf_w2v_round_item(round, slot), stashes + slot * stash_bytes);
+    for (uint32_t slot = 0; slot < round.n_items; slot++)
+        method->apply(worker, wf_w2v_round_item(round, slot), stashes + slot * stash_bytes);
+#pragma omp barrier
+}
+
+static void train_in_rounds(wf_w2v_worker *worker, const wf_w2v_method *method,
+                            const wf_w2v_step *step)
+{
+    const wf_w2v_setup *setup = worker->setup;
+    const wf_w2v_model *model = worker->model;
+    for (uint32_t segment = 0; segment < wf_w2v_n_segments(setup, &step->plan); segment++) {
+#pragma omp single
+        memset(model->loads, 0, 2 * (size_t)setup->n_words * sizeof *model->loads);
+        worker->plan = wf_w2v_segment(setup, &step->plan, segment);
+        for (uint32_t i = 0; i < wf_w2v_n_rounds(model, step->host_counts[segment]); i++)
+            train_round(worker, method, wf_w2v_round_of(setup, model, step, segment, i));
+    }
+}
+
+void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
+                      const wf_w2v_setup *setup, const wf_w2v_model *model, const wf_w2v_step *step)
+{
+#pragma omp parallel num_threads(device->n_threads)
+    {
+        wf_w2v_worker worker = {.setup = setup,
+                                .model = model,
+                                .thread = (uint32_t)omp_get_thread_num(),
+                                .n_threads = (uint32_t)omp_get_num_threads()};
+        if (model->in_flight)
+            train_in_rounds(&worker, method, step);
+        else
+            train_freely(&worker, method, step);
+#pragma omp critical(wf_w2v_tally)
+        {
+            step->tally->loss += worker.tally.loss;
+            step->tally->n_pairs += worker.tally.n_pairs;
+            for (int stage = 0; stage < WF_W2V_N_STAGES; stage++)
+                step->tally->ticks[stage] += worker.tally.ticks[stage];
+        }
+    }
+}

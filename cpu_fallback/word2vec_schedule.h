@@ -1,0 +1,76 @@
+/* How CPU threads share out the items of a batch: without locks, or in the GPU's rounds. */
+#pragma once
+
+#include "backend/word2vec_rules.h"
+#include "core/host.h"
+
+/* One thread's view of the batch. */
+typedef struct wf_w2v_worker {
+    const wf_w2v_setup *setup;
+    const wf_w2v_model *model;
+    wf_w2v_plan plan; /* Of the segment at hand. */
+    float rate;
+    wf_w2v_tally tally;
+
+    uint32_t thread;
+    uint32_t n_threads;
+    uint64_t stamp; /* Of the round at hand. */
+
+    bool is_timed; /* Whether the item at hand is in the sample for stage times. */
+    double clock;
+} wf_w2v_worker;
+
+typedef struct wf_w2v_method {
+    size_t (*stash_bytes)(const wf_w2v_setup *setup, const wf_w2v_model *model);
+
+    /* Trains the items first to end - 1 in turn, with two stashes, the rate falling by a step. */
+    void (*train_freely)(wf_w2v_worker *worker, uint32_t first, uint32_t end, float rate_step,
+                         char *stashes);
+
+    /* A round. Each item is scored by one thread. Then every thread visits every stash twice, but
+     * counts and changes only the rows that it owns: there is no race, and the order of each sum
+     * does not depend on the number of threads. */
+    void (*score)(wf_w2v_worker *worker, uint32_t item, char *stash);
+    void (*count_loads)(wf_w2v_worker *worker, uint32_t item, char *stash);
+    void (*apply)(wf_w2v_worker *worker, uint32_t item, char *stash);
+} wf_w2v_method;
+
+size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model);
+void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
+                      const wf_w2v_setup *setup, const wf_w2v_model *model,
+                      const wf_w2v_step *step);
+
+static inline bool wf_owns_row(const wf_w2v_worker *worker, uint32_t word)
+{
+    return wf_below(word * 0x9E3779B9u, worker->n_threads) == worker->thread;
+}
+
+static inline uint64_t *wf_in_load(const wf_w2v_worker *worker, uint32_t word)
+{
+    return &worker->model->loads[word];
+}
+
+static inline uint64_t *wf_out_load(const wf_w2v_worker *worker, uint32_t word)
+{
+    return &worker->model->loads[(size_t)worker->setup->n_words + word];
+}
+
+static inline void wf_add_load(const wf_w2v_worker *worker, uint64_t *load, uint64_t weight)
+{
+    *load = WF_MAX(*load, worker->stamp) + weight;
+}
+
+/* Reading the clock around the stages of every item would cost more than some of them. */
+static inline void wf_start_stages(wf_w2v_worker *worker, uint32_t item)
+{
+    worker->is_timed = item % 61 == 0;
+    if (worker->is_timed) worker->clock = wf_now();
+}
+
+static inline void wf_end_stage(wf_w2v_worker *worker, wf_w2v_stage stage)
+{
+    if (!worker->is_timed) return;
+    const double now = wf_now();
+    worker->tally.ticks[stage] += now - worker->clock;
+    worker->clock = now;
+}

@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/host/cli/[^/]*$")
+
+add_library(warpfit_host OBJECT ${sources})
+target_compile_definitions(warpfit_host PRIVATE WF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(warpfit_host
+    PUBLIC OpenMP::OpenMP_C Threads::Threads PkgConfig::zlib PkgConfig::utf8proc m)

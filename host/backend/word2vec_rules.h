@@ -1,0 +1,178 @@
+/* The rules of word2vec that both backends share. They store nothing. */
+#pragma once
+
+#include "backend/word2vec.h"
+#include "core/size.h"
+
+#include <math.h>
+
+/* ---- Plans ----------------------------------------------------------------------------------- */
+
+static inline WF_HD uint32_t wf_w2v_n_segments(const wf_w2v_setup *setup, const wf_w2v_plan *plan)
+{
+    return (uint32_t)wf_div_up(plan->n_tokens, setup->segment);
+}
+
+/* The plan of one segment. */
+static inline WF_HD wf_w2v_plan wf_w2v_segment(const wf_w2v_setup *setup, const wf_w2v_plan *plan,
+                                               uint32_t index)
+{
+    const size_t offset = (size_t)index * setup->segment;
+    wf_w2v_plan part = *plan;
+    part.counts += index;
+    part.words += offset;
+    part.reaches += offset;
+    part.next += offset;
+    if (setup->combine) {
+        part.first += (size_t)index * setup->n_words;
+        part.starts += offset + index;
+        part.members += offset;
+        part.samples += offset * setup->n_samples;
+    }
+    part.position += offset;
+    part.n_tokens = (uint32_t)WF_MIN(plan->n_tokens - offset, setup->segment);
+    return part;
+}
+
+/* Which draw decides what, with p the segment's position:
+ *   keep       token i:                word i % 4 of the draw at p + i / 4
+ *   width      kept word k:            word k % 4 of the draw at p + k / 4
+ *   negative   number n of item g:     word n % 4 of part n / 4 of the draw at p + g
+ * In the original method, context c of a window has the negatives from c x (n_samples - 1) on. */
+static inline WF_HD wf_draws wf_w2v_draws(const wf_w2v_setup *setup, const wf_w2v_plan *plan,
+                                          wf_purpose purpose)
+{
+    wf_draws draws = {setup->seed, plan->epoch, purpose};
+    return draws;
+}
+
+static inline WF_HD uint32_t wf_w2v_width(const wf_w2v_setup *setup, uint32_t bits)
+{
+    return setup->fixed_window ? setup->window : 1 + wf_below(bits, setup->window);
+}
+
+/* The window of a kept word, cut at the ends of its line. lines[k] numbers kept word k's line. */
+static inline WF_HD wf_w2v_reach wf_w2v_reach_of(const uint32_t *lines, uint32_t n_kept, uint32_t k,
+                                                 uint32_t width)
+{
+    uint32_t left = WF_MIN(width, k), right = WF_MIN(width, n_kept - 1 - k);
+    if (lines[k - left] != lines[k])
+        for (left = 0; lines[k - left - 1] == lines[k];)
+            left++;
+    if (lines[k + right] != lines[k])
+        for (right = 0; lines[k + right + 1] == lines[k];)
+            right++;
+    wf_w2v_reach reach = {(uint16_t)left, (uint16_t)right};
+    return reach;
+}
+
+static inline WF_HD uint32_t wf_w2v_n_contexts(wf_w2v_reach reach)
+{
+    return (uint32_t)reach.left + reach.right;
+}
+
+/* Where a window's contexts are, from left to right. */
+static inline WF_HD uint32_t wf_w2v_context_position(uint32_t target, wf_w2v_reach reach,
+                                                     uint32_t context)
+{
+    return target - reach.left + context + (context >= reach.left);
+}
+
+/* The most context words that an item can have. */
+static inline WF_HD uint32_t wf_w2v_max_contexts(const wf_w2v_setup *setup)
+{
+    return 2 * setup->window * WF_MAX(setup->combine, 1);
+}
+
+/* ---- Learning -------------------------------------------------------------------------------- */
+
+#define WF_W2V_MAX_DOT 6.0f /* Beyond it, the sigmoid is taken as 0 or 1. */
+
+/* The learning rate at some number of tokens into a step. */
+static inline float wf_w2v_rate(const wf_w2v_step *step, double n_tokens)
+{
+    const double left = 1 - (step->progress + n_tokens * step->progress_per_token);
+    return step->lr * (float)(left > 1e-4 ? left : 1e-4);
+}
+
+/* In a group, a sample meets the contexts of its own windows once, and the rest once per draw. */
+static inline WF_HD uint32_t wf_w2v_weight(wf_w2v_sample sample, bool label)
+{
+    return label ? 1 : sample.times;
+}
+
+typedef struct wf_w2v_verdict {
+    float error; /* label - sigmoid(dot). */
+    float loss;  /* -ln of the probability given to the label. */
+} wf_w2v_verdict;
+
+static inline WF_HD wf_w2v_verdict wf_w2v_judge(float dot, bool label)
+{
+    const float tail = expf(-fabsf(dot));
+    const float near = fabsf(dot) > WF_W2V_MAX_DOT ? 1.0f : 1.0f / (1.0f + tail);
+    const float sigmoid = dot < 0 ? 1.0f - near : near;
+    wf_w2v_verdict verdict = {(float)label - sigmoid,
+                              fmaxf(label ? -dot : dot, 0.0f) + log1pf(tail)};
+    return verdict;
+}
+
+/* ---- Rounds ---------------------------------------------------------------------------------- */
+
+/* Round r of a segment has the items r, r + n_rounds, r + 2 n_rounds and so on. Being far apart in
+ * the text, they share fewer rows than neighbours would. */
+typedef struct wf_w2v_round {
+    uint32_t index;
+    uint32_t n_rounds;
+    uint32_t n_items;
+    float rate;
+} wf_w2v_round;
+
+static inline uint32_t wf_w2v_n_rounds(const wf_w2v_model *model, wf_w2v_counts counts)
+{
+    return (uint32_t)wf_div_up(counts.n_items, model->in_flight);
+}
+
+static inline wf_w2v_round wf_w2v_round_of(const wf_w2v_setup *setup, const wf_w2v_model *model,
+                                           const wf_w2v_step *step, uint32_t segment,
+                                           uint32_t index)
+{
+    const wf_w2v_counts counts = step->host_counts[segment];
+    const uint32_t n_rounds = wf_w2v_n_rounds(model, counts);
+    const double n_tokens = wf_w2v_segment(setup, &step->plan, segment).n_tokens;
+    wf_w2v_round round = {
+        index, n_rounds, (uint32_t)wf_div_up(counts.n_items - index, n_rounds),
+        wf_w2v_rate(step, (double)segment * setup->segment + n_tokens * index / n_rounds)};
+    return round;
+}
+
+static inline WF_HD uint32_t wf_w2v_round_item(wf_w2v_round round, uint32_t slot)
+{
+    return round.index + slot * round.n_rounds;
+}
+
+/* A stash holds what is worked out for an item before the model changes. This gives each of its
+ * arrays whole cache lines; with a NULL stash, it only adds up their sizes. */
+static inline WF_HD void *wf_carve(char *stash, size_t *offset, size_t n_bytes)
+{
+    const size_t start = *offset;
+    *offset += wf_round_up(n_bytes, 64);
+    return stash ? stash + start : NULL;
+}
+
+/* A load is the summed weight of a row's pairs in a round. The round's number is stamped above it,
+ * so that loads are cleared once a segment, not once a round: raise a cell to at least the stamp,
+ * then add. */
+#define WF_W2V_LOAD_BITS 40
+
+static inline WF_HD uint64_t wf_w2v_load_stamp(wf_w2v_round round)
+{
+    return (uint64_t)round.index << WF_W2V_LOAD_BITS;
+}
+
+/* What a row's changes are scaled by: it may move as far as 100 pairs would at a rate of 0.025. */
+static inline WF_HD float wf_w2v_damping(uint64_t stamped_load, float rate)
+{
+    const uint64_t load = stamped_load & (((uint64_t)1 << WF_W2V_LOAD_BITS) - 1);
+    const float cap = 100 * 0.025f, push = (float)load * rate;
+    return push > cap ? cap / push : 1.0f;
+}

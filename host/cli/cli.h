@@ -1,0 +1,13 @@
+/* The commands. Each takes the arguments from its own name on, and returns the exit status. */
+#pragma once
+
+#include "warpfit.h"
+
+enum { CLI_OK = 0, CLI_FAILED = 1, CLI_WRONG_USAGE = 2 };
+
+int cli_word2vec(int argc, char **argv);
+int cli_nearest(int argc, char **argv);
+int cli_analogy(int argc, char **argv);
+int cli_eval(int argc, char **argv);
+int cli_convert(int argc, char **argv);
+int cli_devices(int argc, char **argv);

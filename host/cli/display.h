@@ -1,0 +1,15 @@
+/* What goes to standard error: notes, warnings and progress. */
+#pragma once
+
+#include "warpfit.h"
+
+typedef struct cli_display {
+    bool is_quiet;
+    bool is_terminal;
+    bool has_bar;    /* A bar is on the terminal's last line. */
+    double shown_at; /* The stage's seconds when progress was last shown; 0 if it has not been. */
+} cli_display;
+
+void cli_show_message(cli_display *display, wf_level level, const char *text);
+void cli_show_progress(cli_display *display, const wf_progress *progress);
+void cli_clear_bar(cli_display *display);

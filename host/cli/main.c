@@ -1,0 +1,54 @@
+/* The warpfit command: finds the subcommand. */
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"word2vec", cli_word2vec, "train word vectors from text"},
+    {"nearest", cli_nearest, "list the neighbours of words"},
+    {"analogy", cli_analogy, "answer \"A is to B as C is to what?\""},
+    {"eval", cli_eval, "score vectors on word similarities or analogies"},
+    {"convert", cli_convert, "rewrite vectors in another format"},
+    {"devices", cli_devices, "list the CPU and the GPUs"},
+    {0},
+};
+
+static void print_usage(FILE *to)
+{
+    fputs("Usage: warpfit COMMAND [ARGUMENT...]\n\n", to);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(to, "  %-10s %s\n", command->name, command->summary);
+    fputs("\nwarpfit COMMAND --help lists its options.\n", to);
+}
+
+static int run(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "";
+    for (const struct command *command = commands; command->name; command++)
+        if (strcmp(name, command->name) == 0) return command->run(argc - 1, argv + 1);
+
+    if (strcmp(name, "--version") == 0) {
+        printf("warpfit %s\n", wf_version());
+        return CLI_OK;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_usage(stdout);
+        return CLI_OK;
+    }
+    if (argc > 1) fprintf(stderr, "warpfit: there is no command \"%s\"\n", name);
+    print_usage(stderr);
+    return CLI_WRONG_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    const int status = run(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    perror("warpfit: standard output: cannot write");
+    return CLI_FAILED;
+}

@@ -1,0 +1,120 @@
+#include "cli/print.h"
+
+#include "cli/cli.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *must_have(void *memory)
+{
+    if (memory) return memory;
+    fputs("warpfit: out of memory\n", stderr);
+    exit(CLI_FAILED);
+}
+
+void cli_print_json(cJSON *object)
+{
+    char *text = must_have(cJSON_PrintUnformatted(object));
+    puts(text);
+    cJSON_free(text);
+    cJSON_Delete(object);
+}
+
+void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors, uint32_t row)
+{
+    size_t length, size;
+    const char *key = wf_vectors_key(vectors, row, &length);
+    char *joined;
+    FILE *text = must_have(open_memstream(&joined, &size));
+
+    /* cJSON's strings end at NUL, so it quotes the pieces between them. */
+    for (const char *piece = key; piece <= key + length; piece += strlen(piece) + 1) {
+        cJSON *string = cJSON_CreateStringReference(piece);
+        char *quoted = must_have(cJSON_PrintUnformatted(string));
+        fprintf(text, "%s%.*s", piece == key ? "\"" : "\\u0000", (int)strlen(quoted) - 2,
+                quoted + 1);
+        cJSON_free(quoted);
+        cJSON_Delete(string);
+    }
+    fputc('"', text);
+    fclose(text);
+    must_have(cJSON_AddRawToObject(object, name, joined));
+    free(joined);
+}
+
+void cli_json_add_hits(cJSON *object, const char *name, const wf_vectors *vectors,
+                       const wf_hit *hits, uint32_t k)
+{
+    cJSON *array = must_have(cJSON_AddArrayToObject(object, name));
+    for (uint32_t i = 0; i < k && hits[i].row != WF_NO_ROW; i++) {
+        cJSON *hit = must_have(cJSON_CreateObject());
+        cli_json_add_key(hit, "word", vectors, hits[i].row);
+        cJSON_AddNumberToObject(hit, "cosine", round(hits[i].cosine * 1e6) / 1e6);
+        cJSON_AddItemToArray(array, hit);
+    }
+}
+
+/* Then a tab. One inside a key, or a line end, would shift the columns, so it becomes a space. */
+static void print_key(const wf_vectors *vectors, uint32_t row)
+{
+    size_t length;
+    const char *key = wf_vectors_key(vectors, row, &length);
+    for (size_t i = 0; i < length; i++)
+        putchar(key[i] == '\t' || key[i] == '\n' || key[i] == '\r' ? ' ' : key[i]);
+    putchar('\t');
+}
+
+void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hits, uint32_t k)
+{
+    for (uint32_t i = 0; i < k && hits[i].row != WF_NO_ROW; i++) {
+        if (query != WF_NO_ROW) print_key(vectors, query);
+        print_key(vectors, hits[i].row);
+        printf("%.4f\n", hits[i].cosine);
+    }
+}
+
+static void add_figures(cJSON *object, const wf_figure *figures, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        cJSON_AddNumberToObject(object, figures[i].name, figures[i].value);
+}
+
+void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
+{
+    size_t n;
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "device", wf_report_device(report));
+    const double *losses = wf_report_losses(report, &n);
+    cJSON_AddItemToObject(object, "loss", cJSON_CreateDoubleArray(losses, (int)n));
+
+    cJSON *seconds = cJSON_AddObjectToObject(object, "seconds");
+    add_figures(seconds, stages, n_stages);
+    const wf_figure *figures = wf_report_seconds(report, &n);
+    add_figures(seconds, figures, n);
+    figures = wf_report_figures(report, &n);
+    add_figures(object, figures, n);
+    cli_print_json(object);
+}
+
+static void show_figures(const char *title, const wf_figure *figures, size_t n)
+{
+    fputs(title, stderr);
+    for (size_t i = 0; i < n; i++) {
+        const double value = figures[i].value;
+        fprintf(stderr, "%s %s %.*f", i ? "," : ":", figures[i].name,
+                value >= 1000 || value == floor(value) ? 0 : 2, value);
+    }
+    fputc('\n', stderr);
+}
+
+void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
+{
+    size_t n;
+    const wf_figure *figures = wf_report_figures(report, &n);
+    show_figures("trained", figures, n);
+    figures = wf_report_seconds(report, &n);
+    show_figures("seconds", figures, n);
+    show_figures("seconds", stages, n_stages);
+}

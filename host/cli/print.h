@@ -1,0 +1,24 @@
+/* What goes to standard output: results, as lines or as JSON. */
+#pragma once
+
+#include "warpfit.h"
+
+#include <cjson/cJSON.h>
+
+/* Prints the object on one line, and frees it. */
+void cli_print_json(cJSON *object);
+
+/* Adds a row's key, which may hold NUL, to an object. */
+void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors, uint32_t row);
+
+/* Adds up to k hits to an object, as an array of {"word", "cosine"}. */
+void cli_json_add_hits(cJSON *object, const char *name, const wf_vectors *vectors,
+                       const wf_hit *hits, uint32_t k);
+
+/* Prints up to k lines: the query's key unless it is WF_NO_ROW, a hit's key, and its cosine. */
+void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hits, uint32_t k);
+
+/* A training report as JSON, or its figures and times as notes on standard error. stages are the
+ * command's own, such as reading and writing. */
+void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n_stages);
+void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_stages);

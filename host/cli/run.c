@@ -1,0 +1,145 @@
+#include "cli/run.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t caught_signal;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+double cli_run_seconds(const cli_run *run)
+{
+    return now() - run->began;
+}
+
+/* The log is opened at the first epoch's end, so that a run that never starts leaves an old one. */
+static void log_epoch(cli_run *run, const wf_progress *progress)
+{
+    if (!run->log_path || run->log_errno) return;
+    if (!run->log && (run->log = fopen(run->log_path, "we")))
+        fprintf(run->log, "epoch,loss,seconds,%s_per_second\n", progress->unit);
+    if (run->log)
+        fprintf(run->log, "%u,%.9g,%.3f,%.0f\n", progress->epoch, progress->loss, progress->seconds,
+                (double)progress->done / progress->seconds);
+    if (!run->log || fflush(run->log) != 0) run->log_errno = errno;
+}
+
+static bool on_progress(void *user, const wf_progress *progress)
+{
+    cli_run *run = user;
+    cli_show_progress(&run->display, progress);
+    if (progress->epoch_done) log_epoch(run, progress);
+    return !caught_signal;
+}
+
+static void on_message(void *user, wf_level level, const char *text)
+{
+    cli_show_message(&((cli_run *)user)->display, level, text);
+}
+
+void cli_run_init(cli_run *run)
+{
+    wf_context_options *opts = &run->opts;
+    *run = (cli_run){
+        .began = now(),
+        .display = {.is_terminal = isatty(STDERR_FILENO)},
+        .device_flags =
+            {
+                {"device", CLI_TEXT, &opts->device, "NAME", "auto, cpu, cuda or cuda:N"},
+                {"threads", CLI_COUNT, &opts->threads, "N", "CPU threads (default all)"},
+                {"device-memory", CLI_SIZE, &opts->device_memory_bytes, "SIZE",
+                 "the most to allocate on the device"},
+            },
+        .train_flags =
+            {
+                {"memory", CLI_SIZE, &opts->memory_bytes, "SIZE",
+                 "input spills to disk past half of this (default RAM)"},
+                {"temp-dir", CLI_TEXT, &opts->temp_dir, "FOLDER",
+                 "where it spills (default $TMPDIR or /var/tmp)"},
+                {"pipeline", CLI_CHOICE, &opts->pipeline, "split|ping-pong|serial",
+                 "how batches reach the device"},
+                {"log", CLI_TEXT, &run->log_path, "CSV", "write each epoch's loss and time"},
+            },
+        .output_flags =
+            {
+                {"json", CLI_SWITCH, &run->wants_json, NULL, "print the result as one JSON object"},
+                {"quiet", CLI_SWITCH, &run->display.is_quiet, NULL, "show only warnings and errors",
+                 'q'},
+            },
+    };
+    wf_context_options_init(opts, sizeof *opts);
+    opts->on_progress = on_progress;
+    opts->on_message = on_message;
+    opts->user = run;
+}
+
+wf_status cli_run_start(cli_run *run)
+{
+    signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error like a full disk. */
+    return wf_context_create(&run->opts, &run->ctx, &run->err);
+}
+
+wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(run->err.message, sizeof run->err.message, format, args);
+    va_end(args);
+    return run->err.status = status;
+}
+
+int cli_run_finish(cli_run *run, wf_status status)
+{
+    wf_context_free(run->ctx);
+    cli_clear_bar(&run->display);
+    if (run->log && fclose(run->log) != 0) run->log_errno = errno;
+    if (status == WF_OK && run->log_errno)
+        status = cli_fail(run, WF_ERR_IO, "%s: cannot write: %s", run->log_path,
+                          strerror(run->log_errno));
+    if (caught_signal) raise(caught_signal);
+    if (status == WF_OK) return CLI_OK;
+    fprintf(stderr, "warpfit: %s\n", run->err.message);
+    return status == WF_ERR_ARGUMENT ? CLI_WRONG_USAGE : CLI_FAILED;
+}
+
+wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *path, const char *word,
+                        uint32_t *row)
+{
+    *row = wf_vectors_find(vectors, word, strlen(word));
+    if (*row != WF_NO_ROW) return WF_OK;
+
+    char lower[64];
+    snprintf(lower, sizeof lower, "%s", word);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    if (wf_vectors_find(vectors, lower, strlen(lower)) != WF_NO_ROW)
+        return cli_fail(run, WF_ERR_FORMAT, "%s has no \"%s\", but has \"%s\"", path, word, lower);
+    return cli_fail(run, WF_ERR_FORMAT, "%s has no \"%s\"", path, word);
+}
+
+static void catch_signal(int number)
+{
+    caught_signal = number;
+}
+
+wf_status cli_save_vectors(cli_run *run, const wf_vectors *vectors, const char *path)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction once = {.sa_handler = catch_signal, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        struct sigaction before;
+        sigaction(signals[i], NULL, &before);
+        if (before.sa_handler != SIG_IGN) sigaction(signals[i], &once, NULL); /* As under nohup. */
+    }
+    return wf_vectors_save(run->ctx, vectors, path, &run->err);
+}

@@ -1,0 +1,46 @@
+/* What commands share: the context and its flags, the callbacks, and how a run ends. */
+#pragma once
+
+#include "cli/display.h"
+#include "cli/flags.h"
+
+#include <stdio.h>
+
+typedef struct cli_run {
+    wf_context_options opts;
+    wf_context *ctx;
+    wf_error err;
+    cli_display display;
+    bool wants_json;
+    double began;
+
+    const char *log_path;
+    FILE *log;
+    int log_errno;
+
+    cli_flag device_flags[4]; /* Where it computes. */
+    cli_flag train_flags[5];  /* How input reaches a trainer, and the log. */
+    cli_flag output_flags[3]; /* What it prints. */
+} cli_run;
+
+/* The tables point into the run, so it must not move afterwards. */
+void cli_run_init(cli_run *run);
+
+/* Makes the context, once the flags are parsed. */
+wf_status cli_run_start(cli_run *run);
+
+/* Prints the error, if any, frees everything, and returns the exit status. */
+int cli_run_finish(cli_run *run, wf_status status);
+
+/* Seconds since cli_run_init. */
+double cli_run_seconds(const cli_run *run);
+
+/* Finds a word that the user typed. */
+wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *path, const char *word,
+                        uint32_t *row);
+
+wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Saves vectors. Ctrl-C meanwhile removes the temporary file before it ends the program. */
+wf_status cli_save_vectors(cli_run *run, const wf_vectors *vectors, const char *path);

@@ -1,0 +1,10 @@
+/* Limits that more than one part enforces. docs/formats.md lists them for users. */
+#pragma once
+
+#include "core/size.h"
+
+#define WF_MAX_DIM 65536u
+#define WF_MAX_TOKEN_BYTES WF_MIB
+#define WF_MAX_LINE_BYTES (16 * WF_MIB) /* Of vector and evaluation files; a corpus has none. */
+#define WF_MAX_KEYS 0x7fffffffu
+#define WF_MAX_THREADS 1024u

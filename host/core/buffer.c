@@ -1,0 +1,40 @@
+#include "core/buffer.h"
+
+#include "core/error.h"
+#include "core/size.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+wf_status wf_buffer_reserve(wf_buffer *buffer, size_t n_more, wf_error *err)
+{
+    size_t needed = wf_size_add(buffer->size, n_more);
+    if (buffer->data && needed <= buffer->capacity) return WF_OK;
+    size_t capacity = WF_MAX(needed, buffer->capacity + buffer->capacity / 2 + 64);
+    char *data = realloc(buffer->data, capacity);
+    if (!data) return wf_fail_memory(err);
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return WF_OK;
+}
+
+wf_status wf_buffer_append(wf_buffer *buffer, const void *bytes, size_t n_bytes, wf_error *err)
+{
+    WF_TRY(wf_buffer_reserve(buffer, n_bytes, err));
+    if (n_bytes) memcpy(buffer->data + buffer->size, bytes, n_bytes);
+    buffer->size += n_bytes;
+    return WF_OK;
+}
+
+void wf_buffer_shift(wf_buffer *buffer, size_t n_bytes)
+{
+    if (n_bytes == 0) return;
+    buffer->size -= n_bytes;
+    memmove(buffer->data, buffer->data + n_bytes, buffer->size);
+}
+
+void wf_buffer_free(wf_buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (wf_buffer){0};
+}

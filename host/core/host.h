@@ -1,0 +1,30 @@
+/* The host side of a context: what readers and writers may use, and how they reach the user. */
+#pragma once
+
+#include "core/portable.h"
+#include "warpfit.h"
+
+WF_BEGIN_C
+
+typedef struct wf_host {
+    int n_threads;
+    size_t memory_bytes;
+    const char *temp_dir;
+    wf_progress_fn *on_progress;
+    wf_message_fn *on_message;
+    void *user;
+} wf_host;
+
+void wf_say(const wf_host *host, wf_level level, const char *format, ...) WF_PRINTF(3, 4);
+
+/* Tells the user how far a stage that began at wf_now() = began has come.
+ * Fails with WF_ERR_CANCELLED if they want to stop. */
+wf_status wf_tell_progress(const wf_host *host, wf_progress progress, double began, wf_error *err);
+
+/* Seconds on a monotonic clock. */
+double wf_now(void);
+
+/* The RAM that this process may fill: the machine's, or its container's. */
+size_t wf_ram_bytes(void);
+
+WF_END_C

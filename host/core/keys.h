@@ -1,0 +1,75 @@
+/* A set of byte strings, numbered from 0 in the order added. Zeroed, it is empty.
+ * Any number of threads may look keys up while none adds one. */
+#pragma once
+
+#include "core/buffer.h"
+
+#include <string.h>
+
+#define WF_NO_KEY UINT32_MAX
+
+/* A slot holds its key's first 8 bytes, so most words are found with one cache miss. */
+typedef struct wf_key_slot {
+    uint64_t head;
+    uint32_t size; /* 0 in a free slot; no key is empty. */
+    uint32_t id;
+} wf_key_slot;
+
+typedef struct wf_keys {
+    wf_buffer text; /* The keys, each followed by NUL. */
+    wf_buffer ends; /* size_t: where each key's NUL ends. */
+    wf_key_slot *slots;
+    size_t n_slots; /* A power of two, at least twice count. */
+    uint32_t count;
+} wf_keys;
+
+/* What a look-up needs to know of a key. Computing it early lets a caller prefetch the slot. */
+typedef struct wf_probe {
+    wf_span key;
+    uint64_t head;
+    uint64_t hash;
+} wf_probe;
+
+/* Adds a key that is not empty, unless it is there already; either way *id is its number. */
+wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err);
+uint32_t wf_keys_find(const wf_keys *keys, wf_span key);
+wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err);
+void wf_keys_free(wf_keys *keys);
+
+static inline wf_span wf_keys_get(const wf_keys *keys, uint32_t id)
+{
+    const size_t *ends = WF_ITEMS(const size_t, keys->ends);
+    size_t start = id ? ends[id - 1] : 0;
+    return (wf_span){keys->text.data + start, ends[id] - start - 1};
+}
+
+static inline uint64_t wf_keys_mix(uint64_t bits)
+{
+    __extension__ unsigned __int128 product = (unsigned __int128)bits * 0x9E3779B97F4A7C15u;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* head is the key's first 8 bytes, little-endian, padded with zeros. */
+static inline wf_probe wf_probe_from_head(wf_span key, uint64_t head)
+{
+    uint64_t hash = wf_keys_mix(head + key.size);
+    for (size_t at = 8; at < key.size; at += 8) {
+        uint64_t more; /* The last piece overlaps the one before it. */
+        memcpy(&more, key.data + (at + 8 <= key.size ? at : key.size - 8), 8);
+        hash = wf_keys_mix(hash ^ more);
+    }
+    return (wf_probe){key, head, hash};
+}
+
+/* The key's slot, or the free one where it belongs. The set must not be empty. */
+static inline wf_key_slot *wf_keys_slot(const wf_keys *keys, const wf_probe *probe)
+{
+    const wf_span key = probe->key;
+    for (uint64_t at = probe->hash;; at++) {
+        wf_key_slot *slot = &keys->slots[at & (keys->n_slots - 1)];
+        if (slot->head == probe->head && slot->size == key.size &&
+            (key.size <= 8 || memcmp(wf_keys_get(keys, slot->id).data, key.data, key.size) == 0))
+            return slot;
+        if (slot->size == 0) return slot;
+    }
+}

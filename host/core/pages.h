@@ -1,0 +1,8 @@
+/* Memory for arrays that are read at random. It asks for huge pages: with small ones, nearly every
+ * row of a model costs a TLB miss. */
+#pragma once
+
+#include <stddef.h>
+
+/* Aligned to a cache line, uninitialised, and released with free(). NULL if there is no room. */
+void *wf_pages_alloc(size_t n_bytes);

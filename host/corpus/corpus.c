@@ -1,0 +1,135 @@
+/* Choosing a corpus's vocabulary, once all its tokens are in. */
+#include "corpus/corpus.h"
+
+#include "backend/token.h"
+#include "core/error.h"
+#include "core/size.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define BLOCK_TOKENS 16384
+
+typedef struct candidate {
+    uint64_t count;
+    wf_span text;
+    uint32_t first_id;
+} candidate;
+
+static int by_rank(const void *left, const void *right)
+{
+    const candidate *a = left, *b = right;
+    if (a->count != b->count) return a->count > b->count ? -1 : 1;
+    const int order = memcmp(a->text.data, b->text.data, WF_MIN(a->text.size, b->text.size));
+    return order ? order : a->text.size < b->text.size ? -1 : 1;
+}
+
+/* Reads the block of tokens that starts at first; *n is its length. */
+static wf_status read_block(const wf_corpus *corpus, uint64_t first, uint32_t *block, size_t *n,
+                            wf_error *err)
+{
+    *n = WF_MIN(wf_corpus_length(corpus) - first, BLOCK_TOKENS);
+    return wf_store_read(&corpus->tokens, first * sizeof *block, block, *n * sizeof *block, err);
+}
+
+static wf_status count_words(wf_corpus *corpus, wf_error *err)
+{
+    corpus->counts = calloc(corpus->words.count, sizeof *corpus->counts);
+    if (!corpus->counts) return wf_fail_memory(err);
+    uint32_t block[BLOCK_TOKENS];
+    for (size_t first = 0, n; first < wf_corpus_length(corpus); first += n) {
+        WF_TRY(read_block(corpus, first, block, &n, err));
+        for (size_t i = 0; i < n; i++)
+            corpus->counts[block[i] & WF_TOKEN_WORD]++;
+    }
+    return WF_OK;
+}
+
+/* Drops the tokens whose new id is WF_NO_KEY. A dropped token hands on its line flag. */
+static wf_status renumber_tokens(wf_corpus *corpus, const uint32_t *new_ids, wf_error *err)
+{
+    uint32_t block[BLOCK_TOKENS], flag = 0;
+    size_t written_bytes = 0;
+    for (size_t first = 0, n; first < wf_corpus_length(corpus); first += n) {
+        WF_TRY(read_block(corpus, first, block, &n, err));
+        size_t n_kept = 0;
+        for (size_t i = 0; i < n; i++) {
+            const uint32_t id = new_ids[block[i] & WF_TOKEN_WORD];
+            flag |= block[i] & WF_TOKEN_STARTS_LINE;
+            block[n_kept] = id | flag;
+            n_kept += id != WF_NO_KEY;
+            flag = id != WF_NO_KEY ? 0 : flag;
+        }
+        WF_TRY(wf_store_write(&corpus->tokens, written_bytes, block, n_kept * sizeof *block, err));
+        written_bytes += n_kept * sizeof *block;
+    }
+    wf_store_truncate(&corpus->tokens, written_bytes);
+    return WF_OK;
+}
+
+/* Lists the words that are common enough, in rank order. */
+static wf_status list_candidates(const wf_corpus *corpus, uint32_t min_count, const char *name,
+                                 wf_buffer *list, wf_error *err)
+{
+    uint64_t highest = 0;
+    for (uint32_t id = 0; id < corpus->words.count; id++) {
+        const candidate word = {corpus->counts[id], wf_keys_get(&corpus->words, id), id};
+        highest = WF_MAX(highest, word.count);
+        if (word.count >= min_count) WF_TRY(wf_buffer_append(list, &word, sizeof word, err));
+    }
+    if (list->size == 0)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: no word occurs %u times (the commonest occurs %" PRIu64
+                       "); lower min-count",
+                       name, min_count, highest);
+    qsort(list->data, WF_N_ITEMS(candidate, *list), sizeof(candidate), by_rank);
+    return WF_OK;
+}
+
+wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_corpus_options *opts, const char *name,
+                               wf_error *err)
+{
+    if (corpus->words.count == 0) return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no words", name);
+    WF_TRY(count_words(corpus, err));
+
+    wf_keys first_words = corpus->words;
+    wf_buffer list = {0};
+    uint32_t *new_ids = malloc(first_words.count * sizeof *new_ids);
+    if (!new_ids) return wf_fail_memory(err);
+    memset(new_ids, 0xff, first_words.count * sizeof *new_ids);
+
+    wf_status st = list_candidates(corpus, opts->min_count, name, &list, err);
+    const candidate *ranked = WF_ITEMS(candidate, list);
+    const size_t n_kept =
+        WF_MIN(WF_N_ITEMS(candidate, list), opts->max_vocab ? opts->max_vocab : SIZE_MAX);
+    corpus->words = (wf_keys){0};
+    for (size_t i = 0; st == WF_OK && i < n_kept; i++) {
+        st = wf_keys_add(&corpus->words, ranked[i].text, &new_ids[ranked[i].first_id], err);
+        corpus->counts[i] = ranked[i].count;
+    }
+    if (st == WF_OK) st = renumber_tokens(corpus, new_ids, err);
+
+    wf_keys_free(&first_words);
+    wf_buffer_free(&list);
+    free(new_ids);
+    return st;
+}
+
+uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus)
+{
+    return corpus->words.count;
+}
+
+uint64_t wf_corpus_length(const wf_corpus *corpus)
+{
+    return corpus->tokens.size / sizeof(uint32_t);
+}
+
+void wf_corpus_free(wf_corpus *corpus)
+{
+    if (!corpus) return;
+    wf_keys_free(&corpus->words);
+    wf_store_free(&corpus->tokens);
+    free(corpus->counts);
+    free(corpus);
+}

@@ -1,0 +1,16 @@
+/* Text as the trainers see it: a run of word ids, and their vocabulary. */
+#pragma once
+
+#include "core/keys.h"
+#include "io/store.h"
+
+struct wf_corpus {
+    wf_keys words;    /* By falling count; ties in byte order. */
+    uint64_t *counts; /* Of each word. */
+    wf_store tokens;  /* uint32_t each, as backend/token.h lays them out. */
+};
+
+/* Keeps the words that the options ask for, numbers them by rank, and rewrites the tokens to
+ * match. name is the input's, for errors. */
+wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_corpus_options *opts, const char *name,
+                               wf_error *err);

@@ -1,0 +1,258 @@
+/* Reading a corpus in one pass, so that it may be a pipe.
+ *
+ * Text comes in sets of chunks. While one thread reads the next set, the rest tokenise this one
+ * against the words known so far. Then its new words are added, in order, and its tokens stored.
+ * Ids are by first appearance until the end, when the words are ranked. */
+#include "corpus/corpus.h"
+
+#include "backend/token.h"
+#include "core/bounds.h"
+#include "core/error.h"
+#include "core/options.h"
+#include "corpus/tokenizer.h"
+#include "io/input.h"
+#include "io/paths.h"
+#include "train/context.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define CHUNK_BYTES (128 * WF_KIB)
+#define CHUNKS_PER_THREAD 8
+#define MAX_CHUNKS 128
+
+typedef struct chunk_set {
+    wf_chunk chunks[MAX_CHUNKS];
+    int count;
+} chunk_set;
+
+typedef struct reader {
+    const wf_host *host;
+    wf_corpus_options opts;
+    wf_corpus *corpus;
+
+    /* The side that reads. */
+    wf_paths files;
+    size_t n_opened;
+    wf_input *in;
+    bool is_at_file_start;
+    uint64_t closed_bytes; /* On disk, of the files that are done. */
+
+    /* The side that stores. */
+    uint64_t line;    /* Where the next chunk starts. */
+    bool starts_line; /* Whether the next token does. */
+    wf_bad_bytes bad;
+    wf_buffer repaired;
+
+    chunk_set sets[2];
+} reader;
+
+static wf_status start_text(reader *r, wf_error *err)
+{
+    r->is_at_file_start = true;
+    return wf_input_as_text(r->in, err);
+}
+
+static wf_status read_chunk(reader *r, wf_chunk *chunk, wf_error *err)
+{
+    wf_span text;
+    size_t size = 0;
+    bool is_last = false;
+    for (size_t wanted = CHUNK_BYTES; size == 0 && !is_last; wanted *= 2) {
+        WF_TRY(wf_input_peek(r->in, wanted, &text, err));
+        is_last = text.size < wanted;
+        size = is_last ? text.size : wf_last_word_break(text, r->opts.tokenize);
+        /* A word past the limit is refused where lines are counted. Enough of it is here. */
+        if (size == 0 && text.size > 2 * WF_MAX_TOKEN_BYTES) size = text.size;
+    }
+    chunk->text.size = 0;
+    WF_TRY(wf_buffer_append(&chunk->text, text.data, size, err));
+    wf_input_skip(r->in, size);
+    chunk->file = wf_input_name(r->in);
+    chunk->starts_file = r->is_at_file_start;
+    r->is_at_file_start = false;
+
+    if (is_last) {
+        r->closed_bytes += wf_input_offset(r->in);
+        wf_input_free(r->in);
+        r->in = NULL;
+    }
+    return WF_OK;
+}
+
+static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
+{
+    const int capacity = WF_MIN(CHUNKS_PER_THREAD * r->host->n_threads, MAX_CHUNKS);
+    for (set->count = 0; set->count < capacity; set->count++) {
+        if (!r->in) {
+            if (r->n_opened == r->files.count) break;
+            WF_TRY(wf_input_open(wf_paths_get(&r->files, r->n_opened++), &r->in, err));
+            WF_TRY(start_text(r, err));
+        }
+        WF_TRY(read_chunk(r, &set->chunks[set->count], err));
+    }
+    return WF_OK;
+}
+
+/* Only new words are checked: the vocabulary holds none that is broken or too long. */
+static wf_status add_word(reader *r, const wf_chunk *chunk, const wf_new_word *word, uint32_t *id,
+                          wf_error *err)
+{
+    const uint64_t line = r->line + word->line;
+    wf_span text = word->text;
+    if (text.size > WF_MAX_TOKEN_BYTES)
+        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the word %s is past the limit of %s",
+                       chunk->file, line, wf_phrase_quote(text.data, text.size).text,
+                       wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+    if (!wf_utf8_is_valid(text)) {
+        uint64_t n_bad = 0;
+        r->repaired.size = 0;
+        WF_TRY(wf_utf8_repair(text, &r->repaired, &n_bad, err));
+        wf_bad_bytes_add(&r->bad, n_bad, chunk->file, line);
+        text = (wf_span){r->repaired.data, r->repaired.size};
+    }
+    return wf_keys_add(&r->corpus->words, text, id, err);
+}
+
+static wf_status store_chunk(reader *r, wf_chunk *chunk, wf_error *err)
+{
+    if (chunk->error.status != WF_OK)
+        return wf_fail(err, chunk->error.status, "%s: %s", chunk->file, chunk->error.message);
+    if (chunk->starts_file) {
+        r->line = 1;
+        r->starts_line = true;
+    }
+    wf_bad_bytes_add(&r->bad, chunk->bad.count, chunk->file, r->line + chunk->bad.first_line);
+
+    uint32_t *tokens = WF_ITEMS(uint32_t, chunk->tokens);
+    const wf_new_word *words = WF_ITEMS(wf_new_word, chunk->new_words);
+    for (size_t i = 0; i < WF_N_ITEMS(wf_new_word, chunk->new_words); i++) {
+        uint32_t id;
+        WF_TRY(add_word(r, chunk, &words[i], &id, err));
+        tokens[words[i].token] |= id;
+    }
+    if (chunk->tokens.size > 0 && r->starts_line) {
+        tokens[0] |= WF_TOKEN_STARTS_LINE;
+        r->starts_line = false;
+    }
+    r->starts_line |= chunk->ends_line;
+    r->line += chunk->n_line_ends;
+    return wf_store_append(&r->corpus->tokens, r->host, tokens, chunk->tokens.size, err);
+}
+
+/* The files' size on disk, or 0 if one is a pipe. */
+static uint64_t total_bytes(const wf_paths *files)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        struct stat info;
+        if (stat(wf_paths_get(files, i), &info) != 0 || !S_ISREG(info.st_mode)) return 0;
+        total += (uint64_t)info.st_size;
+    }
+    return total;
+}
+
+static wf_status read_tokens(reader *r, wf_error *err)
+{
+    const double began = wf_now();
+    const uint64_t on_disk = total_bytes(&r->files);
+    wf_progress progress = {.stage = "read", .unit = "bytes", .total = on_disk};
+    uint64_t text_bytes = 0;
+
+    WF_TRY(read_set(r, &r->sets[0], err));
+    for (int turn = 0; r->sets[turn].count > 0; turn ^= 1) {
+        chunk_set *set = &r->sets[turn];
+        progress.done =
+            on_disk ? r->closed_bytes + (r->in ? wf_input_offset(r->in) : 0) : text_bytes;
+        if (progress.done != progress.total)
+            WF_TRY(wf_tell_progress(r->host, progress, began, err));
+
+        wf_status st = WF_OK;
+#pragma omp parallel for schedule(dynamic) num_threads(r->host->n_threads)
+        for (int i = -1; i < set->count; i++) {
+            if (i < 0)
+                st = read_set(r, &r->sets[turn ^ 1], err);
+            else
+                wf_tokenize_chunk(&set->chunks[i], r->opts.tokenize, &r->corpus->words);
+        }
+        WF_TRY(st);
+        for (int i = 0; i < set->count; i++) {
+            WF_TRY(store_chunk(r, &set->chunks[i], err));
+            text_bytes += set->chunks[i].text.size;
+        }
+    }
+    progress.done = progress.total = on_disk ? on_disk : text_bytes;
+    WF_TRY(wf_tell_progress(r->host, progress, began, err));
+    wf_bad_bytes_warn(&r->bad, r->host);
+    return WF_OK;
+}
+
+static const wf_corpus_options defaults = {.size = sizeof defaults, .min_count = 5};
+
+void wf_corpus_options_init(wf_corpus_options *opts, size_t size)
+{
+    wf_options_init(opts, size, &defaults, sizeof defaults);
+}
+
+/* Reads the text if it is given, and otherwise the paths. */
+static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_span *text,
+                             const char *const *paths, size_t n_paths, wf_error *err)
+{
+    r->opts = defaults;
+    WF_TRY(wf_options_read(&r->opts, sizeof r->opts, WF_SIZE_THROUGH(wf_corpus_options, max_vocab),
+                           opts, err));
+    WF_TRY(wf_check_range("tokenize", r->opts.tokenize, 0, WF_TOKENIZE_WORDS, err));
+
+    const char *name = "the text";
+    if (text) {
+        WF_TRY(wf_input_from_memory(*text, name, &r->in, err));
+        WF_TRY(start_text(r, err));
+    } else {
+        if (n_paths == 0) return wf_fail(err, WF_ERR_ARGUMENT, "no input was given");
+        WF_TRY(wf_paths_expand(paths, n_paths, &r->files, err));
+        name = n_paths > 1 ? "the inputs" : strcmp(*paths, "-") == 0 ? "standard input" : *paths;
+    }
+    WF_TRY(read_tokens(r, err));
+    return wf_corpus_rank_words(r->corpus, &r->opts, name, err);
+}
+
+static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, const wf_span *text,
+                             const char *const *paths, size_t n_paths, wf_corpus **out,
+                             wf_error *err)
+{
+    *out = NULL;
+    reader *r = calloc(1, sizeof *r);
+    if (!r) return wf_fail_memory(err);
+    r->host = &ctx->host;
+    r->corpus = calloc(1, sizeof *r->corpus);
+
+    wf_range_push("read corpus");
+    wf_status st =
+        r->corpus ? fill_corpus(r, opts, text, paths, n_paths, err) : wf_fail_memory(err);
+    wf_range_pop();
+    if (st == WF_OK)
+        *out = r->corpus;
+    else
+        wf_corpus_free(r->corpus);
+
+    for (int i = 0; i < 2 * MAX_CHUNKS; i++)
+        wf_chunk_free(&r->sets[i / MAX_CHUNKS].chunks[i % MAX_CHUNKS]);
+    wf_buffer_free(&r->repaired);
+    wf_input_free(r->in);
+    wf_paths_free(&r->files);
+    free(r);
+    return st;
+}
+
+wf_status wf_corpus_read(wf_context *ctx, const char *const *paths, size_t n_paths,
+                         const wf_corpus_options *opts, wf_corpus **out, wf_error *err)
+{
+    return make_corpus(ctx, opts, NULL, paths, n_paths, out, err);
+}
+
+wf_status wf_corpus_from_text(wf_context *ctx, const char *text, size_t n_bytes,
+                              const wf_corpus_options *opts, wf_corpus **out, wf_error *err)
+{
+    return make_corpus(ctx, opts, &(wf_span){text, n_bytes}, NULL, 0, out, err);
+}

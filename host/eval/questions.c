@@ -1,0 +1,119 @@
+#include "eval/questions.h"
+
+#include "core/error.h"
+#include "core/size.h"
+#include "io/number.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static wf_status fold(wf_questions *q, wf_span word, wf_span *folded, wf_error *err)
+{
+    q->scratch.size = 0;
+    WF_TRY(wf_utf8_fold(word, &q->scratch, err));
+    *folded = (wf_span){q->scratch.data, q->scratch.size};
+    return WF_OK;
+}
+
+wf_status wf_questions_open(wf_questions *q, const char *path, const wf_vectors *vectors,
+                            uint32_t n_rows, wf_error *err)
+{
+    const wf_keys *keys = &vectors->rows.keys;
+    *q = (wf_questions){.n_rows = n_rows ? WF_MIN(n_rows, keys->count) : keys->count};
+    WF_TRY(wf_input_open(path, &q->in, err));
+    WF_TRY(wf_input_as_text(q->in, err));
+    q->standard = malloc(q->n_rows * sizeof *q->standard);
+    if (!q->standard) return wf_fail_memory(err);
+
+    for (uint32_t row = 0, id; row < q->n_rows; row++) {
+        wf_span folded;
+        WF_TRY(fold(q, wf_keys_get(keys, row), &folded, err));
+        WF_TRY(wf_keys_add(&q->folded, folded, &id, err));
+        if (id == WF_N_ITEMS(uint32_t, q->first_rows))
+            WF_TRY(wf_buffer_append(&q->first_rows, &row, sizeof row, err));
+        q->standard[row] = WF_ITEMS(uint32_t, q->first_rows)[id];
+    }
+    return WF_OK;
+}
+
+void wf_questions_close(wf_questions *q)
+{
+    wf_input_free(q->in);
+    wf_keys_free(&q->folded);
+    wf_buffer_free(&q->first_rows);
+    wf_buffer_free(&q->scratch);
+    free(q->standard);
+}
+
+/* Tab, semicolon or comma: the first that makes at least three fields. */
+static char find_separator(wf_span line)
+{
+    for (const char *separator = "\t;,"; *separator; separator++)
+        if (memchr(line.data, *separator, line.size) != memrchr(line.data, *separator, line.size))
+            return *separator;
+    return 0;
+}
+
+/* Takes a field off the line, without the spaces or quotes around it. */
+static wf_span take_field(wf_span *line, char separator)
+{
+    if (!separator) return wf_next_field(line);
+    const char *cut = memchr(line->data, separator, line->size),
+               *line_end = line->data + line->size;
+    const char *start = line->data, *end = cut ? cut : line_end;
+    *line = cut ? (wf_span){cut + 1, (size_t)(line_end - cut - 1)} : (wf_span){line_end, 0};
+    while (start < end && *start == ' ')
+        start++;
+    while (start < end && end[-1] == ' ')
+        end--;
+    const bool is_quoted = end - start >= 2 && *start == '"' && end[-1] == '"';
+    return (wf_span){start + is_quoted, (size_t)(end - start) - (is_quoted ? 2 : 0)};
+}
+
+wf_status wf_questions_next(wf_questions *q, wf_error *err)
+{
+    for (q->n_fields = 0; q->n_fields == 0;) {
+        wf_span line;
+        WF_TRY(wf_input_line(q->in, &line, err));
+        if (!line.data) break;
+        q->separator = find_separator(line);
+        for (size_t n = 0; line.size > 0; n++) {
+            const wf_span field = take_field(&line, q->separator);
+            if (n == 0 && field.size && *field.data == '#') break;
+            if (n < WF_MAX_FIELDS) q->fields[n] = field;
+            if (field.size) q->n_fields = n + 1; /* A spreadsheet pads rows with empty cells. */
+        }
+    }
+    return WF_OK;
+}
+
+wf_status wf_questions_find(wf_questions *q, size_t n, uint32_t *rows, bool *are_known,
+                            wf_error *err)
+{
+    *are_known = true;
+    for (size_t i = 0; i < n; i++) {
+        wf_span word = q->fields[i];
+        if (!wf_utf8_is_valid(word))
+            return wf_fail(err, WF_ERR_FORMAT,
+                           "%s:%" PRIu64 ": %s is not UTF-8; convert with iconv",
+                           wf_input_name(q->in), wf_input_line_number(q->in),
+                           wf_phrase_quote(word.data, word.size).text);
+        WF_TRY(fold(q, word, &word, err));
+        const uint32_t id = wf_keys_find(&q->folded, word);
+        rows[i] = id == WF_NO_KEY ? WF_NO_ROW : WF_ITEMS(uint32_t, q->first_rows)[id];
+        *are_known &= id != WF_NO_KEY;
+    }
+    return WF_OK;
+}
+
+wf_status wf_questions_check_score(const wf_questions *q, const wf_score *score, uint64_t least,
+                                   wf_error *err)
+{
+    if (score->n_items == 0)
+        return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no questions", wf_input_name(q->in));
+    if (score->n_known >= least) return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT,
+                   "%s: too few to score: %" PRIu64 " of its %" PRIu64
+                   " questions have all their words among the first %u vectors",
+                   wf_input_name(q->in), score->n_known, score->n_items, q->n_rows);
+}

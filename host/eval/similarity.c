@@ -1,0 +1,108 @@
+/* Word similarity: Spearman's correlation of cosines with people's ratings. */
+#include "eval/questions.h"
+
+#include "core/error.h"
+#include "io/number.h"
+#include "train/context.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { RATING, COSINE };
+
+typedef struct pair {
+    double value[2];
+} pair;
+
+static int by_value(const void *a, const void *b, void *which)
+{
+    const double x = ((const pair *)a)->value[*(int *)which];
+    const double y = ((const pair *)b)->value[*(int *)which];
+    return (x > y) - (x < y);
+}
+
+/* Replaces one of the values by its rank less the mean rank. Ties share their mean. */
+static void rank(pair *pairs, size_t n, int which)
+{
+    qsort_r(pairs, n, sizeof *pairs, by_value, &which);
+    for (size_t first = 0, end; first < n; first = end) {
+        for (end = first + 1; end < n && pairs[end].value[which] == pairs[first].value[which];)
+            end++;
+        for (size_t i = first; i < end; i++)
+            pairs[i].value[which] = ((double)(first + end) - (double)n) / 2;
+    }
+}
+
+static double spearman(pair *pairs, size_t n)
+{
+    rank(pairs, n, RATING);
+    rank(pairs, n, COSINE);
+    double xy = 0, xx = 0, yy = 0;
+    for (size_t i = 0; i < n; i++) {
+        xy += pairs[i].value[RATING] * pairs[i].value[COSINE];
+        xx += pairs[i].value[RATING] * pairs[i].value[RATING];
+        yy += pairs[i].value[COSINE] * pairs[i].value[COSINE];
+    }
+    return xy / sqrt(xx * yy);
+}
+
+/* A decimal comma is accepted: where commas separate fields, none is left inside one. */
+static bool parse_rating(const wf_questions *q, double *rating)
+{
+    char text[64];
+    if (q->n_fields != 3 || q->fields[2].size > sizeof text) return false;
+    for (size_t i = 0; i < q->fields[2].size; i++)
+        text[i] = (char)(q->fields[2].data[i] == ',' ? '.' : q->fields[2].data[i]);
+    return wf_parse_double((wf_span){text, q->fields[2].size}, rating) && isfinite(*rating);
+}
+
+static wf_status read_pairs(wf_questions *q, const wf_host *host, const wf_vectors *vectors,
+                            wf_buffer *pairs, wf_score *score, wf_error *err)
+{
+    uint64_t n_headers = 0, n_skipped = 0, first_skipped = 0;
+    for (;;) {
+        pair next;
+        uint32_t rows[2];
+        bool are_known;
+        WF_TRY(wf_questions_next(q, err));
+        if (q->n_fields == 0) break;
+        if (!parse_rating(q, &next.value[RATING])) {
+            if (score->n_items == 0)
+                n_headers++;
+            else if (n_skipped++ == 0)
+                first_skipped = wf_input_line_number(q->in);
+            continue;
+        }
+        score->n_items++;
+        WF_TRY(wf_questions_find(q, 2, rows, &are_known, err));
+        if (!are_known) continue;
+        score->n_known++;
+        next.value[COSINE] = wf_vectors_cosine(vectors, rows[0], rows[1]);
+        WF_TRY(wf_buffer_append(pairs, &next, sizeof next, err));
+    }
+    if (score->n_items == 0 && n_headers > 0)
+        return wf_fail(err, WF_ERR_FORMAT, "%s: no line is two words and a rating",
+                       wf_input_name(q->in));
+    if (n_skipped)
+        wf_say(host, WF_WARNING, "%s:%" PRIu64 ": not two words and a rating (%" PRIu64 " skipped)",
+               wf_input_name(q->in), first_skipped, n_skipped);
+    return wf_questions_check_score(q, score, 2, err);
+}
+
+wf_status wf_eval_similarity(wf_context *ctx, const wf_vectors *vectors, const char *path,
+                             uint32_t n_rows, wf_score *out, wf_error *err)
+{
+    wf_questions q;
+    wf_buffer pairs = {0};
+    *out = (wf_score){0};
+    wf_status st = wf_questions_open(&q, path, vectors, n_rows, err);
+    if (st == WF_OK) st = read_pairs(&q, &ctx->host, vectors, &pairs, out, err);
+    if (st == WF_OK) out->score = spearman(WF_ITEMS(pair, pairs), out->n_known);
+    if (st == WF_OK && isnan(out->score))
+        st = wf_fail(err, WF_ERR_FORMAT, "%s: no ranking: all ratings, or all cosines, are equal",
+                     wf_input_name(q.in));
+    wf_buffer_free(&pairs);
+    wf_questions_close(&q);
+    return st;
+}

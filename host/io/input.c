@@ -1,0 +1,227 @@
+#include "io/input.h"
+
+#include "core/bounds.h"
+#include "core/error.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define BLOCK_BYTES (128 * WF_KIB)
+
+struct wf_input {
+    const char *name;
+    gzFile file; /* NULL when reading memory. */
+    wf_span memory;
+    bool at_end;
+
+    wf_buffer ready; /* What peek shows, from n_skipped on. */
+    size_t n_skipped;
+    uint64_t line_number;
+
+    bool is_text;
+    bool after_cr; /* The last byte of text was CR, so a LF that follows ends no line. */
+    bool is_utf16;
+    iconv_t decoder;
+    wf_buffer undecoded;
+};
+
+/* Appends a block of the source's bytes. */
+static wf_status read_block(wf_input *in, wf_buffer *to, wf_error *err)
+{
+    if (!in->file) {
+        size_t n = WF_MIN(in->memory.size, BLOCK_BYTES);
+        WF_TRY(wf_buffer_append(to, in->memory.data, n, err));
+        in->at_end = n < BLOCK_BYTES;
+        if (n) in->memory = (wf_span){in->memory.data + n, in->memory.size - n};
+        return WF_OK;
+    }
+    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
+    int n = gzread(in->file, to->data + to->size, BLOCK_BYTES), problem;
+    gzerror(in->file, &problem); /* On a cut file, gzread just returns less. */
+    if (problem == Z_ERRNO) return wf_fail_errno(err, in->name, "read");
+    if (problem == Z_MEM_ERROR) return wf_fail_memory(err);
+    if (problem != Z_OK)
+        return wf_fail(err, WF_ERR_FORMAT, "%s: the gzip data is %s", in->name,
+                       problem == Z_BUF_ERROR ? "cut off" : "damaged");
+    to->size += (size_t)n;
+    in->at_end = (size_t)n < BLOCK_BYTES;
+    return WF_OK;
+}
+
+static wf_status decode_utf16(wf_input *in, wf_error *err)
+{
+    size_t n_left = in->undecoded.size, room = 2 * n_left;
+    WF_TRY(wf_buffer_reserve(&in->ready, room, err));
+    char *from = in->undecoded.data, *to = in->ready.data + in->ready.size;
+    if (iconv(in->decoder, &from, &n_left, &to, &room) == (size_t)-1 &&
+        (errno != EINVAL || in->at_end))
+        return wf_fail(err, WF_ERR_FORMAT, "%s: starts as UTF-16, but %s", in->name,
+                       errno == EINVAL ? "ends inside a character" : "holds a broken character");
+    in->ready.size = (size_t)(to - in->ready.data);
+    wf_buffer_shift(&in->undecoded, in->undecoded.size - n_left);
+    return WF_OK;
+}
+
+/* Turns CRLF and CR into LF, in the ready bytes from start on. */
+static void unify_line_ends(wf_input *in, size_t start)
+{
+    char *from = in->ready.data + start, *to = from, *end = in->ready.data + in->ready.size;
+    if (!in->after_cr && !memchr(from, '\r', (size_t)(end - from))) return;
+    for (; from < end; from++) {
+        const char c = *from;
+        if (c != '\n' || !in->after_cr) *to++ = (char)(c == '\r' ? '\n' : c);
+        in->after_cr = c == '\r';
+    }
+    in->ready.size = (size_t)(to - in->ready.data);
+}
+
+wf_status wf_input_peek(wf_input *in, size_t n_bytes, wf_span *bytes, wf_error *err)
+{
+    while (in->ready.size - in->n_skipped < n_bytes && !in->at_end) {
+        wf_buffer_shift(&in->ready, in->n_skipped);
+        in->n_skipped = 0;
+        const size_t start = in->ready.size;
+        WF_TRY(read_block(in, in->is_utf16 ? &in->undecoded : &in->ready, err));
+        if (in->is_utf16) WF_TRY(decode_utf16(in, err));
+        if (in->is_text) unify_line_ends(in, start);
+    }
+    *bytes = (wf_span){in->ready.data + in->n_skipped, in->ready.size - in->n_skipped};
+    return WF_OK;
+}
+
+void wf_input_skip(wf_input *in, size_t n_bytes)
+{
+    in->n_skipped += n_bytes;
+}
+
+static bool has_at(wf_span bytes, size_t offset, const char *magic)
+{
+    const size_t n = strlen(magic);
+    return bytes.size >= offset + n && memcmp(bytes.data + offset, magic, n) == 0;
+}
+
+/* Reads the first block. Other archives would pass for text full of bad UTF-8, so name them. */
+static wf_status refuse_archives(wf_input *in, wf_error *err)
+{
+    static const struct {
+        size_t offset;
+        const char *magic, *kind, *command;
+    } archives[] = {
+        {4, "1AY&SY", "bzip2", "bzip2 -dc"},    {0, "\3757zXZ", "xz", "xz -dc"},
+        {0, "PK\3\4", "zip", "unzip -p"},       {0, "\x28\xb5\x2f\xfd", "zstd", "zstd -dc"},
+        {0, "7z\xbc\xaf", "7-Zip", "7z x -so"}, {257, "ustar", "tar", "tar -xOf"},
+    };
+    wf_span start;
+    WF_TRY(wf_input_peek(in, 1, &start, err));
+    for (size_t i = 0; i < WF_COUNT(archives); i++) {
+        /* A tar file's magic could be part of a word, but for the NUL before it. */
+        if (!has_at(start, archives[i].offset, archives[i].magic) ||
+            (archives[i].offset == 257 && start.data[256] != '\0'))
+            continue;
+        return wf_fail(err, WF_ERR_FORMAT, "%s: this is a %s file; unpack it with: %s %s", in->name,
+                       archives[i].kind, archives[i].command, in->name);
+    }
+    return WF_OK;
+}
+
+/* Takes over the source. */
+static wf_status start_input(wf_input source, wf_input **out, wf_error *err)
+{
+    wf_input *in = malloc(sizeof *in);
+    if (!in) {
+        if (source.file) gzclose(source.file);
+        return wf_fail_memory(err);
+    }
+    *in = source;
+    wf_status st = refuse_archives(in, err);
+    if (st == WF_OK)
+        *out = in;
+    else
+        wf_input_free(in);
+    return st;
+}
+
+wf_status wf_input_open(const char *path, wf_input **out, wf_error *err)
+{
+    *out = NULL;
+    const bool is_stdin = strcmp(path, "-") == 0;
+    wf_input source = {.name = is_stdin ? "standard input" : path,
+                       .file = is_stdin ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe")};
+    if (!source.file) return wf_fail_errno(err, source.name, "open");
+    gzbuffer(source.file, BLOCK_BYTES / 2); /* zlib then reads straight into our blocks. */
+    return start_input(source, out, err);
+}
+
+wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err)
+{
+    *out = NULL;
+    return start_input((wf_input){.name = name, .memory = bytes}, out, err);
+}
+
+void wf_input_free(wf_input *in)
+{
+    if (!in) return;
+    if (in->file) gzclose(in->file);
+    if (in->is_utf16) iconv_close(in->decoder);
+    wf_buffer_free(&in->ready);
+    wf_buffer_free(&in->undecoded);
+    free(in);
+}
+
+wf_status wf_input_as_text(wf_input *in, wf_error *err)
+{
+    const wf_span start = {in->ready.data, in->ready.size};
+    in->is_text = true;
+    if (has_at(start, 0, "\xef\xbb\xbf")) {
+        in->n_skipped = 3;
+    } else if (has_at(start, 0, "\xff\xfe") || has_at(start, 0, "\xfe\xff")) {
+        in->decoder = iconv_open("UTF-8", "UTF-16");
+        if ((intptr_t)in->decoder == -1) return wf_fail_errno(err, in->name, "decode UTF-16");
+        in->is_utf16 = true;
+        in->undecoded = in->ready;
+        in->ready = (wf_buffer){0};
+        WF_TRY(decode_utf16(in, err));
+    }
+    unify_line_ends(in, in->n_skipped);
+    return WF_OK;
+}
+
+wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err)
+{
+    in->line_number++;
+    for (size_t n_searched = 0; n_searched <= WF_MAX_LINE_BYTES;) {
+        wf_span rest;
+        WF_TRY(wf_input_peek(in, n_searched + 1, &rest, err));
+        const char *end = memchr(rest.data + n_searched, '\n', rest.size - n_searched);
+        if (end || rest.size == n_searched) {
+            *line = (wf_span){rest.size ? rest.data : NULL,
+                              end ? (size_t)(end - rest.data) : rest.size};
+            wf_input_skip(in, line->size + (end != NULL));
+            return WF_OK;
+        }
+        n_searched = rest.size;
+    }
+    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the line is longer than the limit of %s",
+                   in->name, in->line_number, wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
+}
+
+const char *wf_input_name(const wf_input *in)
+{
+    return in->name;
+}
+
+uint64_t wf_input_line_number(const wf_input *in)
+{
+    return in->line_number;
+}
+
+uint64_t wf_input_offset(const wf_input *in)
+{
+    const z_off_t offset = in->file ? gzoffset(in->file) : 0;
+    return offset > 0 ? (uint64_t)offset : 0;
+}

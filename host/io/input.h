@@ -1,0 +1,26 @@
+/* Buffered reading from a file, standard input or memory, with gzip undone. Switched to text, it
+ * gives UTF-8 whose lines end in LF, however they were saved. */
+#pragma once
+
+#include "core/buffer.h"
+
+typedef struct wf_input wf_input;
+
+wf_status wf_input_open(const char *path, wf_input **out, wf_error *err);
+wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err);
+void wf_input_free(wf_input *in);
+
+/* Reads the rest as text. Call it before consuming anything. */
+wf_status wf_input_as_text(wf_input *in, wf_error *err);
+
+/* Shows at least n_bytes without consuming them; fewer only at the end. The bytes are valid until
+ * the next peek. */
+wf_status wf_input_peek(wf_input *in, size_t n_bytes, wf_span *bytes, wf_error *err);
+void wf_input_skip(wf_input *in, size_t n_bytes);
+
+/* Consumes a line of text. It comes without its LF, and data is NULL at the end. */
+wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err);
+
+const char *wf_input_name(const wf_input *in);
+uint64_t wf_input_line_number(const wf_input *in); /* Of the last wf_input_line. */
+uint64_t wf_input_offset(const wf_input *in);      /* How much of the file on disk has been read. */

@@ -1,0 +1,129 @@
+#include "io/number.h"
+
+#include "core/size.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* All exact in a double. */
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+enum { MAX_EXACT_POWER = WF_COUNT(powers_of_ten) - 1 };
+
+static double times_power_of_ten(double value, int power)
+{
+    if (abs(power) > MAX_EXACT_POWER) return value * pow(10, power);
+    return power < 0 ? value / powers_of_ten[-power] : value * powers_of_ten[power];
+}
+
+static char *put_digits(char *out, uint64_t digits, int n_digits)
+{
+    for (int i = n_digits; i-- > 0; digits /= 10)
+        out[i] = (char)('0' + digits % 10);
+    return out + n_digits;
+}
+
+/* Writes digits x 10^power, as printf's %g would. */
+static char *put_decimal(char *out, uint64_t digits, int power)
+{
+    for (; digits % 10 == 0; digits /= 10)
+        power++;
+    int n_digits = 1;
+    while ((double)digits >= powers_of_ten[n_digits])
+        n_digits++;
+
+    const int lead = power + n_digits - 1; /* The power of the first digit. */
+    const bool is_plain = lead >= -4 && lead < 9;
+    if (is_plain && power >= 0) return put_digits(put_digits(out, digits, n_digits), 0, power);
+
+    const int n_decimals = is_plain ? -power : n_digits - 1;
+    const uint64_t unit = (uint64_t)powers_of_ten[n_decimals];
+    out = put_digits(out, digits / unit, WF_MAX(n_digits - n_decimals, 1));
+    if (n_decimals > 0) *out++ = '.';
+    out = put_digits(out, digits % unit, n_decimals);
+    if (is_plain) return out;
+    *out++ = 'e';
+    *out++ = lead < 0 ? '-' : '+';
+    return put_digits(out, (uint64_t)abs(lead), 2);
+}
+
+char *wf_format_float(char *out, float value)
+{
+    if (signbit(value)) *out++ = '-';
+    const float size = fabsf(value);
+    if (size == 0) return put_digits(out, 0, 1);
+
+    /* Scale to nine or ten digits, which always suffice. A decimal reads back as this float if it
+     * is nearer than half the gap to the one below; the margin covers our own rounding. */
+    int power = (int)floor(ilogbf(size) * 0.30102999566398120) - 8;
+    const double scaled = times_power_of_ten(size, -power);
+    const double slack = 0.4999 * times_power_of_ten(size - nextafterf(size, 0), -power);
+
+    uint64_t digits = (uint64_t)(scaled + 0.5);
+    for (int n_dropped = 1; n_dropped <= 9; n_dropped++) {
+        const double step = powers_of_ten[n_dropped];
+        const uint64_t shorter = (uint64_t)(scaled / step + 0.5);
+        if (shorter == 0 || fabs((double)shorter * step - scaled) >= slack) break;
+        digits = shorter;
+        power++;
+    }
+    return put_decimal(out, digits, power);
+}
+
+/* Clinger's fast path: a quotient of two exact doubles is correctly rounded. */
+static bool parse_short_decimal(wf_span text, double *value)
+{
+    const char *at = text.data, *end = at + text.size, *dot = NULL;
+    const bool is_negative = at < end && *at == '-';
+    uint64_t digits = 0;
+    int n_digits = 0;
+    for (at += is_negative; at < end; at++) {
+        if (*at == '.' && !dot) {
+            dot = at;
+            continue;
+        }
+        if (*at < '0' || *at > '9' || ++n_digits > 15) return false;
+        digits = 10 * digits + (uint64_t)(*at - '0');
+    }
+    const double size = (double)digits / powers_of_ten[dot ? end - dot - 1 : 0];
+    *value = is_negative ? -size : size;
+    return n_digits > 0;
+}
+
+bool wf_parse_double(wf_span text, double *value)
+{
+    if (parse_short_decimal(text, value)) return true;
+    char copy[400], *end;
+    if (text.size == 0 || text.size >= sizeof copy) return false;
+    memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* glibc allocates nothing. */
+    *value = strtod_l(copy, &end, plain);
+    freelocale(plain);
+    return end == copy + text.size;
+}
+
+bool wf_parse_count(wf_span text, uint64_t *value)
+{
+    *value = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] < '0' || text.data[i] > '9') return false;
+        *value = wf_size_add(wf_size_mul(*value, 10), (size_t)(text.data[i] - '0'));
+    }
+    return text.size > 0;
+}
+
+wf_span wf_next_field(wf_span *line)
+{
+    const char *at = line->data, *end = at + line->size;
+    while (at < end && (*at == ' ' || *at == '\t'))
+        at++;
+    const char *start = at;
+    while (at < end && *at != ' ' && *at != '\t')
+        at++;
+    *line = (wf_span){at, (size_t)(end - at)};
+    return (wf_span){start, (size_t)(at - start)};
+}

@@ -1,0 +1,17 @@
+/* Numbers as text, with a dot in every locale. A vector file holds millions of them, and libc
+ * would take longer over them than a GPU takes to train them. */
+#pragma once
+
+#include "core/buffer.h"
+
+#define WF_FLOAT_TEXT_BYTES 16
+
+/* Writes a finite value in few digits that read back as the same bits. Returns their end. */
+char *wf_format_float(char *out, float value);
+
+/* Each is true if the whole text is one number. "nan" and "inf" are numbers here. */
+bool wf_parse_double(wf_span text, double *value);
+bool wf_parse_count(wf_span text, uint64_t *value);
+
+/* Takes the next run of bytes other than space and tab off the front; empty at the end. */
+wf_span wf_next_field(wf_span *line);

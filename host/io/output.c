@@ -1,0 +1,172 @@
+#include "io/output.h"
+
+#include "core/error.h"
+#include "io/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+#include <zlib.h>
+
+struct wf_output {
+    const char *path;
+    char *final_path; /* With links followed, so that a link stays one. */
+    char *temp_path;  /* NULL when there is nothing to rename or remove. */
+    int fd;
+    gzFile stream;
+};
+
+static bool is_stdout(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+/* Whether the path names something that cannot be replaced by renaming. */
+static bool is_written_in_place(const char *path)
+{
+    struct stat info;
+    return is_stdout(path) ||
+           (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode));
+}
+
+static wf_status open_temporary(wf_output *output, wf_error *err)
+{
+    const char *path = output->path;
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    if (exists && S_ISDIR(old.st_mode)) errno = EISDIR;
+    if (exists && (S_ISDIR(old.st_mode) || access(path, W_OK) != 0))
+        return wf_fail_errno(err, path, "write");
+    output->final_path = exists ? realpath(path, NULL) : strdup(path);
+    if (!output->final_path) return wf_fail_errno(err, path, "write");
+
+    for (unsigned attempt = 0; output->fd < 0; attempt++) {
+        char *name;
+        if (asprintf(&name, "%s.%d-%u.tmp", output->final_path, (int)getpid(), attempt) < 0)
+            return wf_fail_memory(err);
+        output->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (output->fd >= 0)
+            output->temp_path = name;
+        else
+            free(name);
+        if (output->fd < 0 && errno == ENOENT)
+            return wf_fail(err, WF_ERR_IO, "%s: cannot write: its folder does not exist", path);
+        if (output->fd < 0 && errno != EEXIST) return wf_fail_errno(err, path, "write");
+    }
+    if (exists) fchmod(output->fd, old.st_mode & 0777);
+    return WF_OK;
+}
+
+static wf_status open_output(wf_output *output, wf_error *err)
+{
+    const char *path = output->path;
+    if (!*path) return wf_fail(err, WF_ERR_ARGUMENT, "the output's name is empty");
+    if (is_written_in_place(path))
+        output->fd = is_stdout(path) ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CLOEXEC);
+    else
+        WF_TRY(open_temporary(output, err));
+    if (output->fd < 0) return wf_fail_errno(err, path, "write");
+
+    /* zlib closes its own descriptor; ours outlives it for fsync. */
+    output->stream = gzdopen(dup(output->fd), wf_path_ends_with(path, ".gz") ? "wb1" : "wbT");
+    return output->stream ? WF_OK : wf_fail_errno(err, path, "write");
+}
+
+wf_status wf_output_open(const char *path, wf_output **out, wf_error *err)
+{
+    *out = NULL;
+    wf_output *output = malloc(sizeof *output);
+    if (!output) return wf_fail_memory(err);
+    *output = (wf_output){.path = path, .fd = -1};
+    wf_status st = open_output(output, err);
+    if (st == WF_OK)
+        *out = output;
+    else
+        wf_output_free(output);
+    return st;
+}
+
+wf_status wf_output_write(wf_output *output, const void *bytes, size_t n_bytes, wf_error *err)
+{
+    if (gzfwrite(bytes, 1, n_bytes, output->stream) == n_bytes) return WF_OK;
+    return wf_fail_errno(err, output->path, "write");
+}
+
+wf_status wf_output_finish(wf_output *output, wf_error *err)
+{
+    int closed = gzclose(output->stream);
+    output->stream = NULL;
+    if (closed != Z_OK || (output->temp_path && fsync(output->fd) != 0))
+        return wf_fail_errno(err, output->path, "write");
+    return WF_OK;
+}
+
+wf_status wf_output_publish(wf_output *output, wf_error *err)
+{
+    if (output->temp_path && rename(output->temp_path, output->final_path) != 0)
+        return wf_fail_errno(err, output->path, "replace");
+    free(output->temp_path);
+    output->temp_path = NULL;
+    return WF_OK;
+}
+
+void wf_output_free(wf_output *output)
+{
+    if (!output) return;
+    if (output->stream) gzclose(output->stream);
+    if (output->fd >= 0) close(output->fd);
+    if (output->temp_path) unlink(output->temp_path);
+    free(output->temp_path);
+    free(output->final_path);
+    free(output);
+}
+
+static wf_status check_not_an_input(const char *path, const char *const *inputs, size_t n_inputs,
+                                    wf_error *err)
+{
+    struct stat target;
+    if (stat(path, &target) != 0) return WF_OK;
+
+    wf_paths files = {0};
+    wf_status st = wf_paths_expand(inputs, n_inputs, &files, err);
+    for (size_t i = 0; st == WF_OK && i < files.count; i++) {
+        const char *input = wf_paths_get(&files, i);
+        struct stat info;
+        int missing = strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &info) : stat(input, &info);
+        if (!missing && info.st_dev == target.st_dev && info.st_ino == target.st_ino)
+            st =
+                wf_fail(err, WF_ERR_IO, "%s: writing here would replace the input %s", path, input);
+    }
+    wf_paths_free(&files);
+    return st;
+}
+
+wf_status wf_output_check(const char *path, uint64_t n_bytes, const char *const *inputs,
+                          size_t n_inputs, wf_error *err)
+{
+    if (is_written_in_place(path)) return WF_OK;
+    WF_TRY(check_not_an_input(path, inputs, n_inputs, err));
+
+    wf_output *trial;
+    WF_TRY(wf_output_open(path, &trial, err));
+    struct statvfs disk;
+    const bool is_known = fstatvfs(trial->fd, &disk) == 0 && disk.f_blocks > 0;
+    wf_output_free(trial);
+    if (!is_known) return WF_OK;
+
+    uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (free_bytes >= n_bytes) return WF_OK;
+    return wf_fail(err, WF_ERR_IO, "%s: needs about %s, but its disk has %s free", path,
+                   wf_phrase_bytes(n_bytes).text, wf_phrase_bytes(free_bytes).text);
+}
+
+wf_status wf_check_output(const char *path, const char *const *inputs, size_t n_inputs,
+                          wf_error *err)
+{
+    return wf_output_check(path, 0, inputs, n_inputs, err);
+}

@@ -1,0 +1,22 @@
+/* Turning the paths that a user gave into a list of files. */
+#pragma once
+
+#include "core/buffer.h"
+
+typedef struct wf_paths {
+    wf_buffer names; /* char *, each owned. */
+    size_t count;
+} wf_paths;
+
+/* A folder stands for the files under it, in byte order of their names, hidden ones left out.
+ * Free *out even on failure. */
+wf_status wf_paths_expand(const char *const *paths, size_t n_paths, wf_paths *out, wf_error *err);
+void wf_paths_free(wf_paths *paths);
+
+static inline const char *wf_paths_get(const wf_paths *paths, size_t index)
+{
+    return WF_ITEMS(char *, paths->names)[index];
+}
+
+/* Ignores ASCII case. */
+bool wf_path_ends_with(const char *path, const char *suffix);

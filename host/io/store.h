@@ -1,0 +1,31 @@
+/* An array of bytes that stays in RAM up to half of the host's memory limit, and moves to a
+ * nameless temporary file when it grows past that. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/host.h"
+
+typedef struct wf_store {
+    wf_buffer ram;
+    bool is_spilled;
+    int fd;
+    size_t size;
+} wf_store;
+
+wf_status wf_store_append(wf_store *store, const wf_host *host, const void *bytes, size_t n_bytes,
+                          wf_error *err);
+
+/* Both stay within the present size. Reads may run at once. */
+wf_status wf_store_read(const wf_store *store, size_t offset, void *bytes, size_t n_bytes,
+                        wf_error *err);
+wf_status wf_store_write(wf_store *store, size_t offset, const void *bytes, size_t n_bytes,
+                         wf_error *err);
+
+void wf_store_truncate(wf_store *store, size_t size);
+void wf_store_free(wf_store *store);
+
+/* All the bytes, or NULL if they have spilled. */
+static inline const void *wf_store_view(const wf_store *store)
+{
+    return store->is_spilled ? NULL : store->ram.data;
+}

@@ -1,0 +1,77 @@
+#include "train/arena.h"
+
+#include "core/error.h"
+#include "core/size.h"
+
+typedef struct block {
+    void *memory;
+    wf_memory kind;
+} block;
+
+static void *allocate(wf_arena *arena, wf_memory kind, size_t n_bytes)
+{
+    wf_device *device = arena->device;
+    if (arena->only_measures || device->failure.status != WF_OK || n_bytes == 0 ||
+        wf_buffer_reserve(&arena->blocks, sizeof(block), &device->failure) != WF_OK)
+        return NULL;
+    const block taken = {device->runtime->allocate(device, kind, n_bytes), kind};
+    if (taken.memory) wf_buffer_append(&arena->blocks, &taken, sizeof taken, NULL);
+    return taken.memory;
+}
+
+void *wf_arena_take(wf_arena *arena, wf_use use, size_t count, size_t size)
+{
+    const size_t n_bytes = wf_size_mul(count, size);
+    arena->bytes[use] = wf_size_add(arena->bytes[use], n_bytes);
+    return allocate(arena, WF_DEVICE_MEMORY, n_bytes);
+}
+
+void *wf_arena_take_filled(wf_arena *arena, wf_use use, size_t count, size_t size, int byte)
+{
+    void *memory = wf_arena_take(arena, use, count, size);
+    if (memory)
+        arena->device->runtime->fill(arena->device, WF_STREAM_0, memory, byte, count * size);
+    return memory;
+}
+
+void *wf_arena_take_host(wf_arena *arena, wf_memory kind, size_t count, size_t size)
+{
+    return allocate(arena, kind, wf_size_mul(count, size));
+}
+
+wf_matrix wf_arena_take_matrix(wf_arena *arena, uint32_t n_rows, uint32_t dim)
+{
+    const uint32_t stride = (uint32_t)wf_round_up(dim, arena->device->row_align);
+    const size_t padding_bytes = (size_t)n_rows * (stride - dim) * sizeof(float);
+    float *values = wf_arena_take(arena, WF_FOR_MODEL, n_rows, stride * sizeof(float));
+    arena->bytes[WF_FOR_MODEL] -= padding_bytes;
+    arena->bytes[WF_FOR_PADDING] += padding_bytes;
+    return (wf_matrix){values, n_rows, dim, stride};
+}
+
+const void *wf_arena_view(wf_arena *arena, wf_use use, const void *array, size_t n_bytes)
+{
+    wf_device *device = arena->device;
+    if (device->sees_host_memory) return array;
+    void *copy = wf_arena_take(arena, use, n_bytes, 1);
+    if (copy) device->runtime->upload(device, WF_STREAM_0, copy, array, n_bytes);
+    return copy;
+}
+
+size_t wf_arena_total(const wf_arena *arena)
+{
+    size_t total = 0;
+    for (int use = 0; use < WF_N_USES; use++)
+        total = wf_size_add(total, arena->bytes[use]);
+    return total;
+}
+
+void wf_arena_free(wf_arena *arena)
+{
+    wf_device *device = arena->device;
+    const block *blocks = WF_ITEMS(block, arena->blocks);
+    if (arena->blocks.size) device->runtime->drain(device);
+    for (size_t i = 0; i < WF_N_ITEMS(block, arena->blocks); i++)
+        device->runtime->release(device, blocks[i].kind, blocks[i].memory);
+    wf_buffer_free(&arena->blocks);
+}

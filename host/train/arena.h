@@ -1,0 +1,41 @@
+/* The memory of one job, freed all at once.
+ *
+ * A job states its needs once, as a function that takes from an arena. Run on an arena that only
+ * measures, the same function tells the planner what it would cost. */
+#pragma once
+
+#include "backend/matrix.h"
+#include "core/buffer.h"
+
+typedef enum wf_use {
+    WF_FOR_MODEL,
+    WF_FOR_PADDING,
+    WF_FOR_WORKSPACE, /* Rounds' buffers, and the kernels' scratch. */
+    WF_FOR_TABLES,
+    WF_FOR_INPUT,
+    WF_FOR_PLANS,
+    WF_N_USES
+} wf_use;
+
+typedef struct wf_arena {
+    wf_device *device;
+    bool only_measures;      /* Then it hands out NULL, and touches no device. */
+    size_t bytes[WF_N_USES]; /* Of device memory. */
+    wf_buffer blocks;
+} wf_arena;
+
+/* These return NULL on failure, and leave the cause in the device: take everything, then check
+ * wf_device_status once. Fills and uploads are queued on stream 0. */
+void *wf_arena_take(wf_arena *arena, wf_use use, size_t count, size_t size);
+void *wf_arena_take_filled(wf_arena *arena, wf_use use, size_t count, size_t size, int byte);
+void *wf_arena_take_host(wf_arena *arena, wf_memory kind, size_t count, size_t size);
+wf_matrix wf_arena_take_matrix(wf_arena *arena, uint32_t n_rows, uint32_t dim);
+
+/* A read-only view of a host array, which must outlive the arena. Free where the device can see
+ * host memory. */
+const void *wf_arena_view(wf_arena *arena, wf_use use, const void *array, size_t n_bytes);
+
+size_t wf_arena_total(const wf_arena *arena);
+
+/* Waits for the device first. */
+void wf_arena_free(wf_arena *arena);

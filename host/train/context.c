@@ -1,0 +1,128 @@
+#include "train/context.h"
+
+#include "core/bounds.h"
+#include "core/error.h"
+#include "core/options.h"
+#include "io/number.h"
+
+#include <limits.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* "auto" leaves to the CPU what it should finish before a GPU has started. */
+#define GPU_START_SECONDS 0.5
+#define CPU_FLOPS_PER_THREAD 25e9
+
+static const wf_context_options defaults = {.size = sizeof defaults, .device = "auto"};
+
+const char *wf_version(void)
+{
+    return WF_VERSION;
+}
+
+void wf_context_options_init(wf_context_options *opts, size_t size)
+{
+    wf_options_init(opts, size, &defaults, sizeof defaults);
+}
+
+static wf_status open_devices(wf_context *ctx, const char *name, wf_error *err)
+{
+    ctx->is_auto = !name || strcmp(name, "auto") == 0;
+    if (ctx->is_auto || strcmp(name, "cpu") == 0)
+        return wf_cpu_open(wf_cpu_best_isa(), ctx->host.n_threads, &ctx->cpu, err);
+
+    uint64_t ordinal = 0;
+    if (strcmp(name, "cuda") != 0 &&
+        !(strncmp(name, "cuda:", 5) == 0 &&
+          wf_parse_count((wf_span){name + 5, strlen(name + 5)}, &ordinal) && ordinal <= INT_MAX))
+        return wf_fail(err, WF_ERR_ARGUMENT, "the device %s is not auto, cpu, cuda or cuda:N",
+                       wf_phrase_quote(name, strlen(name)).text);
+    return wf_cuda_open((int)ordinal, &ctx->gpu, err);
+}
+
+static wf_status choose_temp_dir(wf_host *host, const char *given, wf_error *err)
+{
+    if (given && access(given, W_OK | X_OK) != 0)
+        return wf_fail_errno(err, given, "keep temporary files here");
+    const char *usual = getenv("TMPDIR"); /* Failing that, not /tmp, which is often in RAM. */
+    host->temp_dir = strdup(given ? given : usual && *usual ? usual : "/var/tmp");
+    return host->temp_dir ? WF_OK : wf_fail_memory(err);
+}
+
+wf_status wf_context_create(const wf_context_options *given, wf_context **out, wf_error *err)
+{
+    *out = NULL;
+    wf_context_options opts = defaults;
+    WF_TRY(wf_options_read(&opts, sizeof opts, WF_SIZE_THROUGH(wf_context_options, reserved), given,
+                           err));
+    WF_TRY(wf_check_range("threads", opts.threads, 0, WF_MAX_THREADS, err));
+    WF_TRY(wf_check_range("pipeline", opts.pipeline, 0, WF_PIPELINE_SERIAL, err));
+
+    wf_context *ctx = malloc(sizeof *ctx);
+    if (!ctx) return wf_fail_memory(err);
+    *ctx = (wf_context){
+        .host = {.n_threads = opts.threads ? (int)opts.threads : omp_get_max_threads(),
+                 .memory_bytes = opts.memory_bytes ? opts.memory_bytes : wf_ram_bytes(),
+                 .on_progress = opts.on_progress,
+                 .on_message = opts.on_message,
+                 .user = opts.user},
+        .pipeline = opts.pipeline,
+        .device_memory_bytes = opts.device_memory_bytes ? opts.device_memory_bytes : SIZE_MAX,
+    };
+    wf_status st = choose_temp_dir(&ctx->host, opts.temp_dir, err);
+    if (st == WF_OK) st = open_devices(ctx, opts.device, err);
+    if (st == WF_OK)
+        *out = ctx;
+    else
+        wf_context_free(ctx);
+    return st;
+}
+
+void wf_context_free(wf_context *ctx)
+{
+    if (!ctx) return;
+    if (ctx->cpu) ctx->cpu->runtime->close(ctx->cpu);
+    if (ctx->gpu) ctx->gpu->runtime->close(ctx->gpu);
+    free((char *)ctx->host.temp_dir);
+    free(ctx);
+}
+
+wf_device *wf_context_device(wf_context *ctx, double n_flops, size_t *budget_bytes)
+{
+    wf_error why = {.message = "as asked"};
+    if (ctx->is_auto && !ctx->gpu) {
+        if (n_flops < GPU_START_SECONDS * CPU_FLOPS_PER_THREAD * ctx->host.n_threads)
+            wf_error_set(&why, WF_OK, "the job is too small to repay a GPU's start-up");
+        else if (wf_cuda_open(0, &ctx->gpu, &why) == WF_OK)
+            wf_error_set(&why, WF_OK, "the job is large enough to repay its start-up");
+    }
+    wf_device *device = ctx->gpu ? ctx->gpu : ctx->cpu;
+    if (device != ctx->announced)
+        wf_say(&ctx->host, WF_NOTE, "device %s (%s): %s", device->info.id, device->info.description,
+               why.message);
+    ctx->announced = device;
+
+    device->failure.status = WF_OK;
+    const size_t free_bytes = device->runtime->activate(device);
+    *budget_bytes = WF_MIN(free_bytes, ctx->device_memory_bytes);
+    return device;
+}
+
+size_t wf_devices(wf_device_info *devices, size_t capacity, wf_error *why_no_gpu)
+{
+    size_t n = 0;
+    wf_device *cpu;
+    if (wf_cpu_open(wf_cpu_best_isa(), omp_get_max_threads(), &cpu, NULL) == WF_OK) {
+        if (n++ < capacity) devices[0] = cpu->info;
+        cpu->runtime->close(cpu);
+    }
+    for (int ordinal = 0, n_gpus = wf_cuda_count(why_no_gpu); ordinal < n_gpus; ordinal++) {
+        wf_device_info info;
+        if (wf_cuda_describe(ordinal, &info, why_no_gpu) != WF_OK) continue;
+        if (n < capacity) devices[n] = info;
+        n++;
+    }
+    return n;
+}

@@ -1,0 +1,65 @@
+/* What a trainer gives the shared loop, and the loop itself.
+ *
+ * The input is an array of elements, cut into units of work. A batch is some whole units of one
+ * epoch. Each batch is prepared and then trained, in one of two slots, so that one batch can be
+ * read, copied and prepared while the one before it trains. */
+#pragma once
+
+#include "io/store.h"
+#include "train/arena.h"
+#include "train/context.h"
+
+#define WF_N_SLOTS 2
+#define WF_DIVERGED_ADVICE "try a lower learning rate (lr)"
+
+typedef struct wf_batch {
+    uint32_t epoch; /* From 0. */
+    uint64_t first; /* The index of its first element. */
+    size_t n_elements;
+    const void *d_elements;
+    int slot;
+} wf_batch;
+
+typedef struct wf_loss {
+    double sum;
+    double n_terms;
+} wf_loss;
+
+typedef struct wf_trainer {
+    void *self; /* The first argument of each function. */
+    const wf_store *input;
+    const char *element_name; /* Plural, for progress. */
+    size_t element_bytes;
+    size_t unit_elements;
+    uint32_t n_epochs;
+
+    /* Take from the arena what the whole run needs, and what one slot needs for batches of up to
+     * n_units. Both are also called on arenas that only measure. */
+    void (*reserve_model)(void *self, wf_arena *arena);
+    void (*reserve_slot)(void *self, wf_arena *arena, int slot, size_t n_units);
+
+    /* These queue work. prepare must not touch the model: it runs beside the last batch's
+     * training. Whatever it downloads has arrived when train is called. */
+    void (*initialize)(void *self, wf_stream stream);
+    void (*prepare)(void *self, const wf_batch *batch, wf_stream stream);
+    void (*train)(void *self, const wf_batch *batch, wf_stream stream);
+
+    /* Called once the batch has trained, and whatever train downloads has arrived. */
+    wf_loss (*collect)(void *self, const wf_batch *batch);
+} wf_trainer;
+
+/* Where the time of a run went. All but total are summed over batches, and may overlap. */
+typedef struct wf_loop_seconds {
+    double total;
+    double copy;
+    double prepare;
+    double train;
+} wf_loop_seconds;
+
+/* Plans the memory within budget_bytes, takes it from the arena, and runs all the epochs. The model
+ * stays in the arena. losses gets each epoch's mean. */
+wf_status wf_train(wf_context *ctx, wf_arena *arena, size_t budget_bytes, const wf_trainer *trainer,
+                   double *losses, wf_loop_seconds *seconds, wf_error *err);
+
+/* Copies a trained matrix to the host, without its padding. Fails if a value is not finite. */
+wf_status wf_fetch_matrix(wf_arena *arena, wf_matrix matrix, float **values, wf_error *err);

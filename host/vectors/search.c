@@ -1,0 +1,188 @@
+/* Nearest neighbours and analogies: builds the queries, and sends them to a device in batches. */
+#include "vectors/vectors.h"
+
+#include "core/error.h"
+#include "core/size.h"
+#include "train/arena.h"
+#include "train/context.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MAX_BATCH_QUERIES 4096
+
+typedef struct searcher {
+    const wf_keyed_rows *rows;
+    float *inverse_norms;
+    wf_search search; /* Its n_queries is the size of a full batch. */
+    float *d_queries, *queries;
+    uint32_t *d_excluded, *excluded;
+} searcher;
+
+static double dot(const float *a, const float *b, uint32_t dim)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (uint32_t i = 0; i < dim; i++)
+        sum += (double)a[i] * b[i];
+    return sum;
+}
+
+static double inverse_norm(const float *values, uint32_t dim)
+{
+    const double square = dot(values, values, dim);
+    return square > 1e-70 ? 1 / sqrt(square) : 0; /* The result must fit a float. */
+}
+
+static const float *row_of(const wf_keyed_rows *rows, uint32_t row)
+{
+    return rows->values + (size_t)row * rows->dim;
+}
+
+double wf_vectors_cosine(const wf_vectors *vectors, uint32_t a, uint32_t b)
+{
+    const uint32_t dim = vectors->rows.dim;
+    const float *x = row_of(&vectors->rows, a), *y = row_of(&vectors->rows, b);
+    return dot(x, y, dim) * (inverse_norm(x, dim) * inverse_norm(y, dim));
+}
+
+static void reserve(searcher *s, wf_arena *arena)
+{
+    wf_search *search = &s->search;
+    const wf_device *device = arena->device;
+    const size_t n = search->n_queries, row_bytes = search->dim * sizeof(float);
+    const size_t excluded_bytes = WF_N_EXCLUDED * sizeof *s->excluded;
+
+    search->rows = wf_arena_view(arena, WF_FOR_MODEL, s->rows->values, search->n_rows * row_bytes);
+    search->inverse_norms =
+        wf_arena_view(arena, WF_FOR_TABLES, s->inverse_norms, search->n_rows * sizeof(float));
+    search->queries = s->d_queries = wf_arena_take(arena, WF_FOR_INPUT, n, row_bytes);
+    search->excluded = s->d_excluded = wf_arena_take(arena, WF_FOR_INPUT, n, excluded_bytes);
+    search->hits = wf_arena_take(arena, WF_FOR_WORKSPACE, n * search->k, sizeof *search->hits);
+    search->scratch = wf_arena_take(
+        arena, WF_FOR_WORKSPACE,
+        device->search->n_scratch(device, search->n_queries, search->n_rows), sizeof(float));
+    s->queries = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n, row_bytes);
+    s->excluded = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n, excluded_bytes);
+}
+
+/* Halves the batch until it fits. */
+static wf_status fit_batch(searcher *s, wf_device *device, size_t budget_bytes, wf_error *err)
+{
+    for (;; s->search.n_queries /= 2) {
+        wf_arena measured = {.device = device, .only_measures = true};
+        reserve(s, &measured);
+        const size_t needed_bytes = wf_arena_total(&measured);
+        if (needed_bytes <= budget_bytes) return WF_OK;
+        if (s->search.n_queries == 1)
+            return wf_fail(err, WF_ERR_MEMORY, "%s: needs at least %zu bytes, but %zu are free",
+                           device->info.id, needed_bytes, budget_bytes);
+    }
+}
+
+static void build_query(const searcher *s, wf_query query, size_t index)
+{
+    const uint32_t dim = s->search.dim, terms[WF_N_EXCLUDED] = {query.a, query.b, query.c};
+    float *values = s->queries + index * dim;
+    memset(values, 0, dim * sizeof *values);
+    memcpy(s->excluded + index * WF_N_EXCLUDED, terms, sizeof terms);
+    for (size_t term = 0; term < WF_N_EXCLUDED; term++) {
+        if (terms[term] == WF_NO_ROW) continue;
+        const float scale = (term == 0 ? -1.0f : 1.0f) * s->inverse_norms[terms[term]];
+        for (uint32_t i = 0; i < dim; i++)
+            values[i] += scale * row_of(s->rows, terms[term])[i];
+    }
+    const float scale = (float)inverse_norm(values, dim);
+    for (uint32_t i = 0; i < dim; i++)
+        values[i] *= scale;
+}
+
+static wf_status run_batches(const searcher *s, const wf_host *host, wf_device *device,
+                             const wf_query *queries, size_t n_queries, wf_hit *hits, wf_error *err)
+{
+    const wf_runtime *runtime = device->runtime;
+    const double began = wf_now();
+    wf_search batch = s->search;
+    for (size_t done = 0; done < n_queries;) {
+        const size_t n = WF_MIN(n_queries - done, s->search.n_queries);
+        batch.n_queries = (uint32_t)n;
+        for (size_t i = 0; i < n; i++)
+            build_query(s, queries[done + i], i);
+        runtime->upload(device, WF_STREAM_0, s->d_queries, s->queries,
+                        n * batch.dim * sizeof(float));
+        runtime->upload(device, WF_STREAM_0, s->d_excluded, s->excluded,
+                        n * WF_N_EXCLUDED * sizeof *s->excluded);
+        device->search->search(device, WF_STREAM_0, &batch);
+        runtime->download(device, WF_STREAM_0, hits + done * batch.k, batch.hits,
+                          n * batch.k * sizeof *hits);
+        WF_TRY(wf_device_drain(device, err));
+
+        done += n;
+        const wf_progress progress = {
+            .stage = "search", .unit = "queries", .done = done, .total = n_queries};
+        WF_TRY(wf_tell_progress(host, progress, began, err));
+    }
+    return WF_OK;
+}
+
+wf_status wf_vectors_search(wf_context *ctx, const wf_vectors *vectors, uint32_t n_rows,
+                            const wf_query *queries, size_t n_queries, uint32_t k, wf_hit *hits,
+                            wf_error *err)
+{
+    if (n_queries == 0 || k == 0) return WF_OK;
+    const uint32_t dim = vectors->rows.dim;
+    searcher s = {.rows = &vectors->rows,
+                  .inverse_norms = malloc(n_rows * sizeof(float)),
+                  .search = {.n_rows = n_rows,
+                             .dim = dim,
+                             .n_queries = (uint32_t)WF_MIN(n_queries, MAX_BATCH_QUERIES),
+                             .k = k}};
+    if (!s.inverse_norms) return wf_fail_memory(err);
+    wf_range_push("search");
+#pragma omp parallel for num_threads(ctx->host.n_threads)
+    for (uint32_t row = 0; row < n_rows; row++)
+        s.inverse_norms[row] = (float)inverse_norm(row_of(s.rows, row), dim);
+
+    size_t budget_bytes;
+    wf_device *device =
+        wf_context_device(ctx, 2.0 * n_rows * dim * (double)n_queries, &budget_bytes);
+    wf_arena arena = {.device = device};
+    wf_status st = fit_batch(&s, device, budget_bytes, err);
+    if (st == WF_OK) {
+        reserve(&s, &arena);
+        st = wf_device_status(device, err);
+    }
+    if (st == WF_OK) st = run_batches(&s, &ctx->host, device, queries, n_queries, hits, err);
+    wf_arena_free(&arena);
+    wf_range_pop();
+    free(s.inverse_norms);
+    return st;
+}
+
+static wf_status check_row(const wf_vectors *vectors, uint32_t row, wf_error *err)
+{
+    return wf_check_range("a row", row, 0, wf_vectors_count(vectors) - 1, err);
+}
+
+wf_status wf_vectors_nearest(wf_context *ctx, const wf_vectors *vectors, const uint32_t *rows,
+                             size_t n_rows, uint32_t k, wf_hit *hits, wf_error *err)
+{
+    for (size_t i = 0; i < n_rows; i++)
+        WF_TRY(check_row(vectors, rows[i], err));
+    wf_query *queries = calloc(n_rows + 1, sizeof *queries);
+    if (!queries) return wf_fail_memory(err);
+    for (size_t i = 0; i < n_rows; i++)
+        queries[i] = (wf_query){WF_NO_ROW, rows[i], WF_NO_ROW};
+    const wf_status st =
+        wf_vectors_search(ctx, vectors, wf_vectors_count(vectors), queries, n_rows, k, hits, err);
+    free(queries);
+    return st;
+}
+
+wf_status wf_vectors_analogy(wf_context *ctx, const wf_vectors *vectors, uint32_t a, uint32_t b,
+                             uint32_t c, uint32_t k, wf_hit *hits, wf_error *err)
+{
+    WF_TRY(check_row(vectors, WF_MAX(a, WF_MAX(b, c)), err));
+    return wf_vectors_search(ctx, vectors, wf_vectors_count(vectors), &(wf_query){a, b, c}, 1, k,
+                             hits, err);
+}

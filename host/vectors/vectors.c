@@ -1,0 +1,124 @@
+/* Making, loading and saving a wf_vectors. */
+#include "vectors/vectors.h"
+
+#include "core/bounds.h"
+#include "core/error.h"
+#include "train/context.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Hands out the vectors if all went well, and frees them if not. */
+static wf_status deliver(wf_vectors *vectors, wf_status st, wf_vectors **out)
+{
+    *out = st == WF_OK ? vectors : NULL;
+    if (st != WF_OK) wf_vectors_free(vectors);
+    return st;
+}
+
+wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_vectors **out,
+                           wf_error *err)
+{
+    wf_vectors *vectors = malloc(sizeof *vectors);
+    if (!vectors) {
+        free(values);
+        return deliver(NULL, wf_fail_memory(err), out);
+    }
+    vectors->rows = (wf_keyed_rows){.values = values, .dim = dim};
+    return deliver(vectors, wf_keys_copy(&vectors->rows.keys, keys, err), out);
+}
+
+static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const float *values,
+                           uint32_t n_rows, uint32_t dim, wf_error *err)
+{
+    WF_TRY(wf_check_range("the number of rows", n_rows, 1, WF_MAX_KEYS, err));
+    WF_TRY(wf_check_range("dim", dim, 1, WF_MAX_DIM, err));
+    rows->dim = dim;
+    rows->values = malloc((size_t)n_rows * dim * sizeof *values);
+    if (!rows->values) return wf_fail_memory(err);
+
+    for (uint32_t row = 0, id; row < n_rows; row++) {
+        const wf_span key = {keys[row], strlen(keys[row])};
+        if (key.size == 0 || key.size > WF_MAX_TOKEN_BYTES || !wf_utf8_is_valid(key))
+            return wf_fail(err, WF_ERR_ARGUMENT, "key %u is empty, over %s, or not UTF-8", row,
+                           wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+        WF_TRY(wf_keys_add(&rows->keys, key, &id, err));
+        if (id != row) return wf_fail(err, WF_ERR_ARGUMENT, "keys %u and %u are equal", id, row);
+        for (size_t i = (size_t)row * dim; i < ((size_t)row + 1) * dim; i++) {
+            if (!isfinite(values[i]))
+                return wf_fail(err, WF_ERR_ARGUMENT, "row %u has a value that is not finite", row);
+            rows->values[i] = values[i];
+        }
+    }
+    return WF_OK;
+}
+
+wf_status wf_vectors_create(const char *const *keys, const float *values, uint32_t n_rows,
+                            uint32_t dim, wf_vectors **out, wf_error *err)
+{
+    wf_vectors *vectors = calloc(1, sizeof *vectors);
+    if (!vectors) return deliver(NULL, wf_fail_memory(err), out);
+    return deliver(vectors, copy_rows(&vectors->rows, keys, values, n_rows, dim, err), out);
+}
+
+wf_status wf_vectors_load(wf_context *ctx, const char *path, wf_vectors **out, wf_error *err)
+{
+    wf_vectors *vectors = calloc(1, sizeof *vectors);
+    if (!vectors) return deliver(NULL, wf_fail_memory(err), out);
+    wf_range_push("read vectors");
+    const wf_status st = wf_read_vector_file(&ctx->host, path, &vectors->rows, err);
+    wf_range_pop();
+    return deliver(vectors, st, out);
+}
+
+wf_status wf_vectors_save(wf_context *ctx, const wf_vectors *vectors, const char *path,
+                          wf_error *err)
+{
+    wf_range_push("write vectors");
+    const wf_status st = wf_write_vector_file(&ctx->host, path, &vectors->rows, err);
+    wf_range_pop();
+    return st;
+}
+
+wf_status wf_vectors_check_output(const char *path, uint32_t n_rows, uint32_t dim,
+                                  const char *const *inputs, size_t n_inputs, wf_error *err)
+{
+    return wf_check_vector_file(path, n_rows, dim, inputs, n_inputs, err);
+}
+
+void wf_vectors_free(wf_vectors *vectors)
+{
+    if (!vectors) return;
+    wf_keys_free(&vectors->rows.keys);
+    free(vectors->rows.values);
+    free(vectors);
+}
+
+uint32_t wf_vectors_count(const wf_vectors *vectors)
+{
+    return vectors->rows.keys.count;
+}
+
+uint32_t wf_vectors_dim(const wf_vectors *vectors)
+{
+    return vectors->rows.dim;
+}
+
+const float *wf_vectors_values(const wf_vectors *vectors)
+{
+    return vectors->rows.values;
+}
+
+const char *wf_vectors_key(const wf_vectors *vectors, uint32_t row, size_t *length)
+{
+    const wf_keys *keys = &vectors->rows.keys;
+    const wf_span key = row < keys->count ? wf_keys_get(keys, row) : (wf_span){0};
+    if (length) *length = key.size;
+    return key.data;
+}
+
+uint32_t wf_vectors_find(const wf_vectors *vectors, const char *key, size_t length)
+{
+    const uint32_t id = wf_keys_find(&vectors->rows.keys, (wf_span){key, length});
+    return id == WF_NO_KEY ? WF_NO_ROW : id;
+}

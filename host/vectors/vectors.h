@@ -1,0 +1,27 @@
+/* Keyed vectors, and searching them by cosine. */
+#pragma once
+
+#include "backend/search.h"
+#include "io/vector_file.h"
+
+struct wf_vectors {
+    wf_keyed_rows rows;
+};
+
+/* Copies the keys, and takes over the values, which it frees on failure. */
+wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_vectors **out,
+                           wf_error *err);
+
+/* Asks what is near b - a + c, each as a unit vector, other than those three. With a and c
+ * WF_NO_ROW, it asks for the neighbours of b. */
+typedef struct wf_query {
+    uint32_t a, b, c;
+} wf_query;
+
+/* Searches the first n_rows rows, and writes k hits for each query. */
+wf_status wf_vectors_search(wf_context *ctx, const wf_vectors *vectors, uint32_t n_rows,
+                            const wf_query *queries, size_t n_queries, uint32_t k, wf_hit *hits,
+                            wf_error *err);
+
+/* 0 if either row is zero. */
+double wf_vectors_cosine(const wf_vectors *vectors, uint32_t a, uint32_t b);

@@ -1,0 +1,166 @@
+#include "word2vec/job.h"
+
+#include "backend/word2vec_rules.h"
+#include "corpus/corpus.h"
+
+#define DEFAULT_IN_FLIGHT 512
+#define MIN_ROUNDS_PER_EPOCH 100
+
+static void reserve_model(void *self, wf_arena *arena)
+{
+    wf_w2v_job *job = self;
+    wf_w2v_setup *setup = &job->setup;
+    wf_w2v_model *model = &job->model;
+    const size_t n_words = setup->n_words;
+
+    setup->keep_up_to = wf_arena_view(arena, WF_FOR_TABLES, job->tables->keep_up_to,
+                                      n_words * sizeof *setup->keep_up_to);
+    setup->noise =
+        wf_arena_view(arena, WF_FOR_TABLES, job->tables->noise, n_words * sizeof *setup->noise);
+    model->in = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
+    model->out = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
+    model->loads = wf_arena_take(arena, WF_FOR_WORKSPACE, model->in_flight ? 2 * n_words : 0,
+                                 sizeof *model->loads);
+    model->workspace =
+        wf_arena_take(arena, WF_FOR_WORKSPACE,
+                      job->device->word2vec->workspace_bytes(job->device, setup, model), 1);
+}
+
+static void reserve_slot(void *self, wf_arena *arena, int index, size_t n_segments)
+{
+    wf_w2v_job *job = self;
+    wf_w2v_slot *slot = &job->slots[index];
+    wf_w2v_plan *plan = &slot->plan;
+    const size_t n_tokens = n_segments * job->setup.segment;
+
+    slot->counts = wf_arena_take_host(arena, WF_PINNED_MEMORY, n_segments, sizeof *slot->counts);
+    slot->tally = wf_arena_take_host(arena, WF_PINNED_MEMORY, 1, sizeof *slot->tally);
+    slot->d_tally = wf_arena_take(arena, WF_FOR_PLANS, 1, sizeof *slot->d_tally);
+    plan->counts = wf_arena_take(arena, WF_FOR_PLANS, n_segments, sizeof *plan->counts);
+    plan->words = wf_arena_take(arena, WF_FOR_PLANS, n_tokens, sizeof *plan->words);
+    plan->reaches = wf_arena_take(arena, WF_FOR_PLANS, n_tokens, sizeof *plan->reaches);
+    plan->next = wf_arena_take(arena, WF_FOR_PLANS, n_tokens, sizeof *plan->next);
+    if (!job->setup.combine) return;
+
+    plan->first = wf_arena_take_filled(arena, WF_FOR_PLANS, n_segments * job->setup.n_words,
+                                       sizeof *plan->first, 0xff);
+    plan->starts = wf_arena_take(arena, WF_FOR_PLANS, n_tokens + n_segments, sizeof *plan->starts);
+    plan->members = wf_arena_take(arena, WF_FOR_PLANS, n_tokens, sizeof *plan->members);
+    plan->samples =
+        wf_arena_take(arena, WF_FOR_PLANS, n_tokens * job->setup.n_samples, sizeof *plan->samples);
+}
+
+static void initialize(void *self, wf_stream stream)
+{
+    const wf_w2v_job *job = self;
+    wf_device *device = job->device;
+    const wf_matrix out = job->model.out;
+    device->matrix->init(device, stream, job->model.in, job->setup.seed, 0.5f / (float)out.dim);
+    device->runtime->fill(device, stream, out.values, 0,
+                          (size_t)out.n_rows * out.stride * sizeof *out.values);
+}
+
+static wf_w2v_plan plan_of(const wf_w2v_job *job, const wf_batch *batch)
+{
+    wf_w2v_plan plan = job->slots[batch->slot].plan;
+    plan.position = batch->first;
+    plan.n_tokens = (uint32_t)batch->n_elements;
+    plan.epoch = batch->epoch;
+    return plan;
+}
+
+static void prepare(void *self, const wf_batch *batch, wf_stream stream)
+{
+    const wf_w2v_job *job = self;
+    wf_device *device = job->device;
+    const wf_w2v_plan plan = plan_of(job, batch);
+
+    wf_range_push("subsample");
+    device->word2vec->subsample(device, stream, &job->setup, &plan, batch->d_elements);
+    wf_range_pop();
+    if (job->setup.combine) {
+        wf_range_push("index and group");
+        device->word2vec->group(device, stream, &job->setup, &plan);
+        wf_range_pop();
+    }
+    device->runtime->download(device, stream, job->slots[batch->slot].counts, plan.counts,
+                              wf_w2v_n_segments(&job->setup, &plan) * sizeof *plan.counts);
+}
+
+static void train(void *self, const wf_batch *batch, wf_stream stream)
+{
+    wf_w2v_job *job = self;
+    wf_device *device = job->device;
+    const wf_w2v_slot *slot = &job->slots[batch->slot];
+    const double per_epoch = (double)wf_corpus_length(job->corpus);
+    const double per_token = 1 / (per_epoch * job->opts->epochs);
+    const wf_w2v_step step = {
+        .plan = plan_of(job, batch),
+        .host_counts = slot->counts,
+        .progress = (batch->epoch * per_epoch + (double)batch->first) * per_token,
+        .progress_per_token = per_token,
+        .lr = (float)job->opts->lr,
+        .tally = slot->d_tally,
+    };
+    for (uint32_t i = 0; i < wf_w2v_n_segments(&job->setup, &step.plan); i++) {
+        job->n_windows += slot->counts[i].n_kept;
+        job->n_items += slot->counts[i].n_items;
+    }
+
+    device->runtime->fill(device, stream, slot->d_tally, 0, sizeof *slot->d_tally);
+    if (job->setup.combine)
+        device->word2vec->train_groups(device, stream, &job->setup, &job->model, &step);
+    else
+        device->word2vec->train_pairs(device, stream, &job->setup, &job->model, &step);
+    device->runtime->download(device, stream, slot->tally, slot->d_tally, sizeof *slot->tally);
+}
+
+static wf_loss collect(void *self, const wf_batch *batch)
+{
+    wf_w2v_job *job = self;
+    const wf_w2v_tally *tally = job->slots[batch->slot].tally;
+    job->n_pairs += tally->n_pairs;
+    for (int stage = 0; stage < WF_W2V_N_STAGES; stage++)
+        job->ticks[stage] += tally->ticks[stage];
+    return (wf_loss){tally->loss, tally->n_pairs};
+}
+
+static uint32_t choose_in_flight(const wf_w2v_job *job)
+{
+    if (job->opts->in_flight || !job->device->needs_rounds) return job->opts->in_flight;
+    const double n_items = job->tables->n_kept / WF_MAX(job->setup.combine, 1);
+    return (uint32_t)fmax(1, fmin(DEFAULT_IN_FLIGHT, n_items / MIN_ROUNDS_PER_EPOCH));
+}
+
+wf_trainer wf_w2v_trainer(wf_w2v_job *job)
+{
+    const wf_word2vec_options *opts = job->opts;
+    const uint32_t windows_per_group[] = {[WF_WORD2VEC_ORIGINAL] = 0,
+                                          [WF_WORD2VEC_SHARED] = 1,
+                                          [WF_WORD2VEC_COMBINED] = opts->combine};
+    job->setup = (wf_w2v_setup){
+        .seed = opts->seed,
+        .n_words = job->corpus->words.count,
+        .window = opts->window,
+        .n_samples = opts->negative + 1,
+        .combine = windows_per_group[opts->method],
+        .segment = (uint32_t)WF_MIN(opts->segment, wf_corpus_length(job->corpus)),
+        .fixed_window = opts->fixed_window,
+    };
+    job->model.in_flight = choose_in_flight(job);
+
+    return (wf_trainer){
+        .self = job,
+        .input = &job->corpus->tokens,
+        .element_name = "words",
+        .element_bytes = sizeof(uint32_t),
+        .unit_elements = job->setup.segment,
+        .n_epochs = opts->epochs,
+        .reserve_model = reserve_model,
+        .reserve_slot = reserve_slot,
+        .initialize = initialize,
+        .prepare = prepare,
+        .train = train,
+        .collect = collect,
+    };
+}

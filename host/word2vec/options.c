@@ -1,0 +1,54 @@
+#include "word2vec/options.h"
+
+#include "backend/word2vec.h"
+#include "core/bounds.h"
+#include "core/error.h"
+#include "core/options.h"
+
+#define MAX_EPOCHS 1000000
+
+static const wf_word2vec_options defaults = {
+    .size = sizeof defaults,
+    .method = WF_WORD2VEC_COMBINED,
+    .dim = 100,
+    .window = 5,
+    .negative = 5,
+    .epochs = 5,
+    .combine = 8,
+    .segment = 500000,
+    .seed = 1,
+    .sample = 1e-3,
+    .lr = 0.025,
+    .ns_exponent = 0.75,
+};
+
+void wf_word2vec_options_init(wf_word2vec_options *opts, size_t size)
+{
+    wf_options_init(opts, size, &defaults, sizeof defaults);
+}
+
+wf_status wf_word2vec_options_read(const wf_word2vec_options *given, wf_word2vec_options *opts,
+                                   wf_error *err)
+{
+    *opts = defaults;
+    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_word2vec_options, ns_exponent),
+                           given, err));
+    WF_TRY(wf_check_range("method", opts->method, 0, WF_WORD2VEC_COMBINED, err));
+    WF_TRY(wf_check_range("dim", opts->dim, 1, WF_MAX_DIM, err));
+    WF_TRY(wf_check_range("window", opts->window, 1, WF_W2V_MAX_WINDOW, err));
+    WF_TRY(wf_check_range("negative", opts->negative, 1, WF_W2V_MAX_NEGATIVE, err));
+    WF_TRY(wf_check_range("epochs", opts->epochs, 1, MAX_EPOCHS, err));
+    WF_TRY(wf_check_range("combine", opts->combine, 1, WF_W2V_MAX_COMBINE, err));
+    WF_TRY(wf_check_range("segment", opts->segment, 2, WF_W2V_MAX_SEGMENT, err));
+    WF_TRY(wf_check_range("in-flight", opts->in_flight, 0, WF_W2V_MAX_IN_FLIGHT, err));
+    WF_TRY(wf_check_range("fixed-window", opts->fixed_window, 0, 1, err));
+    WF_TRY(wf_check_range("sample", opts->sample, 0, 1, err));
+    WF_TRY(wf_check_range("lr", opts->lr, 1e-30, 1e38, err));
+    return wf_check_range("ns-exponent", opts->ns_exponent, -10, 10, err);
+}
+
+wf_status wf_word2vec_options_check(const wf_word2vec_options *opts, wf_error *err)
+{
+    wf_word2vec_options complete;
+    return wf_word2vec_options_read(opts, &complete, err);
+}

@@ -1,0 +1,37 @@
+#include "word2vec/tables.h"
+
+#include "core/error.h"
+#include "corpus/corpus.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options *opts,
+                              wf_w2v_tables *tables, wf_error *err)
+{
+    const uint32_t n_words = corpus->words.count;
+    *tables = (wf_w2v_tables){.keep_up_to = malloc(n_words * sizeof *tables->keep_up_to),
+                              .noise = malloc(n_words * sizeof *tables->noise)};
+    if (!tables->keep_up_to || !tables->noise) return wf_fail_memory(err);
+    double *weights = malloc(n_words * sizeof *weights);
+    if (!weights) return wf_fail_memory(err);
+
+    for (uint32_t word = 0; word < n_words; word++) {
+        /* word2vec.c's rule, which gensim shares, rather than the one in Mikolov's paper. */
+        const double count = (double)corpus->counts[word];
+        const double ratio = opts->sample * (double)wf_corpus_length(corpus) / count;
+        const double chance = opts->sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
+        tables->keep_up_to[word] = (uint32_t)(chance * UINT32_MAX);
+        tables->n_kept += chance * count;
+        weights[word] = pow(count, opts->ns_exponent);
+    }
+    const wf_status st = wf_alias_build(tables->noise, weights, n_words, err);
+    free(weights);
+    return st;
+}
+
+void wf_w2v_tables_free(wf_w2v_tables *tables)
+{
+    free(tables->keep_up_to);
+    free(tables->noise);
+}

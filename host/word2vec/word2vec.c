@@ -1,0 +1,99 @@
+/* wf_word2vec_train: from a corpus to vectors and a report. */
+#include "core/error.h"
+#include "corpus/corpus.h"
+#include "train/report.h"
+#include "vectors/vectors.h"
+#include "word2vec/job.h"
+#include "word2vec/options.h"
+
+#include <math.h>
+
+/* Three products for each pair of a context and a sample. */
+static double count_flops(const wf_word2vec_options *opts, const wf_w2v_tables *tables)
+{
+    const double n_contexts = opts->fixed_window ? 2.0 * opts->window : opts->window + 1.0;
+    return opts->epochs * tables->n_kept * n_contexts * (opts->negative + 1) * 6.0 * opts->dim;
+}
+
+static void fill_report(wf_report *report, const wf_w2v_job *job, const wf_loop_seconds *seconds)
+{
+    static const char *const stages[WF_W2V_N_STAGES] = {"gather_in", "gather_out", "products",
+                                                        "update_in", "update_out"};
+    double n_ticks = 0;
+    for (int stage = 0; stage < WF_W2V_N_STAGES; stage++)
+        n_ticks += job->ticks[stage];
+
+    wf_figures_add(&report->seconds, "train", seconds->total);
+    wf_figures_add(&report->seconds, "copy", seconds->copy);
+    wf_figures_add(&report->seconds, "index", seconds->prepare);
+    for (int stage = 0; stage < WF_W2V_N_STAGES; stage++)
+        wf_figures_add(&report->seconds, stages[stage],
+                       n_ticks > 0 ? seconds->train * job->ticks[stage] / n_ticks : 0);
+
+    const double n_words = (double)wf_corpus_length(job->corpus);
+    wf_figures_add(&report->figures, "vocabulary", job->setup.n_words);
+    wf_figures_add(&report->figures, "words", n_words);
+    wf_figures_add(&report->figures, "words_per_second",
+                   n_words * job->opts->epochs / seconds->total);
+    wf_figures_add(&report->figures, "pairs", job->n_pairs);
+    wf_figures_add(&report->figures, "windows_per_group",
+                   (double)job->n_windows / (double)job->n_items);
+    wf_figures_add(&report->figures, "in_flight", job->model.in_flight);
+}
+
+/* A run can stay finite, and still have learnt nothing. */
+static wf_status check_learning(const wf_w2v_job *job, const wf_report *report, wf_error *err)
+{
+    if (job->n_pairs == 0)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "nothing to learn from: no line keeps two words together; put a sentence "
+                       "on each line, or lower min-count, or set sample to 0");
+    const double loss = report->losses[report->n_epochs - 1], loss_of_guessing = log(2);
+    if (loss > 2 * loss_of_guessing)
+        return wf_fail(err, WF_ERR_DIVERGED,
+                       "training diverged: the loss rose from %.2f to %.3g; " WF_DIVERGED_ADVICE,
+                       loss_of_guessing, loss);
+    return WF_OK;
+}
+
+wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
+                            const wf_word2vec_options *given, wf_vectors **out,
+                            wf_report **out_report, wf_error *err)
+{
+    wf_word2vec_options opts;
+    wf_w2v_tables tables;
+    wf_arena arena = {0};
+    wf_report *report = NULL;
+    *out = NULL;
+    if (out_report) *out_report = NULL;
+    WF_TRY(wf_word2vec_options_read(given, &opts, err));
+
+    wf_status st = wf_w2v_tables_build(corpus, &opts, &tables, err);
+    if (st != WF_OK) goto done;
+    size_t budget_bytes;
+    arena.device = wf_context_device(ctx, count_flops(&opts, &tables), &budget_bytes);
+    report = wf_report_create(&arena.device->info, opts.epochs);
+    if (!report) {
+        st = wf_fail_memory(err);
+        goto done;
+    }
+
+    wf_w2v_job job = {.device = arena.device, .corpus = corpus, .opts = &opts, .tables = &tables};
+    const wf_trainer trainer = wf_w2v_trainer(&job);
+    wf_loop_seconds seconds;
+    float *values;
+    st = wf_train(ctx, &arena, budget_bytes, &trainer, report->losses, &seconds, err);
+    if (st == WF_OK) st = check_learning(&job, report, err);
+    if (st == WF_OK) st = wf_fetch_matrix(&arena, job.model.in, &values, err);
+    if (st == WF_OK) st = wf_vectors_adopt(&corpus->words, values, opts.dim, out, err);
+    if (st != WF_OK || !out_report) goto done;
+
+    fill_report(report, &job, &seconds);
+    *out_report = report;
+    report = NULL;
+done:
+    wf_report_free(report);
+    wf_arena_free(&arena);
+    wf_w2v_tables_free(&tables);
+    return st;
+}
