@@ -16,6 +16,7 @@ typedef struct group {
     uint32_t *n_contexts;
     uint32_t *words;  /* Of the contexts. */
     int32_t *targets; /* For each context, the sample that is its window's target. */
+    uint32_t *n_own;  /* For each sample, the contexts that it is the target of. */
     float *errors;    /* E, a sample to a row. */
     wf_vec *copies;   /* O, in whole tiles. */
     wf_vec *changes;  /* E I */
@@ -42,6 +43,7 @@ WF_INLINE group lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model, ch
     g.n_contexts = wf_carve(stash, &g.n_bytes, sizeof *g.n_contexts);
     g.words = wf_carve(stash, &g.n_bytes, g.error_stride * sizeof *g.words);
     g.targets = wf_carve(stash, &g.n_bytes, g.error_stride * sizeof *g.targets);
+    g.n_own = wf_carve(stash, &g.n_bytes, g.n_samples * sizeof *g.n_own);
     g.errors = wf_carve(stash, &g.n_bytes, n_rows * g.error_stride * sizeof *g.errors);
     g.copies = wf_carve(stash, &g.n_bytes, n_rows * g.n_vecs * sizeof *g.copies);
     g.changes = wf_carve(stash, &g.n_bytes, n_rows * g.n_vecs * sizeof *g.changes);
@@ -82,6 +84,7 @@ static void prefetch_windows(const wf_w2v_plan *plan, uint32_t item)
 static void list_contexts(const wf_w2v_plan *plan, uint32_t item, const group *g)
 {
     uint32_t n = 0;
+    memset(g->n_own, 0, g->n_samples * sizeof *g->n_own);
     for (uint32_t i = plan->starts[item]; i < plan->starts[item + 1]; i++) {
         const wf_w2v_member member = plan->members[i];
         const wf_w2v_reach reach = plan->reaches[member.position];
@@ -89,6 +92,7 @@ static void list_contexts(const wf_w2v_plan *plan, uint32_t item, const group *g
             g->words[n] = plan->words[wf_w2v_context_position(member.position, reach, context)];
             g->targets[n] = member.sample;
         }
+        g->n_own[member.sample] += wf_w2v_n_contexts(reach);
     }
     *g->n_contexts = n;
 
@@ -226,6 +230,13 @@ WF_INLINE void update_sample(wf_matrix out, const group *g, size_t sample, float
         row[v] += scale * g->changes[sample * g->n_vecs + v];
 }
 
+WF_INLINE uint32_t sample_load(const group *g, size_t sample)
+{
+    return wf_w2v_sample_load(g->samples[sample], g->n_own[sample], *g->n_contexts);
+}
+
+/* A sample's row takes all of its group's pairs in one step, which diverges with wide windows or
+ * a high rate. So it is damped, as if the group were a round. */
 static void update_freely(wf_w2v_worker *worker, const group *g, lookahead *ahead)
 {
     const wf_matrix in = worker->model->in;
@@ -236,7 +247,7 @@ static void update_freely(wf_w2v_worker *worker, const group *g, lookahead *ahea
     }
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
     for (size_t sample = 0; sample < g->n_samples && g->samples[sample].times; sample++)
-        update_sample(worker->model->out, g, sample, 1);
+        update_sample(worker->model->out, g, sample, wf_w2v_damping(sample_load(g, sample), worker->rate));
     wf_end_stage(worker, WF_W2V_UPDATE_OUT);
 }
 
@@ -287,21 +298,16 @@ static void score(wf_w2v_worker *worker, uint32_t item, char *stash)
 static void count_loads(wf_w2v_worker *worker, uint32_t item, char *stash)
 {
     const group g = open_group(worker, item, stash);
-    uint32_t all_times = 0, n_own[WF_W2V_MAX_NEGATIVE + 1];
+    uint32_t all_times = 0;
     for (uint32_t sample = 0; sample < g.n_samples; sample++) {
         all_times += g.samples[sample].times;
-        n_own[sample] = 0;
+        if (wf_owns_row(worker, g.samples[sample].word))
+            wf_add_load(worker, wf_out_load(worker, g.samples[sample].word), sample_load(&g, sample));
     }
-    for (uint32_t at = 0; at < *g.n_contexts; at++) {
-        n_own[g.targets[at]]++;
+    for (uint32_t at = 0; at < *g.n_contexts; at++)
         if (wf_owns_row(worker, g.words[at]))
             wf_add_load(worker, wf_in_load(worker, g.words[at]),
-                        all_times - g.samples[g.targets[at]].times + 1);
-    }
-    for (uint32_t sample = 0; sample < g.n_samples; sample++)
-        if (wf_owns_row(worker, g.samples[sample].word))
-            wf_add_load(worker, wf_out_load(worker, g.samples[sample].word),
-                        (*g.n_contexts - n_own[sample]) * g.samples[sample].times + n_own[sample]);
+                        wf_w2v_context_load(g.samples[g.targets[at]], all_times));
 }
 
 static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)

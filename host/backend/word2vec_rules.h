@@ -95,12 +95,6 @@ static inline float wf_w2v_rate(const wf_w2v_step *step, double n_tokens)
     return step->lr * (float)(left > 1e-4 ? left : 1e-4);
 }
 
-/* In a group, a sample meets the contexts of its own windows once, and the rest once per draw. */
-static inline WF_HD uint32_t wf_w2v_weight(wf_w2v_sample sample, bool label)
-{
-    return label ? 1 : sample.times;
-}
-
 typedef struct wf_w2v_verdict {
     float error; /* label - sigmoid(dot). */
     float loss;  /* -ln of the probability given to the label. */
@@ -167,6 +161,19 @@ static inline WF_HD void *wf_carve(char *stash, size_t *offset, size_t n_bytes)
 static inline WF_HD uint64_t wf_w2v_load_stamp(wf_w2v_round round)
 {
     return (uint64_t)round.index << WF_W2V_LOAD_BITS;
+}
+
+/* In a group, a sample meets the contexts of its own windows once, and the rest once per draw.
+ * all_times is the sum of the group's times. */
+static inline WF_HD uint32_t wf_w2v_context_load(wf_w2v_sample target, uint32_t all_times)
+{
+    return all_times - target.times + 1;
+}
+
+static inline WF_HD uint32_t wf_w2v_sample_load(wf_w2v_sample sample, uint32_t n_own_contexts,
+                                                uint32_t n_contexts)
+{
+    return n_own_contexts + (n_contexts - n_own_contexts) * sample.times;
 }
 
 /* What a row's changes are scaled by: it may move as far as 100 pairs would at a rate of 0.025. */

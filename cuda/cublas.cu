@@ -1,0 +1,90 @@
+#include "cublas.cuh"
+
+#include "core/error.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cublas_v2.h>
+#include <dlfcn.h>
+
+namespace wf
+{
+
+struct cublas {
+    cublasHandle_t handle;
+    decltype(&cublasCreate_v2) create;
+    decltype(&cublasDestroy_v2) destroy;
+    decltype(&cublasSetStream_v2) set_stream;
+    decltype(&cublasSgemm_v2) sgemm;
+};
+
+namespace
+{
+
+template <typename Function> bool find(void *library, const char *name, Function *function)
+{
+    *function = reinterpret_cast<Function>(dlsym(library, name));
+    return *function != nullptr;
+}
+
+bool check(wf_device *device, cublasStatus_t status, const char *call)
+{
+    if (status != CUBLAS_STATUS_SUCCESS)
+        wf_error_set(&device->failure, WF_ERR_DEVICE, "%s: %s failed with status %d",
+                     device->info.id, call, static_cast<int>(status));
+    return status == CUBLAS_STATUS_SUCCESS;
+}
+
+/* The library stays loaded: it has exit handlers. */
+cublas *open_cublas(wf_device *device)
+{
+    char name[32];
+    snprintf(name, sizeof name, "libcublas.so.%d", CUBLAS_VER_MAJOR);
+    cublas found = {};
+    void *library = dlopen(name, RTLD_NOW);
+    if (!library || !find(library, "cublasCreate_v2", &found.create) ||
+        !find(library, "cublasDestroy_v2", &found.destroy) ||
+        !find(library, "cublasSetStream_v2", &found.set_stream) ||
+        !find(library, "cublasSgemm_v2", &found.sgemm)) {
+        wf_error_set(&device->failure, WF_ERR_DEVICE,
+                     "%s: cannot load cuBLAS (%s); install it, or use the device cpu",
+                     device->info.id, dlerror());
+        return nullptr;
+    }
+    if (!check(device, found.create(&found.handle), "cublasCreate")) return nullptr;
+
+    auto *blas = static_cast<cublas *>(malloc(sizeof(cublas)));
+    if (blas) return &(*blas = found);
+    found.destroy(found.handle);
+    wf_error_set(&device->failure, WF_ERR_MEMORY, "out of memory");
+    return nullptr;
+}
+
+} // namespace
+
+void cublas_dot_rows(wf_device *device, wf_stream stream, const float *a, uint32_t n_a,
+                     const float *b, uint32_t n_b, uint32_t dim, float *products)
+{
+    cuda_device *gpu = as_cuda(device);
+    if (device->failure.status != WF_OK) return;
+    if (!gpu->blas) gpu->blas = open_cublas(device);
+    const cublas *blas = gpu->blas;
+    if (!blas || !check(device, blas->set_stream(blas->handle, gpu->streams[stream]), "cublasSetStream"))
+        return;
+
+    /* cuBLAS is column-major, so it is asked for the transpose, b a^T. */
+    const float one = 1, zero = 0;
+    const int m = static_cast<int>(n_b), n = static_cast<int>(n_a), k = static_cast<int>(dim);
+    check(device,
+          blas->sgemm(blas->handle, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, b, k, a, k, &zero,
+                      products, m),
+          "cublasSgemm");
+}
+
+void cublas_close(cublas *blas)
+{
+    if (blas) blas->destroy(blas->handle);
+    free(blas);
+}
+
+} // namespace wf

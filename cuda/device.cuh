@@ -1,0 +1,58 @@
+/* The CUDA backend's device, and how its files launch kernels and report failures. */
+#pragma once
+
+#include "backend/matrix.h"
+#include "backend/search.h"
+#include "backend/word2vec.h"
+#include "core/size.h"
+
+#include <cuda_runtime.h>
+
+namespace wf
+{
+
+struct cublas;
+
+struct cuda_device : wf_device {
+    int ordinal;
+    unsigned n_multiprocessors;
+    cudaStream_t streams[WF_N_STREAMS];
+    cublas *blas; /* NULL until the first dense product. */
+};
+
+inline cuda_device *as_cuda(wf_device *device)
+{
+    return static_cast<cuda_device *>(device);
+}
+
+extern const wf_matrix_kernels cuda_matrix;
+extern const wf_word2vec_kernels cuda_word2vec;
+extern const wf_search_kernels cuda_search;
+
+/* Keeps the device's first failure, with our source line and the call. True on success. */
+bool succeeded(wf_device *device, cudaError_t result, const char *call, const char *file, int line);
+
+#define WF_CUDA(device, call) wf::succeeded(device, call, #call, __FILE_NAME__, __LINE__)
+
+/* Queues a grid-stride kernel: as many blocks as there is work for, but no more than can be
+ * resident at once. Does nothing on a device that has failed. */
+template <typename... Params, typename... Args>
+cudaError_t launch(wf_device *device, wf_stream stream, void (*kernel)(Params...), size_t n_blocks,
+                   unsigned block_threads, Args... args)
+{
+    constexpr unsigned max_threads = 2048, max_blocks = 32; /* On one multiprocessor. */
+    if (n_blocks == 0 || device->failure.status != WF_OK) return cudaSuccess;
+    const size_t n_resident = size_t{as_cuda(device)->n_multiprocessors} *
+                              WF_MIN(max_threads / block_threads, max_blocks);
+    cudaLaunchConfig_t config = {};
+    config.gridDim = static_cast<unsigned>(WF_MIN(n_blocks, n_resident));
+    config.blockDim = block_threads;
+    config.stream = as_cuda(device)->streams[stream];
+    return cudaLaunchKernelEx(&config, kernel, args...);
+}
+
+#define WF_LAUNCH(device, stream, kernel, ...)                                                     \
+    wf::succeeded(device, wf::launch(device, stream, kernel, __VA_ARGS__), #kernel, __FILE_NAME__, \
+                  __LINE__)
+
+} // namespace wf

@@ -1,0 +1,95 @@
+/* What the word2vec kernels share. */
+#pragma once
+
+#include "backend/word2vec_rules.h"
+#include "device.cuh"
+#include "warp.cuh"
+
+namespace wf
+{
+
+/* The entries of wf_word2vec_kernels. */
+void w2v_subsample(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
+                   const wf_w2v_plan *plan, const uint32_t *tokens);
+void w2v_group(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
+               const wf_w2v_plan *plan);
+
+/* A round is two launches, with a block per item in each. The first reads the model, stashes what
+ * it works out, and counts the loads. The second adds the damped changes to the model, and reads
+ * none of it. */
+struct w2v_round {
+    wf_w2v_setup setup;
+    wf_w2v_model model;
+    wf_w2v_plan plan; /* Of one segment. */
+    wf_w2v_round round;
+    wf_w2v_tally *tally;
+    size_t stash_bytes;
+};
+
+struct w2v_method {
+    size_t (*stash_bytes)(const wf_w2v_setup &setup, const wf_w2v_model &model);
+    void (*launch_round)(wf_device *device, wf_stream stream, const w2v_round &work);
+};
+
+extern const w2v_method w2v_groups, w2v_pairs;
+
+template <typename T> __host__ __device__ T *carve(char *stash, size_t *offset, size_t count)
+{
+    return static_cast<T *>(wf_carve(stash, offset, count * sizeof(T)));
+}
+
+/* Negative number n of an item. */
+__device__ inline uint32_t draw_negative(const wf_w2v_setup &setup, const wf_w2v_plan &plan,
+                                         uint32_t item, uint32_t n)
+{
+    const wf_bits bits =
+        draw(wf_w2v_draws(&setup, &plan, WF_DRAW_NEGATIVE), plan.position + item, n / 4);
+    return wf_alias_draw(setup.noise, setup.n_words, word_of(bits, n));
+}
+
+__device__ inline uint64_t *in_load(const w2v_round &work, uint32_t word)
+{
+    return &work.model.loads[word];
+}
+
+__device__ inline uint64_t *out_load(const w2v_round &work, uint32_t word)
+{
+    return &work.model.loads[size_t{work.setup.n_words} + word];
+}
+
+/* Neither result is used, so the thread does not wait for them. */
+__device__ inline void add_load(const w2v_round &work, uint64_t *load, unsigned long long weight)
+{
+    auto *cell = reinterpret_cast<unsigned long long *>(load);
+    atomicMax(cell, static_cast<unsigned long long>(wf_w2v_load_stamp(work.round)));
+    atomicAdd(cell, weight);
+}
+
+/* Adds every thread's figures to the tally, with two atomics a block. Call it once, last. */
+template <unsigned block_threads>
+__device__ void add_to_tally(wf_w2v_tally *tally, float loss, float n_pairs)
+{
+    __shared__ float2 of_warps[block_threads / warp_lanes];
+    const float2 of_warp = {warp_sum(loss), warp_sum(n_pairs)};
+    if (lane_index() == 0) of_warps[warp_index()] = of_warp;
+    __syncthreads();
+    if (threadIdx.x != 0) return;
+    double block_loss = 0, block_pairs = 0;
+    for (const float2 sums : of_warps) {
+        block_loss += sums.x;
+        block_pairs += sums.y;
+    }
+    atomicAdd(&tally->loss, block_loss);
+    atomicAdd(&tally->n_pairs, block_pairs);
+}
+
+/* The first thread of the grid samples where the time goes. *clock is when the stage began. */
+__device__ inline void end_stage(const w2v_round &work, wf_w2v_stage stage, long long *clock)
+{
+    if (blockIdx.x != 0 || threadIdx.x != 0) return;
+    const long long now = clock64();
+    atomicAdd(&work.tally->ticks[stage], static_cast<double>(now - *clock));
+    *clock = now;
+}
+
+} // namespace wf

@@ -1,0 +1,159 @@
+/* A round of the original method, in which each context word of a window meets the target and
+ * negatives of its own.
+ *
+ * score_pairs draws the negatives, finds the errors and each context's change, and copies its row.
+ * Owns: a block, one window per grid stride; a warp, one context at a time, its lanes across the
+ *   dimensions. Each dot product costs a shuffle tree, which is what sharing negatives saves.
+ * Traffic: a row read per pair, in float4s; two rows written per context.
+ *
+ * apply_pairs adds the damped changes to the model.
+ * Owns: a block, one window per grid stride; a thread, one quad of one row at a time.
+ * Traffic: one float4 atomic per quad of each context and each pair. */
+#include "word2vec.cuh"
+
+namespace wf
+{
+namespace
+{
+
+constexpr unsigned block_threads = 256;
+
+/* The arrays have one part for each context. */
+struct window {
+    uint32_t *samples; /* The target, then the negatives. */
+    float *errors;     /* For each sample; 0 for a negative that is the target. */
+    float4 *copies;    /* The context's row. */
+    float4 *changes;   /* What is to be added to it. */
+
+    uint32_t position;
+    wf_w2v_reach reach;
+    uint32_t n_samples;
+    uint32_t n_quads;
+    size_t n_bytes;
+};
+
+__host__ __device__ window lay_out(const wf_w2v_setup &setup, const wf_w2v_model &model, char *stash)
+{
+    const size_t most = wf_w2v_max_contexts(&setup);
+    window w = {};
+    w.n_samples = setup.n_samples;
+    w.n_quads = row_quads(model.in);
+    w.samples = carve<uint32_t>(stash, &w.n_bytes, most * w.n_samples);
+    w.errors = carve<float>(stash, &w.n_bytes, most * w.n_samples);
+    w.copies = carve<float4>(stash, &w.n_bytes, most * w.n_quads);
+    w.changes = carve<float4>(stash, &w.n_bytes, most * w.n_quads);
+    return w;
+}
+
+__device__ window open_window(const w2v_round &work, uint32_t slot)
+{
+    window w = lay_out(work.setup, work.model, work.model.workspace + slot * work.stash_bytes);
+    w.position = wf_w2v_round_item(work.round, slot);
+    w.reach = work.plan.reaches[w.position];
+    return w;
+}
+
+__device__ uint32_t context_word(const w2v_round &work, const window &w, uint32_t context)
+{
+    return work.plan.words[wf_w2v_context_position(w.position, w.reach, context)];
+}
+
+/* Every lane finds every error, so none needs another's. */
+__device__ void score_context(const w2v_round &work, const window &w, uint32_t context,
+                              long long *clock, float *loss, float *n_pairs)
+{
+    const uint32_t word = context_word(work, w, context), target = work.plan.words[w.position];
+    uint32_t *samples = w.samples + context * w.n_samples;
+    float4 *copy = w.copies + context * w.n_quads, *change = w.changes + context * w.n_quads;
+    for (uint32_t quad = lane_index(); quad < w.n_quads; quad += warp_lanes) {
+        copy[quad] = quads_of(work.model.in, word)[quad];
+        change[quad] = {};
+    }
+    end_stage(work, WF_W2V_GATHER_IN, clock);
+    for (uint32_t i = lane_index(); i < w.n_samples; i += warp_lanes)
+        samples[i] = i == 0 ? target
+                            : draw_negative(work.setup, work.plan, w.position,
+                                            context * (w.n_samples - 1) + i - 1);
+    __syncwarp();
+    end_stage(work, WF_W2V_GATHER_OUT, clock);
+
+    uint32_t n_met = 0;
+    for (uint32_t i = 0; i < w.n_samples; i++) {
+        const float4 *row = quads_of(work.model.out, samples[i]);
+        float dot = 0;
+        for (uint32_t quad = lane_index(); quad < w.n_quads; quad += warp_lanes)
+            dot = add_dot(dot, copy[quad], row[quad]);
+        const wf_w2v_verdict verdict = wf_w2v_judge(warp_sum(dot), i == 0);
+        const bool is_met = i == 0 || samples[i] != target;
+        const float error = is_met ? work.round.rate * verdict.error : 0;
+        for (uint32_t quad = lane_index(); quad < w.n_quads; quad += warp_lanes)
+            change[quad] = add_scaled(change[quad], error, row[quad]);
+
+        n_met += is_met;
+        if (lane_index() != 0) continue;
+        w.errors[context * w.n_samples + i] = error;
+        add_load(work, out_load(work, samples[i]), is_met);
+        *loss += is_met ? verdict.loss : 0;
+    }
+    if (lane_index() == 0) {
+        add_load(work, in_load(work, word), n_met);
+        *n_pairs += static_cast<float>(n_met);
+    }
+    end_stage(work, WF_W2V_PRODUCTS, clock);
+}
+
+__global__ void __launch_bounds__(block_threads, 3) score_pairs(w2v_round work)
+{
+    long long clock = clock64();
+    float loss = 0, n_pairs = 0;
+    for (uint32_t slot = blockIdx.x; slot < work.round.n_items; slot += gridDim.x) {
+        const window w = open_window(work, slot);
+        for (uint32_t context = warp_index(); context < wf_w2v_n_contexts(w.reach);
+             context += block_threads / warp_lanes)
+            score_context(work, w, context, &clock, &loss, &n_pairs);
+    }
+    add_to_tally<block_threads>(work.tally, loss, n_pairs);
+}
+
+__global__ void __launch_bounds__(block_threads, 4) apply_pairs(w2v_round work)
+{
+    long long clock = clock64();
+    for (uint32_t slot = blockIdx.x; slot < work.round.n_items; slot += gridDim.x) {
+        const window w = open_window(work, slot);
+        const uint32_t n_quads = wf_w2v_n_contexts(w.reach) * w.n_quads;
+        for (uint32_t i = threadIdx.x; i < n_quads; i += block_threads) {
+            const uint32_t word = context_word(work, w, i / w.n_quads);
+            atomic_add_scaled(&quads_of(work.model.in, word)[i % w.n_quads],
+                              wf_w2v_damping(*in_load(work, word), work.round.rate), w.changes[i]);
+        }
+        end_stage(work, WF_W2V_UPDATE_IN, &clock);
+        for (uint32_t i = threadIdx.x; i < n_quads; i += block_threads) {
+            const uint32_t first = i / w.n_quads * w.n_samples;
+            const float4 copy = w.copies[i];
+            for (uint32_t pair = first; pair < first + w.n_samples; pair++) {
+                const uint32_t word = w.samples[pair];
+                const float scale = wf_w2v_damping(*out_load(work, word), work.round.rate);
+                atomic_add_scaled(&quads_of(work.model.out, word)[i % w.n_quads],
+                                  scale * w.errors[pair], copy);
+            }
+        }
+        end_stage(work, WF_W2V_UPDATE_OUT, &clock);
+    }
+}
+
+size_t stash_bytes(const wf_w2v_setup &setup, const wf_w2v_model &model)
+{
+    return lay_out(setup, model, nullptr).n_bytes;
+}
+
+void launch_round(wf_device *device, wf_stream stream, const w2v_round &work)
+{
+    WF_LAUNCH(device, stream, score_pairs, work.round.n_items, block_threads, work);
+    WF_LAUNCH(device, stream, apply_pairs, work.round.n_items, block_threads, work);
+}
+
+} // namespace
+
+const w2v_method w2v_pairs = {stash_bytes, launch_round};
+
+} // namespace wf

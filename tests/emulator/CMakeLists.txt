@@ -1,0 +1,21 @@
+# The real .cu files, compiled as C++ against the headers in include/. docs/testing.md explains it.
+find_package(Boost REQUIRED COMPONENTS context)
+set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
+
+function(add_emulated_backend name)
+    add_library(${name} OBJECT ${cuda_sources})
+    target_compile_options(${name} PRIVATE -fno-strict-aliasing -Wno-unknown-pragmas ${ARGN})
+    target_link_libraries(${name} PUBLIC emulator)
+endfunction()
+
+add_library(emulator STATIC cublas.cpp device.cpp grid.cpp memory.cpp race.cpp settings.cpp streams.cpp)
+target_compile_options(emulator PRIVATE -O2)
+target_include_directories(emulator PUBLIC include)
+target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS}/cccl)
+target_link_libraries(emulator PUBLIC Boost::context)
+target_link_options(emulator INTERFACE "LINKER:--wrap=dlopen,--wrap=dlsym")
+
+# One build checks addresses. The other reports every access to race.cpp, and is an sm_90.
+add_emulated_backend(warpfit_cuda ${sanitizers})
+add_emulated_backend(warpfit_cuda_race
+    -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -DWF_HAS_FLOAT4_ATOMICS)

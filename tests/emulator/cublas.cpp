@@ -1,0 +1,97 @@
+/* A naive cuBLAS. The linker sends the backend's dlopen and dlsym here. */
+#include "emulator.hpp"
+
+#include <cublas_v2.h>
+
+struct cublasContext {
+    cudaStream_t stream;
+};
+
+cublasStatus_t cublasCreate_v2(cublasHandle_t *handle)
+{
+    *handle = new cublasContext{};
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDestroy_v2(cublasHandle_t handle)
+{
+    delete handle;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t streamId)
+{
+    handle->stream = streamId;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+namespace
+{
+
+/* A column-major matrix, as it is after any transposing. */
+struct operand {
+    const float *values;
+    size_t lead;
+    bool is_transposed;
+
+    float at(size_t row, size_t column) const
+    {
+        return is_transposed ? values[row * lead + column] : values[column * lead + row];
+    }
+
+    bool holds(size_t n_rows, size_t n_columns) const
+    {
+        if (is_transposed) std::swap(n_rows, n_columns);
+        return lead >= n_rows &&
+               emulator::is_device_memory(values, ((n_columns - 1) * lead + n_rows) * sizeof(float));
+    }
+};
+
+operand operand_of(const float *values, int lead, cublasOperation_t operation)
+{
+    return {values, static_cast<size_t>(lead), operation != CUBLAS_OP_N};
+}
+
+} // namespace
+
+cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t transa,
+                              cublasOperation_t transb, int m, int n, int k, const float *alpha,
+                              const float *A, int lda, const float *B, int ldb, const float *beta,
+                              float *C, int ldc)
+{
+    const operand a = operand_of(A, lda, transa), b = operand_of(B, ldb, transb);
+    if (!a.holds(m, k) || !b.holds(k, n) || !operand_of(C, ldc, CUBLAS_OP_N).holds(m, n))
+        return CUBLAS_STATUS_INVALID_VALUE;
+
+    emulator::queue(handle->stream, [=, scale = *alpha, keep = *beta] {
+        for (int column = 0; column < n; column++) {
+            for (int row = 0; row < m; row++) {
+                float sum = 0, &result = C[static_cast<size_t>(column) * ldc + row];
+                for (int i = 0; i < k; i++)
+                    sum += a.at(row, i) * b.at(i, column);
+                result = scale * sum + (keep != 0 ? keep * result : 0);
+            }
+        }
+    });
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+extern "C" void *__wrap_dlopen(const char *name, int flags)
+{
+    static char library;
+    if (name != "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)) emulator::die("unknown library");
+    return &library;
+}
+
+extern "C" void *__wrap_dlsym(void *library, const char *name)
+{
+    const std::pair<std::string, void *> symbols[] = {
+        {"cublasCreate_v2", reinterpret_cast<void *>(cublasCreate_v2)},
+        {"cublasDestroy_v2", reinterpret_cast<void *>(cublasDestroy_v2)},
+        {"cublasSetStream_v2", reinterpret_cast<void *>(cublasSetStream_v2)},
+        {"cublasSgemm_v2", reinterpret_cast<void *>(cublasSgemm_v2)},
+    };
+    for (const auto &[known, address] : symbols)
+        if (known == name) return address;
+    emulator::die("this part of cuBLAS is not emulated");
+}

@@ -1,0 +1,75 @@
+/* What the emulated GPU says about itself, and its profiler. It has two multiprocessors, so that
+ * small inputs already go round grid-stride loops and need several batches. */
+#include "emulator.hpp"
+
+#include <cstdio>
+#include <nvtx3/nvToolsExt.h>
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = 1;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
+{
+    *prop = {"emulator"};
+    prop->major = 9;
+    prop->multiProcessorCount = 2;
+    prop->totalGlobalMem = emulator::configured().memory_bytes;
+    return cudaSetDevice(device);
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    switch (error) {
+    case cudaErrorMemoryAllocation:
+        return "out of memory";
+    case cudaErrorNotReady:
+        return "device not ready";
+    default:
+        return "invalid argument";
+    }
+}
+
+namespace
+{
+
+struct open_ranges {
+    int count = 0;
+
+    ~open_ranges()
+    {
+        if (count != 0) emulator::die("profiler ranges were not pushed and popped in pairs");
+    }
+};
+
+thread_local open_ranges ranges;
+
+} // namespace
+
+int nvtxRangePushA(const char *name)
+{
+    const char *path = emulator::configured().ranges_path;
+    if (FILE *file = path ? fopen(path, "a") : nullptr) {
+        fprintf(file, "%s\n", name);
+        fclose(file);
+    }
+    return ranges.count++;
+}
+
+int nvtxRangePop()
+{
+    return --ranges.count;
+}

@@ -1,0 +1,66 @@
+/* What the emulator's parts know of each other. Call it from one host thread. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <string>
+#include <vector>
+
+namespace emulator
+{
+
+/* ---- settings.cpp ---------------------------------------------------------------------------- */
+
+/* From the environment; docs/testing.md lists the variables. */
+struct settings {
+    long seed;
+    size_t memory_bytes;
+    long failing_allocation;
+    std::string dropped;
+    const char *ranges_path;
+};
+
+const settings &configured();
+
+/* 0 to n - 1: falling at seed 2, shuffled from seed 3 on, and otherwise rising. */
+std::vector<unsigned> order(size_t n);
+
+[[noreturn]] void die(const char *why);
+
+/* ---- memory.cpp ------------------------------------------------------------------------------ */
+
+bool is_device_memory(const void *address, size_t n_bytes);
+bool is_pinned_memory(const void *address, size_t n_bytes);
+bool is_in_arena(const void *address);
+
+/* Device memory can be touched only while one of these lives. */
+struct device_access {
+    device_access();
+    ~device_access();
+    device_access(const device_access &) = delete;
+    device_access &operator=(const device_access &) = delete;
+};
+
+/* ---- streams.cpp ----------------------------------------------------------------------------- */
+
+cudaError_t queue(cudaStream_t stream, std::function<void()> work);
+void run_all_streams();
+
+/* ---- grid.cpp -------------------------------------------------------------------------------- */
+
+/* Enough to tell whether one access comes before another. */
+struct moment {
+    unsigned block;
+    unsigned thread;
+    uint64_t n_block_barriers;
+    uint64_t n_warp_barriers;
+};
+
+/* False outside a kernel, and for the running thread's own stack. */
+bool is_shared_access(const void *address, moment *now);
+
+/* ---- race.cpp -------------------------------------------------------------------------------- */
+
+void forget_accesses();
+
+} // namespace emulator

@@ -1,0 +1,142 @@
+/* The training kernels, from a random model, against the reference weight by weight. */
+#include "word2vec_case.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Values are near this, so that dot products are near 3 and some pass the sigmoid's clamp. */
+static double value_scale(uint32_t dim)
+{
+    return 3 / pow(dim, 0.25);
+}
+
+static void randomize(wf_device *device, wf_matrix matrix, double *copy, uint64_t seed)
+{
+    const size_t n_floats = (size_t)matrix.n_rows * matrix.stride;
+    float *values = calloc(n_floats, sizeof *values);
+    for (size_t i = 0; i < (size_t)matrix.n_rows * matrix.dim; i++)
+        copy[i] = values[i / matrix.dim * matrix.stride + i % matrix.dim] =
+            (float)((2 * next_uniform(&seed) - 1) * value_scale(matrix.dim));
+    device->runtime->upload(device, WF_STREAM_0, matrix.values, values, n_floats * sizeof *values);
+    CHECK_OK(wf_device_drain(device, &err));
+    free(values);
+}
+
+/* A row takes up to some thousand float additions, each off by 6e-8 of its size, at random. */
+static void check_matrix(const word2vec_case *c, wf_matrix matrix, const double *expected)
+{
+    const size_t n_floats = (size_t)matrix.n_rows * matrix.stride;
+    float *got = fetch(c->job.device, matrix.values, n_floats * sizeof *got);
+    for (size_t i = 0; i < n_floats; i++) {
+        const size_t row = i / matrix.stride, column = i % matrix.stride;
+        if (column < matrix.dim)
+            check_close(c->name, i, got[i], expected[row * matrix.dim + column],
+                        2e-5 * value_scale(matrix.dim));
+        else
+            check_close("padding", i, got[i], 0, 0);
+    }
+    free(got);
+}
+
+/* Returns the reference's counts of damped rows and clamped sigmoids. */
+static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n_tokens, int n_words)
+{
+    word2vec_case c;
+    open_case(&c, ctx, opts, n_tokens, n_words);
+    stage_case(&c, ctx, 0);
+    ref_model expected = ref_model_initial(&c.problem);
+    randomize(c.job.device, c.job.model.in, expected.in, 1);
+    randomize(c.job.device, c.job.model.out, expected.out, 2);
+
+    c.trainer.train(&c.job, &c.batch, WF_STREAM_0);
+    CHECK_OK(wf_device_drain(c.job.device, &err));
+    const wf_loss loss = c.trainer.collect(&c.job, &c.batch);
+    for (int segment = 0; segment < count_segments(&c); segment++) {
+        ref_plan plan = ref_plan_segment(&c.problem, 0, segment);
+        ref_train_segment(&c.problem, &plan, &expected);
+        ref_plan_free(&plan);
+    }
+
+    check_matrix(&c, c.job.model.in, expected.in);
+    check_matrix(&c, c.job.model.out, expected.out);
+    assert_true(expected.n_pairs > 0);
+    check_close(c.name, 0, loss.n_terms, expected.n_pairs, 0);
+    check_close(c.name, 0, loss.sum, expected.loss, 1e-5 * expected.loss);
+    ref_model_free(&expected);
+    close_case(&c);
+    return (ref_model){.n_damped = expected.n_damped, .n_clamped = expected.n_clamped};
+}
+
+static void one_round_matches_the_reference(void **state)
+{
+    static const uint32_t dims[] = {1, 50, 100, 300, 1000};
+    wf_context *ctx = context_for(state, NULL);
+    for (size_t i = 0; i < WF_COUNT(dims); i++) {
+        for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_COMBINED; method++) {
+            wf_word2vec_options opts = small_options(method);
+            opts.dim = dims[i];
+            opts.in_flight = 512;
+            const ref_model seen = check_training(ctx, opts, dims[i] > 100 ? 50 : 120, 40);
+            assert_true(seen.n_damped > 0 && seen.n_clamped > 0);
+        }
+    }
+    wf_context_free(ctx);
+}
+
+static void many_rounds_match_the_reference(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_COMBINED; method++) {
+        wf_word2vec_options opts = small_options(method);
+        opts.segment = 130;
+        opts.in_flight = method == WF_WORD2VEC_COMBINED ? 5 : 40;
+        check_training(ctx, opts, 300, 60);
+    }
+    wf_context_free(ctx);
+}
+
+static void large_and_small_items_match_the_reference(void **state)
+{
+    static const uint32_t shapes[][3] = {{1, 1, 2}, {2, 6, 3}, {40, 8, 64}, {2, 127, 64}};
+    wf_context *ctx = context_for(state, NULL);
+    for (size_t i = 0; i < 2 * WF_COUNT(shapes); i++) {
+        wf_word2vec_options opts = small_options(i % 2 ? WF_WORD2VEC_COMBINED : WF_WORD2VEC_ORIGINAL);
+        opts.window = shapes[i / 2][0];
+        opts.negative = shapes[i / 2][1];
+        opts.combine = shapes[i / 2][2];
+        opts.in_flight = 64;
+        check_training(ctx, opts, i % 2 ? 200 : 30, 150);
+    }
+    wf_context_free(ctx);
+}
+
+/* One thread has nobody to race with, so it must give the sequential result. */
+static void lock_free_matches_the_reference(void **state)
+{
+    static const uint32_t shapes[][2] = {{1, 5}, {50, 20}, {100, 5}, {1000, 2}};
+    wf_context_options one_thread;
+    wf_context_options_init(&one_thread, sizeof one_thread);
+    one_thread.threads = 1;
+    wf_context *ctx = context_for(state, &one_thread);
+    for (size_t i = 0; i < WF_COUNT(shapes); i++) {
+        for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_COMBINED; method++) {
+            wf_word2vec_options opts = small_options(method);
+            opts.dim = shapes[i][0];
+            opts.negative = shapes[i][1];
+            opts.lr = 0.002;
+            check_training(ctx, opts, opts.dim == 100 ? 1500 : 150, 300);
+        }
+    }
+    wf_context_free(ctx);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_EVERY_DEVICE(many_rounds_match_the_reference),
+        ON_EVERY_DEVICE(one_round_matches_the_reference),
+        ON_EVERY_DEVICE(large_and_small_items_match_the_reference),
+        ON_EVERY_CPU(lock_free_matches_the_reference),
+    };
+    return RUN_TESTS(tests);
+}
