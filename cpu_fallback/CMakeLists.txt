@@ -18,6 +18,6 @@ function(add_instruction_set name lanes)
 endfunction()
 
 add_instruction_set(baseline 4)
-add_instruction_set(avx2 8 -mavx2 -mfma)
-add_instruction_set(avx512 16 -mavx512f -mfma)
+add_instruction_set(avx2 8 -mavx2 -mfma -mprfchw)
+add_instruction_set(avx512 16 -mavx512f -mfma -mprfchw)
 set(cpu_backends ${cpu_backends} PARENT_SCOPE)

@@ -54,16 +54,36 @@ WF_INLINE float wf_sum(wf_vec vec)
     return sum;
 }
 
-/* One step of summing many vectors at once. Adds the lanes that lie a distance apart, and keeps
- * a's sums in the lanes without that bit, b's in the lanes with it. Folding WF_LANES vectors in a
- * tree, at distances 1, 2, 4 and on, leaves the sum of vector i in lane i. */
+/* Loads a vector that two FMAs will use. GCC would rather load it again in each, and the loop would
+ * then wait for loads, not arithmetic. */
+WF_INLINE wf_vec wf_load_once(const wf_vec *from)
+{
+    wf_vec vec = *from;
+#ifdef __FMA__
+    __asm__("" : "+v"(vec));
+#endif
+    return vec;
+}
+
+/* Many vectors are summed at once by folding them in a tree, so that no lane is wasted. The first
+ * level leaves partial sums of a in the even lanes, and of b in the odd ones. */
+WF_INLINE wf_vec wf_fold_two(wf_vec a, wf_vec b)
+{
+#define WF_INTERLEAVED(lane, from)                                                                 \
+    ((lane) % 2 * WF_LANES + (lane) / 4 * 4 + (lane) / 2 % 2 + (from))
+    return __builtin_shufflevector(a, b, WF_EACH_LANE(WF_INTERLEAVED, 0)) +
+           __builtin_shufflevector(a, b, WF_EACH_LANE(WF_INTERLEAVED, 2));
+}
+
+/* A later level adds the lanes that lie a distance apart. It keeps a's sums in the lanes without
+ * that bit, and b's in the lanes with it. */
 #define WF_OWN_LANE(lane, distance) ((lane) & (distance) ? WF_LANES + (lane) : (lane))
 #define WF_FAR_LANE(lane, distance) (((lane) & (distance) ? WF_LANES : 0) + ((lane) ^ (distance)))
 #define WF_FOLD(a, b, distance)                                                                    \
     (__builtin_shufflevector(a, b, WF_EACH_LANE(WF_OWN_LANE, distance)) +                          \
      __builtin_shufflevector(a, b, WF_EACH_LANE(WF_FAR_LANE, distance)))
 
-/* The rest of that tree, from WF_LANES / 2 vectors that were folded at distance 1. */
+/* Finishes the tree from WF_LANES / 2 results of wf_fold_two: lane i is the sum of vector i. */
 WF_INLINE wf_vec wf_fold_pairs(const wf_vec *pairs)
 {
     wf_vec fours[WF_LANES / 4];
@@ -85,17 +105,16 @@ WF_INLINE wf_vec wf_exp(wf_vec x)
 {
     /* Adding 1.5 x 2^23 leaves the nearest integer in the low bits. */
     const wf_vec shifted = x * 1.44269504f + 0x1.8p23f, r = x - (shifted - 0x1.8p23f) * 0.69314718f;
-    const wf_vec series =
-        1 + r * (1 + r * (1 / 2.f +
-                          r * (1 / 6.f + r * (1 / 24.f + r * (1 / 120.f + r * (1 / 720.f))))));
+    const wf_vec r2 = r * r, high = (1 / 24.f + r * (1 / 120.f)) + r2 * (1 / 720.f);
+    const wf_vec series = (1 + r) + r2 * (1 / 2.f + r * (1 / 6.f)) + r2 * r2 * high;
     return series * (wf_vec)(((wf_ivec)shifted + 127) << 23);
 }
 
 /* ln(1 + x) for x from 0 to 1, to 2 parts in 10^6, as 2 atanh(x / (2 + x)). */
 WF_INLINE wf_vec wf_log1p(wf_vec x)
 {
-    const wf_vec z = x / (2 + x), z2 = z * z;
-    return z * (2 + z2 * (2 / 3.f + z2 * (2 / 5.f + z2 * (2 / 7.f + z2 * (2 / 9.f)))));
+    const wf_vec z = x / (2 + x), z2 = z * z, z4 = z2 * z2;
+    return z * ((2 + z2 * (2 / 3.f)) + z4 * (2 / 5.f + z2 * (2 / 7.f) + z4 * (2 / 9.f)));
 }
 
 /* Makes n draws, draw i at position + i x position_step and part + i x part_step. The compiler

@@ -7,7 +7,7 @@ static size_t workspace_bytes(const wf_device *device, const wf_w2v_setup *setup
                               const wf_w2v_model *model)
 {
     const wf_w2v_method *method = setup->combine ? &wf_cpu_w2v_groups : &wf_cpu_w2v_pairs;
-    return wf_cpu_w2v_n_stashes(device, model) * method->stash_bytes(setup, model);
+    return wf_cpu_w2v_n_stashes(device, model) * method->lay_out(setup, model).n_bytes;
 }
 
 static void train_groups(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,

@@ -10,9 +10,9 @@
 #define wf_cpu_w2v_pairs WF_ISA(wf_cpu_w2v_pairs)
 
 void wf_cpu_w2v_subsample(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
-                          const wf_w2v_plan *plan, const uint32_t *tokens);
+                          const wf_w2v_plan *batch, const uint32_t *tokens);
 void wf_cpu_w2v_group(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
-                      const wf_w2v_plan *plan);
+                      const wf_w2v_plan *batch);
 extern const wf_w2v_method wf_cpu_w2v_groups;
 extern const wf_w2v_method wf_cpu_w2v_pairs;
 
@@ -31,7 +31,7 @@ WF_INLINE void wf_prefetch_row(wf_matrix matrix, uint32_t row)
 {
     const float *values = wf_row(matrix, row);
     for (uint32_t at = 0; at < matrix.dim; at += 16)
-        __builtin_prefetch(values + at);
+        __builtin_prefetch(values + at, 1);
 }
 
 /* wf_w2v_judge, for a vector of dot products. Returns the errors. */

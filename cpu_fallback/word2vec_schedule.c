@@ -19,8 +19,7 @@ static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
     const wf_w2v_setup *setup = worker->setup;
     const size_t n_segments = wf_w2v_n_segments(setup, &step->plan);
     const size_t n_parts = wf_div_up(step->host_counts[0].n_items + 1, ITEMS_PER_TASK);
-    char *stashes =
-        worker->model->workspace + 2 * method->stash_bytes(setup, worker->model) * worker->thread;
+    char *stashes = worker->model->workspace + 2 * worker->stash.n_bytes * worker->thread;
 
 #pragma omp for schedule(dynamic)
     for (size_t task = 0; task < n_parts * n_segments; task++) {
@@ -40,7 +39,7 @@ static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
 
 static void train_round(wf_w2v_worker *worker, const wf_w2v_method *method, wf_w2v_round round)
 {
-    const size_t stash_bytes = method->stash_bytes(worker->setup, worker->model);
+    const size_t stash_bytes = worker->stash.n_bytes;
     char *stashes = worker->model->workspace;
     worker->rate = round.rate;
     worker->stamp = wf_w2v_load_stamp(round);
@@ -76,6 +75,7 @@ void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
     {
         wf_w2v_worker worker = {.setup = setup,
                                 .model = model,
+                                .stash = method->lay_out(setup, model),
                                 .thread = (uint32_t)omp_get_thread_num(),
                                 .n_threads = (uint32_t)omp_get_num_threads()};
         if (model->in_flight)

@@ -8,6 +8,7 @@
 typedef struct wf_w2v_worker {
     const wf_w2v_setup *setup;
     const wf_w2v_model *model;
+    wf_stash_layout stash;
     wf_w2v_plan plan; /* Of the segment at hand. */
     float rate;
     wf_w2v_tally tally;
@@ -21,7 +22,7 @@ typedef struct wf_w2v_worker {
 } wf_w2v_worker;
 
 typedef struct wf_w2v_method {
-    size_t (*stash_bytes)(const wf_w2v_setup *setup, const wf_w2v_model *model);
+    wf_stash_layout (*lay_out)(const wf_w2v_setup *setup, const wf_w2v_model *model);
 
     /* Trains the items first to end - 1 in turn, with two stashes, the rate falling by a step. */
     void (*train_freely)(wf_w2v_worker *worker, uint32_t first, uint32_t end, float rate_step,

@@ -14,9 +14,9 @@ enum { TILE = 6 };
 
 typedef struct group {
     uint32_t *n_contexts;
+    uint32_t *n_own;  /* For each sample, the contexts that it is the target of. */
     uint32_t *words;  /* Of the contexts. */
     int32_t *targets; /* For each context, the sample that is its window's target. */
-    uint32_t *n_own;  /* For each sample, the contexts that it is the target of. */
     float *errors;    /* E, a sample to a row. */
     wf_vec *copies;   /* O, in whole tiles. */
     wf_vec *changes;  /* E I */
@@ -25,7 +25,6 @@ typedef struct group {
     uint32_t n_samples;
     size_t n_vecs;       /* In a row of copies or changes. */
     size_t error_stride; /* Floats in a row of errors. */
-    size_t n_bytes;
 } group;
 
 /* Rows to ask the cache for, a few at a time, while the arithmetic runs. */
@@ -34,25 +33,26 @@ typedef struct lookahead {
     const uint32_t *end;
 } lookahead;
 
-WF_INLINE group lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model, char *stash)
+enum { COUNTS, WORDS, TARGETS, ERRORS, COPIES, CHANGES };
+
+/* Room for one more vector of contexts than a group can have. */
+WF_INLINE size_t error_stride(const wf_w2v_setup *setup)
 {
-    const size_t n_rows = wf_round_up(setup->n_samples, TILE);
-    group g = {.n_samples = setup->n_samples,
-               .n_vecs = wf_row_vecs(model->in),
-               .error_stride = wf_round_up(wf_w2v_max_contexts(setup), 16) + 16};
-    g.n_contexts = wf_carve(stash, &g.n_bytes, sizeof *g.n_contexts);
-    g.words = wf_carve(stash, &g.n_bytes, g.error_stride * sizeof *g.words);
-    g.targets = wf_carve(stash, &g.n_bytes, g.error_stride * sizeof *g.targets);
-    g.n_own = wf_carve(stash, &g.n_bytes, g.n_samples * sizeof *g.n_own);
-    g.errors = wf_carve(stash, &g.n_bytes, n_rows * g.error_stride * sizeof *g.errors);
-    g.copies = wf_carve(stash, &g.n_bytes, n_rows * g.n_vecs * sizeof *g.copies);
-    g.changes = wf_carve(stash, &g.n_bytes, n_rows * g.n_vecs * sizeof *g.changes);
-    return g;
+    return wf_round_up(wf_w2v_max_contexts(setup), WF_LANES) + WF_LANES;
 }
 
-static size_t stash_bytes(const wf_w2v_setup *setup, const wf_w2v_model *model)
+static wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model)
 {
-    return lay_out(setup, model, NULL).n_bytes;
+    const size_t n_rows = wf_round_up(setup->n_samples, TILE), n_contexts = error_stride(setup);
+    const size_t rows_bytes = n_rows * wf_row_vecs(model->in) * sizeof(wf_vec);
+    return wf_stash_lay_out((size_t[WF_MAX_STASH_PARTS]){
+        [COUNTS] = (1 + n_rows) * sizeof(uint32_t),
+        [WORDS] = n_contexts * sizeof(uint32_t),
+        [TARGETS] = n_contexts * sizeof(int32_t),
+        [ERRORS] = n_rows * n_contexts * sizeof(float),
+        [COPIES] = rows_bytes,
+        [CHANGES] = rows_bytes,
+    });
 }
 
 WF_INLINE const wf_w2v_sample *samples_of(const wf_w2v_worker *worker, uint32_t item)
@@ -62,9 +62,20 @@ WF_INLINE const wf_w2v_sample *samples_of(const wf_w2v_worker *worker, uint32_t 
 
 WF_INLINE group open_group(const wf_w2v_worker *worker, uint32_t item, char *stash)
 {
-    group g = lay_out(worker->setup, worker->model, stash);
-    g.samples = samples_of(worker, item);
-    return g;
+    uint32_t *counts = wf_stash_part(&worker->stash, stash, COUNTS);
+    return (group){
+        .n_contexts = counts,
+        .n_own = counts + 1,
+        .words = wf_stash_part(&worker->stash, stash, WORDS),
+        .targets = wf_stash_part(&worker->stash, stash, TARGETS),
+        .errors = wf_stash_part(&worker->stash, stash, ERRORS),
+        .copies = wf_stash_part(&worker->stash, stash, COPIES),
+        .changes = wf_stash_part(&worker->stash, stash, CHANGES),
+        .samples = samples_of(worker, item),
+        .n_samples = worker->setup->n_samples,
+        .n_vecs = wf_row_vecs(worker->model->in),
+        .error_stride = error_stride(worker->setup),
+    };
 }
 
 WF_INLINE void fetch_ahead(lookahead *ahead, wf_matrix in)
@@ -118,13 +129,14 @@ WF_INLINE void dot_tile(const wf_vec *a, const wf_vec *b, const wf_vec *tile, si
     for (size_t v = 0; v < n_vecs; v++) {
         WF_UNROLL
         for (size_t s = 0; s < TILE; s++) {
-            with_a[s] += a[v] * tile[s * n_vecs + v];
-            with_b[s] += b[v] * tile[s * n_vecs + v];
+            const wf_vec sample = wf_load_once(&tile[s * n_vecs + v]);
+            with_a[s] += a[v] * sample;
+            with_b[s] += b[v] * sample;
         }
     }
     WF_UNROLL
     for (size_t s = 0; s < TILE; s++)
-        pairs[s][pair] = WF_FOLD(with_a[s], with_b[s], 1);
+        pairs[s][pair] = wf_fold_two(with_a[s], with_b[s]);
 }
 
 /* Fills the rows of E for one tile of samples. */
@@ -196,7 +208,8 @@ static void multiply(wf_w2v_worker *worker, const group *g, lookahead *ahead)
     wf_end_stage(worker, WF_W2V_PRODUCTS);
 }
 
-/* Adds scaled rows of E^T O to the rows of two contexts, which may be one row. */
+/* Adds scaled rows of E^T O to the rows of two contexts, which may be one row. Both are
+ * rounded alike, because in a round the pairing depends on the number of threads. */
 WF_INLINE void update_two(wf_matrix in, const group *g, size_t a, float scale_a, size_t b,
                           float scale_b)
 {
@@ -211,13 +224,14 @@ WF_INLINE void update_two(wf_matrix in, const group *g, size_t a, float scale_a,
             of_b[s] = wf_splat(scale_b * g->errors[(first + s) * g->error_stride + b]);
         }
         for (size_t v = 0; v < n_vecs; v++) {
-            wf_vec to_a = row_a[v], to_b = of_b[0] * tile[v];
+            wf_vec to_a, to_b;
             WF_UNROLL
             for (size_t s = 0; s < TILE; s++) {
-                to_a += of_a[s] * tile[s * n_vecs + v];
-                if (s > 0) to_b += of_b[s] * tile[s * n_vecs + v];
+                const wf_vec sample = wf_load_once(&tile[s * n_vecs + v]);
+                to_a = s == 0 ? of_a[s] * sample : to_a + of_a[s] * sample;
+                to_b = s == 0 ? of_b[s] * sample : to_b + of_b[s] * sample;
             }
-            row_a[v] = to_a;
+            row_a[v] += to_a;
             row_b[v] += to_b;
         }
     }
@@ -247,7 +261,8 @@ static void update_freely(wf_w2v_worker *worker, const group *g, lookahead *ahea
     }
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
     for (size_t sample = 0; sample < g->n_samples && g->samples[sample].times; sample++)
-        update_sample(worker->model->out, g, sample, wf_w2v_damping(sample_load(g, sample), worker->rate));
+        update_sample(worker->model->out, g, sample,
+                      wf_w2v_damping(sample_load(g, sample), worker->rate));
     wf_end_stage(worker, WF_W2V_UPDATE_OUT);
 }
 
@@ -258,7 +273,7 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
     const wf_w2v_plan *plan = &worker->plan;
     const float first_rate = worker->rate;
     group now = open_group(worker, first, stashes);
-    group next = open_group(worker, first, stashes + now.n_bytes);
+    group next = open_group(worker, first, stashes + worker->stash.n_bytes);
     list_contexts(plan, first, &now);
 
     for (uint32_t item = first; item < end; item++) {
@@ -302,7 +317,8 @@ static void count_loads(wf_w2v_worker *worker, uint32_t item, char *stash)
     for (uint32_t sample = 0; sample < g.n_samples; sample++) {
         all_times += g.samples[sample].times;
         if (wf_owns_row(worker, g.samples[sample].word))
-            wf_add_load(worker, wf_out_load(worker, g.samples[sample].word), sample_load(&g, sample));
+            wf_add_load(worker, wf_out_load(worker, g.samples[sample].word),
+                        sample_load(&g, sample));
     }
     for (uint32_t at = 0; at < *g.n_contexts; at++)
         if (wf_owns_row(worker, g.words[at]))
@@ -341,7 +357,7 @@ static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
 }
 
 const wf_w2v_method wf_cpu_w2v_groups = {
-    .stash_bytes = stash_bytes,
+    .lay_out = lay_out,
     .train_freely = train_freely,
     .score = score,
     .count_loads = count_loads,

@@ -17,33 +17,37 @@ typedef struct window {
     uint32_t n_contexts;
     size_t n_samples;
     size_t n_vecs;
-    size_t n_bytes;
 } window;
 
-WF_INLINE window lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model, char *stash)
-{
-    const size_t most = wf_w2v_max_contexts(setup);
-    window w = {.n_samples = setup->n_samples, .n_vecs = wf_row_vecs(model->in)};
-    w.samples = wf_carve(stash, &w.n_bytes, most * w.n_samples * sizeof *w.samples);
-    w.errors = wf_carve(stash, &w.n_bytes, most * w.n_samples * sizeof *w.errors);
-    w.copies = wf_carve(stash, &w.n_bytes, most * w.n_vecs * sizeof *w.copies);
-    w.changes = wf_carve(stash, &w.n_bytes, most * w.n_vecs * sizeof *w.changes);
-    w.bits = wf_carve(stash, &w.n_bytes, wf_round_up(most * w.n_samples, 4) * sizeof *w.bits);
-    return w;
-}
+enum { SAMPLES, ERRORS, COPIES, CHANGES, BITS };
 
-static size_t stash_bytes(const wf_w2v_setup *setup, const wf_w2v_model *model)
+static wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model)
 {
-    return lay_out(setup, model, NULL).n_bytes;
+    const size_t n_contexts = wf_w2v_max_contexts(setup), n_pairs = n_contexts * setup->n_samples;
+    const size_t rows_bytes = n_contexts * wf_row_vecs(model->in) * sizeof(wf_vec);
+    return wf_stash_lay_out((size_t[WF_MAX_STASH_PARTS]){
+        [SAMPLES] = n_pairs * sizeof(uint32_t),
+        [ERRORS] = n_pairs * sizeof(float),
+        [COPIES] = rows_bytes,
+        [CHANGES] = rows_bytes,
+        [BITS] = wf_div_up(n_pairs, 4) * sizeof(wf_bits),
+    });
 }
 
 WF_INLINE window open_window(const wf_w2v_worker *worker, uint32_t item, char *stash)
 {
-    window w = lay_out(worker->setup, worker->model, stash);
-    w.position = item;
-    w.reach = worker->plan.reaches[item];
-    w.n_contexts = wf_w2v_n_contexts(w.reach);
-    return w;
+    return (window){
+        .samples = wf_stash_part(&worker->stash, stash, SAMPLES),
+        .errors = wf_stash_part(&worker->stash, stash, ERRORS),
+        .copies = wf_stash_part(&worker->stash, stash, COPIES),
+        .changes = wf_stash_part(&worker->stash, stash, CHANGES),
+        .bits = wf_stash_part(&worker->stash, stash, BITS),
+        .position = item,
+        .reach = worker->plan.reaches[item],
+        .n_contexts = wf_w2v_n_contexts(worker->plan.reaches[item]),
+        .n_samples = worker->setup->n_samples,
+        .n_vecs = wf_row_vecs(worker->model->in),
+    };
 }
 
 WF_INLINE uint32_t context_word(const wf_w2v_worker *worker, const window *w, uint32_t context)
@@ -98,7 +102,7 @@ static void judge_samples(wf_w2v_worker *worker, const window *w, uint32_t conte
         products[i] = sum;
     }
     for (size_t i = 0; i < WF_LANES / 2; i++)
-        pairs[i] = WF_FOLD(products[2 * i], products[2 * i + 1], 1);
+        pairs[i] = wf_fold_two(products[2 * i], products[2 * i + 1]);
     const wf_ivec labels = wf_lane_numbers() == -(int32_t)first;
     const wf_vec errors = worker->rate * wf_judge_vec(wf_fold_pairs(pairs), labels, &losses);
 
@@ -229,7 +233,7 @@ static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
 }
 
 const wf_w2v_method wf_cpu_w2v_pairs = {
-    .stash_bytes = stash_bytes,
+    .lay_out = lay_out,
     .train_freely = train_freely,
     .score = score,
     .count_loads = count_loads,

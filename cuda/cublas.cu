@@ -69,7 +69,8 @@ void cublas_dot_rows(wf_device *device, wf_stream stream, const float *a, uint32
     if (device->failure.status != WF_OK) return;
     if (!gpu->blas) gpu->blas = open_cublas(device);
     const cublas *blas = gpu->blas;
-    if (!blas || !check(device, blas->set_stream(blas->handle, gpu->streams[stream]), "cublasSetStream"))
+    if (!blas ||
+        !check(device, blas->set_stream(blas->handle, gpu->streams[stream]), "cublasSetStream"))
         return;
 
     /* cuBLAS is column-major, so it is asked for the transpose, b a^T. */

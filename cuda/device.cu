@@ -87,14 +87,14 @@ void fill(wf_device *device, wf_stream stream, void *d_to, int byte, size_t n_by
 
 void upload(wf_device *device, wf_stream stream, void *d_to, const void *from, size_t n_bytes)
 {
-    WF_CUDA(device,
-            cudaMemcpyAsync(d_to, from, n_bytes, cudaMemcpyHostToDevice, stream_of(device, stream)));
+    WF_CUDA(device, cudaMemcpyAsync(d_to, from, n_bytes, cudaMemcpyHostToDevice,
+                                    stream_of(device, stream)));
 }
 
 void download(wf_device *device, wf_stream stream, void *to, const void *d_from, size_t n_bytes)
 {
-    WF_CUDA(device,
-            cudaMemcpyAsync(to, d_from, n_bytes, cudaMemcpyDeviceToHost, stream_of(device, stream)));
+    WF_CUDA(device, cudaMemcpyAsync(to, d_from, n_bytes, cudaMemcpyDeviceToHost,
+                                    stream_of(device, stream)));
 }
 
 wf_event *event_create(wf_device *device)
@@ -138,9 +138,9 @@ void drain(wf_device *device)
         WF_CUDA(device, cudaStreamSynchronize(stream));
 }
 
-const wf_runtime runtime = {close_device, activate,    allocate,     release,    fill,
-                            upload,       download,    event_create, event_free, record,
-                            stream_wait,  host_wait,   seconds_between, drain};
+const wf_runtime runtime = {close_device, activate,  allocate,        release,    fill,
+                            upload,       download,  event_create,    event_free, record,
+                            stream_wait,  host_wait, seconds_between, drain};
 
 wf_status read_properties(int ordinal, cudaDeviceProp *properties, wf_device_info *info,
                           wf_error *err)

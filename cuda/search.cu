@@ -64,8 +64,8 @@ size_t n_scratch(const wf_device *device, uint32_t n_queries, uint32_t n_rows)
 
 void search_all(wf_device *device, wf_stream stream, const wf_search *search)
 {
-    cublas_dot_rows(device, stream, search->queries, search->n_queries, search->rows, search->n_rows,
-                    search->dim, search->scratch);
+    cublas_dot_rows(device, stream, search->queries, search->n_queries, search->rows,
+                    search->n_rows, search->dim, search->scratch);
     WF_LAUNCH(device, stream, pick_hits, search->n_queries, block_threads, *search);
 }
 

@@ -1,11 +1,15 @@
 /* Building blocks for kernels: lanes and warps, float4 arithmetic, and random draws.
- * Blocks are one-dimensional and hold whole warps, and every lane of a warp joins its collectives. */
+ * Blocks are one-dimensional and hold whole warps, and every lane of a warp joins its collectives.
+ */
 #pragma once
 
 #include "backend/matrix.h"
 
 #include <cuda_runtime.h>
-#include <curand_kernel.h>
+#include <nv/target>
+
+/* Only Philox: curand_kernel.h would add 4 MB of other generators' tables to every file. */
+#include <curand_philox4x32_x.h>
 
 namespace wf
 {
@@ -49,7 +53,8 @@ template <unsigned n> __device__ __forceinline__ float warp_sum_each(const float
 #pragma unroll
         for (unsigned i = 0; i < n / 2; i++) {
             const float low = values[i], high = values[i + n / 2];
-            kept[i] = (is_upper ? high : low) + __shfl_xor_sync(all_lanes, is_upper ? low : high, n / 2);
+            kept[i] =
+                (is_upper ? high : low) + __shfl_xor_sync(all_lanes, is_upper ? low : high, n / 2);
         }
         return warp_sum_each(kept);
     }

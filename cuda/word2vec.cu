@@ -6,17 +6,18 @@ namespace wf
 namespace
 {
 
-size_t workspace_bytes(const wf_device *device, const wf_w2v_setup *setup, const wf_w2v_model *model)
+size_t workspace_bytes(const wf_device *device, const wf_w2v_setup *setup,
+                       const wf_w2v_model *model)
 {
     const w2v_method &method = setup->combine ? w2v_groups : w2v_pairs;
-    return model->in_flight * method.stash_bytes(*setup, *model);
+    return model->in_flight * method.lay_out(*setup, *model).n_bytes;
 }
 
 template <const w2v_method &method>
-void train(wf_device *device, wf_stream stream, const wf_w2v_setup *setup, const wf_w2v_model *model,
-           const wf_w2v_step *step)
+void train(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
+           const wf_w2v_model *model, const wf_w2v_step *step)
 {
-    w2v_round work = {*setup, *model, {}, {}, step->tally, method.stash_bytes(*setup, *model)};
+    w2v_round work = {*setup, *model, {}, {}, step->tally, method.lay_out(*setup, *model)};
     for (uint32_t segment = 0; segment < wf_w2v_n_segments(setup, &step->plan); segment++) {
         device->runtime->fill(device, stream, model->loads, 0,
                               2 * sizeof *model->loads * setup->n_words);

@@ -23,19 +23,20 @@ struct w2v_round {
     wf_w2v_plan plan; /* Of one segment. */
     wf_w2v_round round;
     wf_w2v_tally *tally;
-    size_t stash_bytes;
+    wf_stash_layout stash;
 };
 
 struct w2v_method {
-    size_t (*stash_bytes)(const wf_w2v_setup &setup, const wf_w2v_model &model);
+    wf_stash_layout (*lay_out)(const wf_w2v_setup &setup, const wf_w2v_model &model);
     void (*launch_round)(wf_device *device, wf_stream stream, const w2v_round &work);
 };
 
 extern const w2v_method w2v_groups, w2v_pairs;
 
-template <typename T> __host__ __device__ T *carve(char *stash, size_t *offset, size_t count)
+template <typename T> __device__ T *stash_part(const w2v_round &work, uint32_t slot, size_t part)
 {
-    return static_cast<T *>(wf_carve(stash, offset, count * sizeof(T)));
+    return static_cast<T *>(
+        wf_stash_part(&work.stash, work.model.workspace + slot * work.stash.n_bytes, part));
 }
 
 /* Negative number n of an item. */

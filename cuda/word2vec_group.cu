@@ -54,7 +54,8 @@ __device__ void build_index(const wf_w2v_plan &plan, uint32_t n_kept)
         const uint32_t k = end - warp_lanes + lane_index();
         const uint32_t word = k < n_kept ? plan.words[k] : WF_W2V_NOWHERE;
         const unsigned same = __match_any_sync(all_lanes, word), later = same >> lane_index() >> 1;
-        if (k < n_kept) plan.next[k] = later ? k + __ffs(static_cast<int>(later)) : plan.first[word];
+        if (k < n_kept)
+            plan.next[k] = later ? k + __ffs(static_cast<int>(later)) : plan.first[word];
         __syncwarp();
         if (k < n_kept && rank_in(same) == 0) plan.first[word] = k;
         __syncwarp();
@@ -66,7 +67,8 @@ __device__ uint32_t find_lead(const wf_w2v_plan &plan, uint32_t start, uint32_t 
 {
     for (;; start += warp_lanes) {
         const uint32_t k = start + lane_index();
-        const unsigned open = __ballot_sync(all_lanes, k < n_kept && plan.next[k] != WF_W2V_CLAIMED);
+        const unsigned open =
+            __ballot_sync(all_lanes, k < n_kept && plan.next[k] != WF_W2V_CLAIMED);
         if (open) return start + __ffs(static_cast<int>(open)) - 1;
     }
 }

@@ -85,7 +85,8 @@ __global__ void __launch_bounds__(block_threads)
 {
     for (uint32_t i = blockIdx.x; i < wf_w2v_n_segments(&setup, &batch); i += gridDim.x) {
         const wf_w2v_plan plan = wf_w2v_segment(&setup, &batch, i);
-        const uint32_t n_kept = keep_tokens(setup, plan, tokens + size_t{i} * setup.segment, plan.next);
+        const uint32_t n_kept =
+            keep_tokens(setup, plan, tokens + size_t{i} * setup.segment, plan.next);
         __syncthreads();
         draw_windows(setup, plan, plan.next, n_kept);
         if (threadIdx.x == 0) *plan.counts = {n_kept, n_kept};

@@ -34,29 +34,35 @@ struct group {
     const wf_w2v_sample *samples;
     uint32_t n_samples;
     uint32_t n_quads;
-    size_t n_bytes;
 };
 
-__host__ __device__ group lay_out(const wf_w2v_setup &setup, const wf_w2v_model &model, char *stash)
+enum { COUNT, WORDS, TARGETS, ERRORS, COPIES, CHANGES };
+
+wf_stash_layout lay_out(const wf_w2v_setup &setup, const wf_w2v_model &model)
 {
-    const size_t most = wf_w2v_max_contexts(&setup);
-    group g = {};
-    g.n_samples = setup.n_samples;
-    g.n_quads = row_quads(model.in);
-    g.n_contexts = carve<uint32_t>(stash, &g.n_bytes, 1);
-    g.words = carve<uint32_t>(stash, &g.n_bytes, most);
-    g.targets = carve<uint32_t>(stash, &g.n_bytes, most);
-    g.errors = carve<float>(stash, &g.n_bytes, most * g.n_samples);
-    g.copies = carve<float4>(stash, &g.n_bytes, size_t{g.n_samples} * g.n_quads);
-    g.changes = carve<float4>(stash, &g.n_bytes, size_t{g.n_samples} * g.n_quads);
-    return g;
+    const size_t n_contexts = wf_w2v_max_contexts(&setup);
+    size_t bytes[WF_MAX_STASH_PARTS] = {};
+    bytes[COUNT] = sizeof(uint32_t);
+    bytes[WORDS] = bytes[TARGETS] = n_contexts * sizeof(uint32_t);
+    bytes[ERRORS] = n_contexts * setup.n_samples * sizeof(float);
+    bytes[COPIES] = bytes[CHANGES] = sizeof(float4) * setup.n_samples * row_quads(model.in);
+    return wf_stash_lay_out(bytes);
 }
 
 __device__ group open_group(const w2v_round &work, uint32_t slot)
 {
-    group g = lay_out(work.setup, work.model, work.model.workspace + slot * work.stash_bytes);
-    g.samples = work.plan.samples + size_t{wf_w2v_round_item(work.round, slot)} * g.n_samples;
-    return g;
+    const size_t item = wf_w2v_round_item(work.round, slot);
+    return {
+        stash_part<uint32_t>(work, slot, COUNT),
+        stash_part<uint32_t>(work, slot, WORDS),
+        stash_part<uint32_t>(work, slot, TARGETS),
+        stash_part<float>(work, slot, ERRORS),
+        stash_part<float4>(work, slot, COPIES),
+        stash_part<float4>(work, slot, CHANGES),
+        work.plan.samples + item * work.setup.n_samples,
+        work.setup.n_samples,
+        row_quads(work.model.in),
+    };
 }
 
 struct window {
@@ -86,7 +92,8 @@ __device__ uint32_t list_contexts(const w2v_round &work, const group &g, uint32_
         const window w = windows[i];
         const uint32_t n = wf_w2v_n_contexts(w.reach), target = w.member.sample;
         for (uint32_t c = lane_index(); i % score_warps == warp_index() && c < n; c += warp_lanes) {
-            const uint32_t word = plan.words[wf_w2v_context_position(w.member.position, w.reach, c)];
+            const uint32_t word =
+                plan.words[wf_w2v_context_position(w.member.position, w.reach, c)];
             g.words[n_contexts + c] = word;
             g.targets[n_contexts + c] = target;
             add_load(work, in_load(work, word), wf_w2v_context_load(g.samples[target], all_times));
@@ -111,13 +118,16 @@ __device__ float dot_tile(const wf_w2v_model &model, const group &g, uint32_t n_
         float4 contexts[tile_contexts];
 #pragma unroll
         for (unsigned c = 0; c < tile_contexts; c++)
-            contexts[c] = quads_of(model.in, g.words[WF_MIN(first_context + c, n_contexts - 1)])[quad];
+            contexts[c] =
+                quads_of(model.in, g.words[WF_MIN(first_context + c, n_contexts - 1)])[quad];
 #pragma unroll
         for (unsigned s = 0; s < tile_samples; s++) {
-            const float4 sample = g.copies[WF_MIN(first_sample + s, g.n_samples - 1) * g.n_quads + quad];
+            const float4 sample =
+                g.copies[WF_MIN(first_sample + s, g.n_samples - 1) * g.n_quads + quad];
 #pragma unroll
             for (unsigned c = 0; c < tile_contexts; c++)
-                dots[c * tile_samples + s] = add_dot(dots[c * tile_samples + s], contexts[c], sample);
+                dots[c * tile_samples + s] =
+                    add_dot(dots[c * tile_samples + s], contexts[c], sample);
         }
     }
     return warp_sum_each(dots);
@@ -148,7 +158,8 @@ __device__ void find_changes(wf_matrix in, const group &g, uint32_t n_contexts)
 {
     /* Two samples at a time, to read each context half as often. */
     for (uint32_t i = threadIdx.x; i < (g.n_samples + 1) / 2 * g.n_quads; i += score_threads) {
-        const uint32_t quad = i % g.n_quads, a = i / g.n_quads * 2, b = WF_MIN(a + 1, g.n_samples - 1);
+        const uint32_t quad = i % g.n_quads, a = i / g.n_quads * 2,
+                       b = WF_MIN(a + 1, g.n_samples - 1);
         float4 of_a = {}, of_b = {};
 #pragma unroll 8
         for (uint32_t context = 0; context < n_contexts; context++) {
@@ -209,11 +220,6 @@ __global__ void __launch_bounds__(apply_threads) apply_groups(w2v_round work)
     }
 }
 
-size_t stash_bytes(const wf_w2v_setup &setup, const wf_w2v_model &model)
-{
-    return lay_out(setup, model, nullptr).n_bytes;
-}
-
 void launch_round(wf_device *device, wf_stream stream, const w2v_round &work)
 {
     WF_LAUNCH(device, stream, score_groups, work.round.n_items, score_threads, work);
@@ -222,6 +228,6 @@ void launch_round(wf_device *device, wf_stream stream, const w2v_round &work)
 
 } // namespace
 
-const w2v_method w2v_groups = {stash_bytes, launch_round};
+const w2v_method w2v_groups = {lay_out, launch_round};
 
 } // namespace wf

@@ -16,7 +16,7 @@ namespace wf
 namespace
 {
 
-constexpr unsigned block_threads = 256;
+constexpr unsigned block_threads = 128;
 
 /* The arrays have one part for each context. */
 struct window {
@@ -29,28 +29,33 @@ struct window {
     wf_w2v_reach reach;
     uint32_t n_samples;
     uint32_t n_quads;
-    size_t n_bytes;
 };
 
-__host__ __device__ window lay_out(const wf_w2v_setup &setup, const wf_w2v_model &model, char *stash)
+enum { SAMPLES, ERRORS, COPIES, CHANGES };
+
+wf_stash_layout lay_out(const wf_w2v_setup &setup, const wf_w2v_model &model)
 {
-    const size_t most = wf_w2v_max_contexts(&setup);
-    window w = {};
-    w.n_samples = setup.n_samples;
-    w.n_quads = row_quads(model.in);
-    w.samples = carve<uint32_t>(stash, &w.n_bytes, most * w.n_samples);
-    w.errors = carve<float>(stash, &w.n_bytes, most * w.n_samples);
-    w.copies = carve<float4>(stash, &w.n_bytes, most * w.n_quads);
-    w.changes = carve<float4>(stash, &w.n_bytes, most * w.n_quads);
-    return w;
+    const size_t n_contexts = wf_w2v_max_contexts(&setup);
+    size_t bytes[WF_MAX_STASH_PARTS] = {};
+    bytes[SAMPLES] = n_contexts * setup.n_samples * sizeof(uint32_t);
+    bytes[ERRORS] = n_contexts * setup.n_samples * sizeof(float);
+    bytes[COPIES] = bytes[CHANGES] = n_contexts * row_quads(model.in) * sizeof(float4);
+    return wf_stash_lay_out(bytes);
 }
 
 __device__ window open_window(const w2v_round &work, uint32_t slot)
 {
-    window w = lay_out(work.setup, work.model, work.model.workspace + slot * work.stash_bytes);
-    w.position = wf_w2v_round_item(work.round, slot);
-    w.reach = work.plan.reaches[w.position];
-    return w;
+    const uint32_t position = wf_w2v_round_item(work.round, slot);
+    return {
+        stash_part<uint32_t>(work, slot, SAMPLES),
+        stash_part<float>(work, slot, ERRORS),
+        stash_part<float4>(work, slot, COPIES),
+        stash_part<float4>(work, slot, CHANGES),
+        position,
+        work.plan.reaches[position],
+        work.setup.n_samples,
+        row_quads(work.model.in),
+    };
 }
 
 __device__ uint32_t context_word(const w2v_round &work, const window &w, uint32_t context)
@@ -102,7 +107,7 @@ __device__ void score_context(const w2v_round &work, const window &w, uint32_t c
     end_stage(work, WF_W2V_PRODUCTS, clock);
 }
 
-__global__ void __launch_bounds__(block_threads, 3) score_pairs(w2v_round work)
+__global__ void __launch_bounds__(block_threads, 4) score_pairs(w2v_round work)
 {
     long long clock = clock64();
     float loss = 0, n_pairs = 0;
@@ -141,11 +146,6 @@ __global__ void __launch_bounds__(block_threads, 4) apply_pairs(w2v_round work)
     }
 }
 
-size_t stash_bytes(const wf_w2v_setup &setup, const wf_w2v_model &model)
-{
-    return lay_out(setup, model, nullptr).n_bytes;
-}
-
 void launch_round(wf_device *device, wf_stream stream, const w2v_round &work)
 {
     WF_LAUNCH(device, stream, score_pairs, work.round.n_items, block_threads, work);
@@ -154,6 +154,6 @@ void launch_round(wf_device *device, wf_stream stream, const w2v_round &work)
 
 } // namespace
 
-const w2v_method w2v_pairs = {stash_bytes, launch_round};
+const w2v_method w2v_pairs = {lay_out, launch_round};
 
 } // namespace wf

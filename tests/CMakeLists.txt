@@ -19,12 +19,18 @@ function(add_run name program)
         SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 test\\(s\\)[.]\n\\[  SKIPPED")
 endfunction()
 
+# A locale with a decimal comma, which the machine need not have installed.
+set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
+add_test(NAME make_locale COMMAND sh -c "mkdir -p ${locales} && localedef -i de_DE -f UTF-8 ${locales}/de_DE.UTF-8")
+set_tests_properties(make_locale PROPERTIES FIXTURES_SETUP locale)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${unit_sources})
     get_filename_component(name ${source} NAME_WE)
     add_test_program(${name} ${source} warpfit)
-    add_run(${name} ${name})
+    add_run(${name} ${name} LOCPATH=${locales})
 endforeach()
+set_tests_properties(test_api PROPERTIES FIXTURES_REQUIRED locale)
 
 if(WARPFIT_EMULATED)
     add_warpfit_library(warpfit_race warpfit_cuda_race)

@@ -1,6 +1,7 @@
 /* The rules of word2vec that both backends share. They store nothing. */
 #pragma once
 
+#include "backend/stash.h"
 #include "backend/word2vec.h"
 #include "core/size.h"
 
@@ -144,15 +145,6 @@ static inline WF_HD uint32_t wf_w2v_round_item(wf_w2v_round round, uint32_t slot
     return round.index + slot * round.n_rounds;
 }
 
-/* A stash holds what is worked out for an item before the model changes. This gives each of its
- * arrays whole cache lines; with a NULL stash, it only adds up their sizes. */
-static inline WF_HD void *wf_carve(char *stash, size_t *offset, size_t n_bytes)
-{
-    const size_t start = *offset;
-    *offset += wf_round_up(n_bytes, 64);
-    return stash ? stash + start : NULL;
-}
-
 /* A load is the summed weight of a row's pairs in a round. The round's number is stamped above it,
  * so that loads are cleared once a segment, not once a round: raise a cell to at least the stamp,
  * then add. */
@@ -176,10 +168,13 @@ static inline WF_HD uint32_t wf_w2v_sample_load(wf_w2v_sample sample, uint32_t n
     return n_own_contexts + (n_contexts - n_own_contexts) * sample.times;
 }
 
-/* What a row's changes are scaled by: it may move as far as 100 pairs would at a rate of 0.025. */
+/* A row may move as far in a round as 100 pairs would move it at a rate of 0.025. */
+#define WF_W2V_MAX_PUSH (100 * 0.025f)
+
+/* What a row's changes are scaled by. */
 static inline WF_HD float wf_w2v_damping(uint64_t stamped_load, float rate)
 {
     const uint64_t load = stamped_load & (((uint64_t)1 << WF_W2V_LOAD_BITS) - 1);
-    const float cap = 100 * 0.025f, push = (float)load * rate;
-    return push > cap ? cap / push : 1.0f;
+    const float push = (float)load * rate;
+    return push > WF_W2V_MAX_PUSH ? WF_W2V_MAX_PUSH / push : 1.0f;
 }

@@ -135,7 +135,7 @@ static const char *set_flag(const cli_flag *flag, const char *text)
 
 /* The tables in the form that getopt_long takes. */
 typedef struct flag_list {
-    const cli_flag *flags[MAX_FLAGS];
+    cli_flag flags[MAX_FLAGS];
     struct option options[MAX_FLAGS + 2];
     char letters[2 * MAX_FLAGS + 3];
     int count;
@@ -149,7 +149,7 @@ static void list_flags(const cli_syntax *syntax, flag_list *list)
         for (const cli_flag *flag = syntax->tables[table]; flag->name; flag++, list->count++) {
             assert(list->count < MAX_FLAGS);
             const int code = flag->letter ? flag->letter : FIRST_LONG_ONLY + list->count;
-            list->flags[list->count] = flag;
+            list->flags[list->count] = *flag;
             list->options[list->count] =
                 (struct option){flag->name, flag->kind != CLI_SWITCH, NULL, code};
             if (flag->letter) *letter++ = flag->letter;
@@ -175,14 +175,16 @@ cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
 
         /* An abbreviation would break when a later release adds an option like it. */
         const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
-        if (code == '?' || (at >= 0 && strcspn(typed + 2, "=") != strlen(list.options[at].name)))
+        const char *name = at >= 0 ? list.options[at].name : NULL;
+        if (code == '?' || (name && strcspn(typed + 2, "=") != strlen(name)))
             cli_wrong_usage(syntax, "there is no option %s", typed);
 
-        for (at = 0; list.options[at].val != code;)
+        for (at = 0; at < list.count && list.options[at].val != code;)
             at++;
-        const char *wanted = set_flag(list.flags[at], optarg);
+        assert(at < list.count);
+        const char *wanted = set_flag(&list.flags[at], optarg);
         if (wanted)
-            cli_wrong_usage(syntax, "--%s takes %s, not \"%s\"", list.flags[at]->name, wanted,
+            cli_wrong_usage(syntax, "--%s takes %s, not \"%s\"", list.flags[at].name, wanted,
                             optarg);
     }
 

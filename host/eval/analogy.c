@@ -16,7 +16,7 @@ static wf_status read_questions(wf_questions *q, wf_buffer *queries, wf_buffer *
         uint32_t rows[4];
         bool are_known;
         WF_TRY(wf_questions_next(q, err));
-        if (q->n_fields == 0) return wf_questions_check_score(q, score, 1, err);
+        if (q->n_fields == 0) break;
         if (q->fields[0].size && *q->fields[0].data == ':') continue; /* A section's name. */
         if (q->n_fields != 4)
             return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %zu words, but a question has 4",
@@ -29,6 +29,9 @@ static wf_status read_questions(wf_questions *q, wf_buffer *queries, wf_buffer *
         WF_TRY(wf_buffer_append(queries, &query, sizeof query, err));
         WF_TRY(wf_buffer_append(answers, &rows[3], sizeof rows[3], err));
     }
+    if (queries->data && answers->data) return WF_OK;
+    wf_questions_explain_too_few(q, score, err);
+    return WF_ERR_FORMAT;
 }
 
 static uint32_t best_answer(const wf_questions *q, wf_query query, const wf_hit *hits)

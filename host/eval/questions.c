@@ -106,14 +106,13 @@ wf_status wf_questions_find(wf_questions *q, size_t n, uint32_t *rows, bool *are
     return WF_OK;
 }
 
-wf_status wf_questions_check_score(const wf_questions *q, const wf_score *score, uint64_t least,
-                                   wf_error *err)
+void wf_questions_explain_too_few(const wf_questions *q, const wf_score *score, wf_error *err)
 {
     if (score->n_items == 0)
-        return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no questions", wf_input_name(q->in));
-    if (score->n_known >= least) return WF_OK;
-    return wf_fail(err, WF_ERR_FORMAT,
-                   "%s: too few to score: %" PRIu64 " of its %" PRIu64
-                   " questions have all their words among the first %u vectors",
-                   wf_input_name(q->in), score->n_known, score->n_items, q->n_rows);
+        wf_error_set(err, WF_ERR_FORMAT, "%s: empty: no questions", wf_input_name(q->in));
+    else
+        wf_error_set(err, WF_ERR_FORMAT,
+                     "%s: too few to score: %" PRIu64 " of its %" PRIu64
+                     " questions have all their words among the first %u vectors",
+                     wf_input_name(q->in), score->n_known, score->n_items, q->n_rows);
 }

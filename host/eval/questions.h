@@ -33,6 +33,5 @@ wf_status wf_questions_next(wf_questions *q, wf_error *err);
 wf_status wf_questions_find(wf_questions *q, size_t n, uint32_t *rows, bool *are_known,
                             wf_error *err);
 
-/* Fails unless the score rests on at least this many items. */
-wf_status wf_questions_check_score(const wf_questions *q, const wf_score *score, uint64_t least,
-                                   wf_error *err);
+/* Fills err with why too few questions are known to give a score. */
+void wf_questions_explain_too_few(const wf_questions *q, const wf_score *score, wf_error *err);

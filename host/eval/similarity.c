@@ -87,7 +87,9 @@ static wf_status read_pairs(wf_questions *q, const wf_host *host, const wf_vecto
     if (n_skipped)
         wf_say(host, WF_WARNING, "%s:%" PRIu64 ": not two words and a rating (%" PRIu64 " skipped)",
                wf_input_name(q->in), first_skipped, n_skipped);
-    return wf_questions_check_score(q, score, 2, err);
+    if (pairs->data && score->n_known >= 2) return WF_OK;
+    wf_questions_explain_too_few(q, score, err);
+    return WF_ERR_FORMAT;
 }
 
 wf_status wf_eval_similarity(wf_context *ctx, const wf_vectors *vectors, const char *path,
@@ -97,6 +99,7 @@ wf_status wf_eval_similarity(wf_context *ctx, const wf_vectors *vectors, const c
     wf_buffer pairs = {0};
     *out = (wf_score){0};
     wf_status st = wf_questions_open(&q, path, vectors, n_rows, err);
+
     if (st == WF_OK) st = read_pairs(&q, &ctx->host, vectors, &pairs, out, err);
     if (st == WF_OK) out->score = spearman(WF_ITEMS(pair, pairs), out->n_known);
     if (st == WF_OK && isnan(out->score))

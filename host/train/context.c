@@ -51,14 +51,21 @@ static wf_status choose_temp_dir(wf_host *host, const char *given, wf_error *err
     return host->temp_dir ? WF_OK : wf_fail_memory(err);
 }
 
+static wf_status read_options(const wf_context_options *given, wf_context_options *opts,
+                              wf_error *err)
+{
+    *opts = defaults;
+    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_context_options, reserved), given,
+                           err));
+    WF_TRY(wf_check_range("threads", opts->threads, 0, WF_MAX_THREADS, err));
+    return wf_check_range("pipeline", opts->pipeline, 0, WF_PIPELINE_SERIAL, err);
+}
+
 wf_status wf_context_create(const wf_context_options *given, wf_context **out, wf_error *err)
 {
     *out = NULL;
-    wf_context_options opts = defaults;
-    WF_TRY(wf_options_read(&opts, sizeof opts, WF_SIZE_THROUGH(wf_context_options, reserved), given,
-                           err));
-    WF_TRY(wf_check_range("threads", opts.threads, 0, WF_MAX_THREADS, err));
-    WF_TRY(wf_check_range("pipeline", opts.pipeline, 0, WF_PIPELINE_SERIAL, err));
+    wf_context_options opts;
+    WF_TRY(read_options(given, &opts, err));
 
     wf_context *ctx = malloc(sizeof *ctx);
     if (!ctx) return wf_fail_memory(err);

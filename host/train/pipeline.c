@@ -139,7 +139,7 @@ static wf_status await_staged(pipeline *p, uint64_t n, wf_error *err)
         device->runtime->seconds_between(device, events[STAGE_BEGAN], events[COPIED]);
     p->seconds->prepare +=
         device->runtime->seconds_between(device, events[COPIED], events[PREPARED]);
-    return WF_OK;
+    return wf_device_status(device, err);
 }
 
 static void launch(pipeline *p, uint64_t n)

@@ -1,9 +1,10 @@
 #include "word2vec/options.h"
 
-#include "backend/word2vec.h"
+#include "backend/word2vec_rules.h"
 #include "core/bounds.h"
 #include "core/error.h"
 #include "core/options.h"
+#include "train/trainer.h"
 
 #define MAX_EPOCHS 1000000
 
@@ -43,8 +44,14 @@ wf_status wf_word2vec_options_read(const wf_word2vec_options *given, wf_word2vec
     WF_TRY(wf_check_range("in-flight", opts->in_flight, 0, WF_W2V_MAX_IN_FLIGHT, err));
     WF_TRY(wf_check_range("fixed-window", opts->fixed_window, 0, 1, err));
     WF_TRY(wf_check_range("sample", opts->sample, 0, 1, err));
-    WF_TRY(wf_check_range("lr", opts->lr, 1e-30, 1e38, err));
-    return wf_check_range("ns-exponent", opts->ns_exponent, -10, 10, err);
+    WF_TRY(wf_check_range("ns-exponent", opts->ns_exponent, -10, 10, err));
+
+    /* Then one pair alone is too large a step. Rounds would hide that, by damping every change. */
+    if (opts->lr > WF_W2V_MAX_PUSH)
+        return wf_fail(err, WF_ERR_DIVERGED,
+                       "training diverges at a rate above %g; " WF_DIVERGED_ADVICE,
+                       WF_W2V_MAX_PUSH);
+    return wf_check_range("lr", opts->lr, 1e-30, WF_W2V_MAX_PUSH, err);
 }
 
 wf_status wf_word2vec_options_check(const wf_word2vec_options *opts, wf_error *err)

@@ -42,8 +42,8 @@ struct operand {
     bool holds(size_t n_rows, size_t n_columns) const
     {
         if (is_transposed) std::swap(n_rows, n_columns);
-        return lead >= n_rows &&
-               emulator::is_device_memory(values, ((n_columns - 1) * lead + n_rows) * sizeof(float));
+        return lead >= n_rows && emulator::is_device_memory(
+                                     values, ((n_columns - 1) * lead + n_rows) * sizeof(float));
     }
 };
 
@@ -79,7 +79,8 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t transa,
 extern "C" void *__wrap_dlopen(const char *name, int flags)
 {
     static char library;
-    if (name != "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)) emulator::die("unknown library");
+    if (name != "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR))
+        emulator::die("unknown library");
     return &library;
 }
 

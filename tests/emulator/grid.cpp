@@ -14,7 +14,8 @@ namespace emulator
 namespace
 {
 
-/* Boost's fiber class can tell AddressSanitizer of a switch only over ucontext, ten times slower. */
+/* Boost's fiber class can tell AddressSanitizer of a switch only over ucontext, ten times slower.
+ */
 namespace context = boost::context::detail;
 
 constexpr unsigned n_lanes = 32, max_threads = 1024;
@@ -71,8 +72,9 @@ void resume(unsigned thread)
 {
     fiber &own = fibers[thread];
     if (!own.stack) {
-        auto *pages = static_cast<char *>(mmap(nullptr, stack_bytes + 2 * guard_bytes,
-                                               PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        auto *pages =
+            static_cast<char *>(mmap(nullptr, stack_bytes + 2 * guard_bytes, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
         mprotect(pages, guard_bytes, PROT_NONE);
         own.stack = pages + guard_bytes + size_t{thread % n_lanes} * 128; /* Spread over L1. */
         own.saved = context::make_fcontext(own.stack + stack_bytes, stack_bytes, serve);
@@ -91,8 +93,9 @@ void resume(unsigned thread)
 bool release(warp &own, fiber *lanes, const fiber &waiter)
 {
     for (unsigned lane = 0; lane < n_lanes; lane++)
-        if (waiter.mask >> lane & 1 && (lanes[lane].now != state::at_collective ||
-                                        lanes[lane].mask != waiter.mask || lanes[lane].kind != waiter.kind))
+        if (waiter.mask >> lane & 1 &&
+            (lanes[lane].now != state::at_collective || lanes[lane].mask != waiter.mask ||
+             lanes[lane].kind != waiter.kind))
             return false;
     for (unsigned lane = 0; lane < n_lanes; lane++) {
         const bool is_member = waiter.mask >> lane & 1;
@@ -152,7 +155,8 @@ cudaError_t queue_grid(const cudaLaunchConfig_t &config, std::function<void()> t
 {
     const dim3 grid = config.gridDim, block = config.blockDim;
     if (grid.x == 0 || block.x == 0 || block.x > max_threads) return cudaErrorInvalidConfiguration;
-    if (grid.y * grid.z * block.y * block.z != 1 || block.x % n_lanes != 0 || config.dynamicSmemBytes)
+    if (grid.y * grid.z * block.y * block.z != 1 || block.x % n_lanes != 0 ||
+        config.dynamicSmemBytes)
         die("only one dimension, whole warps and static shared memory are emulated");
 
     return queue(config.stream, [grid, block, thread = std::move(thread)] {
@@ -189,7 +193,8 @@ unsigned lanes_with(collective kind, unsigned mask, uint32_t value, uint32_t wan
 bool is_shared_access(const void *address, moment *now)
 {
     if (!running ||
-        reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(running->stack) < stack_bytes)
+        reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(running->stack) <
+            stack_bytes)
         return false;
     *now = {blockIdx.x, threadIdx.x, n_block_barriers, warps[threadIdx.x / n_lanes].n_barriers};
     return true;

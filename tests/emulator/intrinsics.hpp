@@ -53,7 +53,8 @@ __attribute__((no_sanitize("thread"))) T atomic(T *cell, T operand, Update updat
 
 /* The barriers know where they are called from, so that a test can drop any one of them. */
 void __syncthreads(const char *file = __builtin_FILE(), int line = __builtin_LINE());
-void __syncwarp(unsigned mask = ~0u, const char *file = __builtin_FILE(), int line = __builtin_LINE());
+void __syncwarp(unsigned mask = ~0u, const char *file = __builtin_FILE(),
+                int line = __builtin_LINE());
 
 template <typename T> T __shfl_xor_sync(unsigned mask, T value, unsigned distance)
 {

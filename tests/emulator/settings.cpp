@@ -10,19 +10,19 @@
 namespace emulator
 {
 
-static long number_from(const char *variable, long otherwise)
+static const char *text_from(const char *variable, const char *otherwise)
 {
     const char *text = getenv(variable);
-    return text ? strtol(text, nullptr, 10) : otherwise;
+    return text ? text : otherwise;
 }
 
 const settings &configured()
 {
     static const settings all = {
-        number_from("EMU_SEED", 0),
-        static_cast<size_t>(number_from("EMU_MEMORY", 2L << 30)),
-        number_from("EMU_FAIL_ALLOCATION", 0),
-        getenv("EMU_DROP") ? getenv("EMU_DROP") : "",
+        std::stol(text_from("EMU_SEED", "0")),
+        std::stoul(text_from("EMU_MEMORY", "2000000000")),
+        std::stol(text_from("EMU_FAIL_ALLOCATION", "0")),
+        text_from("EMU_DROP", ""),
         getenv("EMU_RANGES"),
     };
     return all;

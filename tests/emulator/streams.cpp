@@ -119,7 +119,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
 {
-    if (configured().dropped != __func__) end_of(stream).stream->steps.push_back({event->place, {}});
+    if (configured().dropped != __func__)
+        end_of(stream).stream->steps.push_back({event->place, {}});
     return cudaSuccess;
 }
 

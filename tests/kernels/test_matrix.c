@@ -12,7 +12,8 @@ static void init_matches_the_reference(void **state)
     wf_device *device = device_of(ctx);
     for (size_t i = 0; i < WF_COUNT(shapes); i++) {
         const uint32_t n_rows = shapes[i][0], dim = shapes[i][1];
-        const ref_problem problem = {.opts = {.dim = dim, .seed = 5ull << 31}, .n_words = (int)n_rows};
+        const ref_problem problem = {.opts = {.dim = dim, .seed = 5ull << 31},
+                                     .n_words = (int)n_rows};
         ref_model expected = ref_model_initial(&problem);
 
         wf_arena arena = {.device = device};

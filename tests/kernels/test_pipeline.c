@@ -17,7 +17,8 @@ static void keep_memory_note(void *user, wf_level level, const char *text)
     if (strncmp(text, "memory:", 7) == 0) snprintf(memory_note, sizeof memory_note, "%s", text);
 }
 
-static wf_context *context_with(void **state, wf_pipeline pipeline, size_t device_bytes, size_t host_bytes)
+static wf_context *context_with(void **state, wf_pipeline pipeline, size_t device_bytes,
+                                size_t host_bytes)
 {
     wf_context_options opts;
     wf_context_options_init(&opts, sizeof opts);
@@ -58,7 +59,8 @@ static void check_run(wf_context *ctx, const word2vec_case *c, const ref_model *
 
 static void check_streaming(void **state, wf_pipeline pipeline)
 {
-    /* The corpus is three times the device's memory. It also spills, or the CPU would not stream. */
+    /* The corpus is three times the device's memory. It also spills, or the CPU would not stream.
+     */
     const size_t corpus_bytes = N_TOKENS * sizeof(uint32_t);
     wf_context *ctx = context_with(state, pipeline, corpus_bytes / 3, corpus_bytes / 4);
     word2vec_case c;
@@ -107,7 +109,8 @@ static void input_that_fits_stays_on_the_device(void **state)
         wf_context *ctx = context_with(state, pipeline, 0, 0);
         wf_word2vec_options opts = small_options((wf_word2vec_method)pipeline); /* Each in turn. */
         opts.window = 2;
-        opts.segment = pipeline == WF_PIPELINE_SERIAL ? 1000 : 40; /* One batch an epoch, or many. */
+        opts.segment =
+            pipeline == WF_PIPELINE_SERIAL ? 1000 : 40; /* One batch an epoch, or many. */
         opts.in_flight = 16;
         word2vec_case c;
         open_case(&c, ctx, opts, 210, N_WORDS);
@@ -136,7 +139,8 @@ static void too_little_memory_says_what_is_needed(void **state)
 
     const size_t needed = strtoul(strstr(first.message, "at least ") + 9, NULL, 10);
     ctx->device_memory_bytes = needed - 1;
-    CHECK_FAILS(wf_word2vec_train(ctx, c.corpus, opts, &vectors, NULL, &err), WF_ERR_MEMORY, "needs");
+    CHECK_FAILS(wf_word2vec_train(ctx, c.corpus, opts, &vectors, NULL, &err), WF_ERR_MEMORY,
+                "needs");
     ctx->device_memory_bytes = needed;
     CHECK_OK(wf_word2vec_train(ctx, c.corpus, opts, &vectors, NULL, &err));
     wf_vectors_free(vectors);

@@ -50,13 +50,15 @@ static double cosine(const wf_vectors *vectors, const uint32_t terms[3], uint32_
 }
 
 /* Each hit must be the best that is left, but for rounding. */
-static void check_hits(const wf_vectors *vectors, const uint32_t terms[3], const wf_hit *hits, uint32_t k)
+static void check_hits(const wf_vectors *vectors, const uint32_t terms[3], const wf_hit *hits,
+                       uint32_t k)
 {
     const uint32_t n_rows = wf_vectors_count(vectors);
     double *left = calloc(n_rows, sizeof *left);
     for (uint32_t row = 0; row < n_rows; row++)
-        left[row] = row == terms[0] || row == terms[1] || row == terms[2] ? -INFINITY
-                                                                          : cosine(vectors, terms, row);
+        left[row] = row == terms[0] || row == terms[1] || row == terms[2]
+                        ? -INFINITY
+                        : cosine(vectors, terms, row);
     for (uint32_t i = 0; i < k; i++) {
         double best = -INFINITY;
         for (uint32_t row = 0; row < n_rows; row++)
@@ -65,13 +67,15 @@ static void check_hits(const wf_vectors *vectors, const uint32_t terms[3], const
         if (hits[i].row == WF_NO_ROW) continue;
         check_close("the hit's cosine", i, hits[i].cosine, left[hits[i].row], 1e-5);
         check_close("the best cosine", i, hits[i].cosine, best, 1e-5);
-        if (i > 0 && hits[i].cosine == hits[i - 1].cosine) assert_true(hits[i].row > hits[i - 1].row);
+        if (i > 0 && hits[i].cosine == hits[i - 1].cosine)
+            assert_true(hits[i].row > hits[i - 1].row);
         left[hits[i].row] = -INFINITY;
     }
     free(left);
 }
 
-static void check_search(wf_context *ctx, uint32_t n_rows, uint32_t dim, uint32_t n_queries, uint32_t k)
+static void check_search(wf_context *ctx, uint32_t n_rows, uint32_t dim, uint32_t n_queries,
+                         uint32_t k)
 {
     wf_vectors *vectors = random_vectors(n_rows, dim);
     uint32_t *rows = calloc(n_queries, sizeof *rows);
@@ -111,7 +115,8 @@ static void queries_go_in_batches_that_fit(void **state)
     ctx->device_memory_bytes = 100;
     wf_vectors *vectors = random_vectors(300, 4);
     wf_hit hit;
-    CHECK_FAILS(wf_vectors_analogy(ctx, vectors, 0, 1, 2, 1, &hit, &err), WF_ERR_MEMORY, "100 are free");
+    CHECK_FAILS(wf_vectors_analogy(ctx, vectors, 0, 1, 2, 1, &hit, &err), WF_ERR_MEMORY,
+                "100 are free");
     wf_vectors_free(vectors);
     wf_context_free(ctx);
 }

@@ -25,7 +25,8 @@ static void check_groups(const word2vec_case *c, const wf_w2v_plan *plan, const 
     wf_device *device = c->job.device;
     const size_t n = (size_t)expected->n_items, n_samples = c->job.setup.n_samples;
     uint32_t *starts = fetch(device, plan->starts, (n + 1) * sizeof *starts);
-    wf_w2v_member *members = fetch(device, plan->members, (size_t)expected->n_kept * sizeof *members);
+    wf_w2v_member *members =
+        fetch(device, plan->members, (size_t)expected->n_kept * sizeof *members);
     wf_w2v_sample *samples = fetch(device, plan->samples, n * n_samples * sizeof *samples);
 
     assert_int_equal(starts[0], 0);
@@ -86,10 +87,10 @@ static void the_limits_plan_as_the_reference(void **state)
         double sample;
         int n_tokens, n_words;
     } cases[] = {
-        {1, 1, 2, 2, 0, 0.001, 151, 20},       /* Many segments keep nothing. */
-        {1000, 127, 64, 500, 1, 0, 500, 400},  /* Samples span four warps. */
+        {1, 1, 2, 2, 0, 0.001, 151, 20},      /* Many segments keep nothing. */
+        {1000, 127, 64, 500, 1, 0, 500, 400}, /* Samples span four warps. */
         {8, 32, 64, 33, 0, 0.05, 200, 50},
-        {3, 5, 8, 500, 0, 0, 100, 1},          /* Every negative is the target. */
+        {3, 5, 8, 500, 0, 0, 100, 1}, /* Every negative is the target. */
     };
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < WF_COUNT(cases); i++) {

@@ -39,7 +39,8 @@ static void check_matrix(const word2vec_case *c, wf_matrix matrix, const double 
 }
 
 /* Returns the reference's counts of damped rows and clamped sigmoids. */
-static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n_tokens, int n_words)
+static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n_tokens,
+                                int n_words)
 {
     word2vec_case c;
     open_case(&c, ctx, opts, n_tokens, n_words);
@@ -100,7 +101,8 @@ static void large_and_small_items_match_the_reference(void **state)
     static const uint32_t shapes[][3] = {{1, 1, 2}, {2, 6, 3}, {40, 8, 64}, {2, 127, 64}};
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < 2 * WF_COUNT(shapes); i++) {
-        wf_word2vec_options opts = small_options(i % 2 ? WF_WORD2VEC_COMBINED : WF_WORD2VEC_ORIGINAL);
+        wf_word2vec_options opts =
+            small_options(i % 2 ? WF_WORD2VEC_COMBINED : WF_WORD2VEC_ORIGINAL);
         opts.window = shapes[i / 2][0];
         opts.negative = shapes[i / 2][1];
         opts.combine = shapes[i / 2][2];

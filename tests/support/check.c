@@ -17,7 +17,8 @@ void check_contains(const char *text, const char *part)
 void check_close(const char *what, size_t index, double got, double expected, double tolerance)
 {
     if (!(fabs(got - expected) <= tolerance))
-        fail_msg("%s, at %zu: %.9g is not within %.3g of %.9g", what, index, got, tolerance, expected);
+        fail_msg("%s, at %zu: %.9g is not within %.3g of %.9g", what, index, got, tolerance,
+                 expected);
 }
 
 static bool can_run(const test_device *wanted)
@@ -80,4 +81,5 @@ void select_tests(void)
     const char *backend = getenv("WARPFIT_TEST_DEVICE");
     if (backend && strcmp(backend, "cuda") == 0) cmocka_set_test_filter("*on_cuda");
     if (backend && strcmp(backend, "cpu") == 0) cmocka_set_skip_filter("*on_cuda");
+    if (getenv("WARPFIT_TEST_NAME")) cmocka_set_test_filter(getenv("WARPFIT_TEST_NAME"));
 }

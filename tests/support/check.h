@@ -39,7 +39,10 @@ typedef struct test_device {
 
 extern test_device on_baseline, on_avx2, on_avx512, on_cuda;
 
-#define ON_DEVICE(test, device) {#test " " #device, test, NULL, NULL, &(device)}
+#define ON_DEVICE(test, device)                                                                    \
+    {                                                                                              \
+#test " " #device, test, NULL, NULL, &(device)                                             \
+    }
 #define ON_EVERY_CPU(test)                                                                         \
     ON_DEVICE(test, on_baseline), ON_DEVICE(test, on_avx2), ON_DEVICE(test, on_avx512)
 #define ON_EVERY_DEVICE(test) ON_EVERY_CPU(test), ON_DEVICE(test, on_cuda)
@@ -55,6 +58,7 @@ void *fetch(wf_device *device, const void *d_memory, size_t n_bytes);
 /* Uniform in [0, 1); repeatable. */
 double next_uniform(uint64_t *state);
 
-/* With WARPFIT_TEST_DEVICE set to cpu or cuda, runs only that backend's tests. */
+/* With WARPFIT_TEST_DEVICE set to cpu or cuda, runs only that backend's tests; with
+ * WARPFIT_TEST_NAME, only those that match the pattern. */
 #define RUN_TESTS(tests) (select_tests(), cmocka_run_group_tests(tests, NULL, NULL))
 void select_tests(void);

@@ -69,7 +69,8 @@ static void keep_words(const ref_problem *problem, ref_plan *plan)
         plan->words[plan->n_kept++] = problem->words[plan->first_token + i];
     }
     for (int k = 0; k < plan->n_kept; k++) {
-        const double u = philox(problem, WIDTH, plan->epoch, plan->first_token + k / 4, 0, k % 4) / 0x1p32;
+        const double u =
+            philox(problem, WIDTH, plan->epoch, plan->first_token + k / 4, 0, k % 4) / 0x1p32;
         const int most = (int)problem->opts.window;
         const int width = problem->opts.fixed_window ? most : 1 + (int)(u * most);
         for (int d = 1; d <= width; d++) {
@@ -80,7 +81,8 @@ static void keep_words(const ref_problem *problem, ref_plan *plan)
     free(lines);
 }
 
-static void draw_samples(const ref_problem *problem, const ref_plan *plan, int target, ref_group *group)
+static void draw_samples(const ref_problem *problem, const ref_plan *plan, int target,
+                         ref_group *group)
 {
     group->words[0] = target;
     group->times[0] = group->n_samples = 1;
@@ -183,7 +185,9 @@ static void apply(const pending *p, double *rows, double *changes, double *loads
     for (size_t word = 0; word < (size_t)p->problem->n_words; word++) {
         if (loads[word] == 0) continue;
         const double load = loads[word] * p->rate / 0.025;
-        const bool is_damped = p->problem->opts.in_flight || (rows == p->model->out && p->problem->opts.method != WF_WORD2VEC_ORIGINAL);
+        const bool is_damped =
+            p->problem->opts.in_flight ||
+            (rows == p->model->out && p->problem->opts.method != WF_WORD2VEC_ORIGINAL);
         const double scale = is_damped ? fmin(1, 100 / load) : 1;
         for (size_t i = word * dim; i < (word + 1) * dim; i++) {
             rows[i] += scale * changes[i];
@@ -227,8 +231,13 @@ void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_mod
 {
     const int n_values = problem->n_words * (int)problem->opts.dim;
     const int n_rounds = (int)ceil(plan->n_items / fmax(problem->opts.in_flight, 1));
-    pending p = {problem, model, 0, zeros(n_values, sizeof(double)), zeros(n_values, sizeof(double)),
-                 zeros(problem->n_words, sizeof(double)), zeros(problem->n_words, sizeof(double))};
+    pending p = {problem,
+                 model,
+                 0,
+                 zeros(n_values, sizeof(double)),
+                 zeros(n_values, sizeof(double)),
+                 zeros(problem->n_words, sizeof(double)),
+                 zeros(problem->n_words, sizeof(double))};
 
     for (int round = 0; round < n_rounds; round++) {
         const double token = plan->first_token + (double)plan->n_tokens * round / n_rounds;
@@ -256,7 +265,8 @@ ref_model ref_model_initial(const ref_problem *problem)
     const uint32_t key = wang((uint32_t)(seed ^ (seed >> 32) * 0x9E3779B9));
     ref_model model = {zeros(n_values, sizeof(double)), zeros(n_values, sizeof(double))};
     for (int i = 0; i < n_values; i++)
-        model.in[i] = ((2.0 * (wang(key + (uint32_t)i) >> 8) + 1) / 0x1p24 - 1) * 0.5 / problem->opts.dim;
+        model.in[i] =
+            ((2.0 * (wang(key + (uint32_t)i) >> 8) + 1) / 0x1p24 - 1) * 0.5 / problem->opts.dim;
     return model;
 }
 

@@ -35,7 +35,7 @@ typedef struct ref_model {
     double *in, *out; /* n_words x dim */
     double loss;
     double n_pairs;
-    int n_damped; /* How often a row's change was scaled down. */
+    int n_damped;  /* How often a row's change was scaled down. */
     int n_clamped; /* How often the sigmoid was taken as 0 or 1. */
 } ref_model;
 
@@ -45,7 +45,8 @@ void ref_plan_free(ref_plan *plan);
 ref_model ref_model_initial(const ref_problem *problem);
 void ref_model_free(ref_model *model);
 
-/* In rounds of opts.in_flight items; if that is 0, an item at a time, with only the samples of groups damped. */
+/* In rounds of opts.in_flight items; if that is 0, an item at a time, with only the samples of
+ * groups damped. */
 void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_model *model);
 
 /* A whole run. The model's loss and pairs are those of the last epoch. */

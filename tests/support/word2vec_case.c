@@ -40,7 +40,8 @@ static wf_corpus *generate_corpus(wf_context *ctx, int n_tokens, int n_words)
     return corpus;
 }
 
-void open_case(word2vec_case *c, wf_context *ctx, wf_word2vec_options opts, int n_tokens, int n_words)
+void open_case(word2vec_case *c, wf_context *ctx, wf_word2vec_options opts, int n_tokens,
+               int n_words)
 {
     *c = (word2vec_case){.corpus = generate_corpus(ctx, n_tokens, n_words)};
     snprintf(c->name, sizeof c->name,
@@ -49,14 +50,20 @@ void open_case(word2vec_case *c, wf_context *ctx, wf_word2vec_options opts, int 
              opts.in_flight);
     CHECK_OK(wf_w2v_tables_build(c->corpus, &opts, &c->tables, &err));
 
-    int *words = calloc((size_t)n_tokens, sizeof *words), *lines = calloc((size_t)n_tokens, sizeof *lines);
+    int *words = calloc((size_t)n_tokens, sizeof *words),
+        *lines = calloc((size_t)n_tokens, sizeof *lines);
     for (int i = 0, line = 0; i < n_tokens; i++) {
         uint32_t token;
-        CHECK_OK(wf_store_read(&c->corpus->tokens, (size_t)i * sizeof token, &token, sizeof token, &err));
+        CHECK_OK(wf_store_read(&c->corpus->tokens, (size_t)i * sizeof token, &token, sizeof token,
+                               &err));
         words[i] = (int)(token & WF_TOKEN_WORD);
         lines[i] = line += (token & WF_TOKEN_STARTS_LINE) != 0;
     }
-    c->problem = (ref_problem){opts, n_tokens, words, lines, (int)c->corpus->words.count,
+    c->problem = (ref_problem){opts,
+                               n_tokens,
+                               words,
+                               lines,
+                               (int)c->corpus->words.count,
                                (const uint32_t *)c->tables.noise};
 }
 

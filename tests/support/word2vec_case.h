@@ -22,7 +22,8 @@ typedef struct word2vec_case {
 wf_word2vec_options small_options(wf_word2vec_method method);
 
 /* The text has Zipf's law, and lines of 1 to about 100 words. */
-void open_case(word2vec_case *c, wf_context *ctx, wf_word2vec_options opts, int n_tokens, int n_words);
+void open_case(word2vec_case *c, wf_context *ctx, wf_word2vec_options opts, int n_tokens,
+               int n_words);
 
 /* Sets up the model on the context's device, and plans one epoch of the corpus as one batch. */
 void stage_case(word2vec_case *c, wf_context *ctx, uint32_t epoch);

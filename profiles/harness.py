@@ -1,0 +1,94 @@
+"""What the benchmarks share: timing whole processes, scoring vectors, and printing tables."""
+
+import gzip
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+WARPFIT = Path(__file__).resolve().parent.parent / "build/release/warpfit"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+@dataclass(frozen=True)
+class Scores:
+    analogy: float
+    men: float
+    wordsim: float
+
+    def cells(self) -> list[str]:
+        return [f"{score:.3f}" for score in (self.analogy, self.men, self.wordsim)]
+
+
+def data_folder() -> Path:
+    folder = os.environ.get("WARPFIT_DATA")
+    if not folder:
+        sys.exit("set WARPFIT_DATA to the folder that data/README.md describes")
+    return Path(folder)
+
+
+def unpack_corpus(folder: Path) -> Path:
+    """Every program reads plain text, so that none is timed on gzip."""
+    plain = folder / "wiki17m.txt"
+    with gzip.open(data_folder() / "text/wiki17m.txt.gz") as packed, plain.open("wb") as out:
+        shutil.copyfileobj(packed, out)
+    return plain
+
+
+def measure(command: Sequence[str | Path]) -> Cost:
+    """Runs a whole process, and returns its wall time and peak resident memory."""
+    print("running", *command, file=sys.stderr)
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        sys.exit(f"{command[0]} failed with status {process.returncode}")
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6, output)
+
+
+def score(vectors: Path) -> Scores:
+    def evaluate(task: str, name: str) -> float:
+        file = data_folder() / "eval" / name
+        output = subprocess.check_output([WARPFIT, "eval", task, vectors, file, "--json", "-q"])
+        return float(json.loads(output)["score"])
+
+    return Scores(
+        evaluate("analogy", "questions-words.txt"),
+        evaluate("similarity", "men3000.txt"),
+        evaluate("similarity", "wordsim353.tsv"),
+    )
+
+
+def print_machine() -> None:
+    names = [
+        line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line
+    ]
+    print(names[0].split(":")[1].strip() if names else "an unnamed CPU")
+    print(subprocess.check_output([WARPFIT, "devices", "-q"], text=True))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(row), "|")
+    print()
+
+
+def print_targets(targets: dict[str, bool]) -> int:
+    """Returns the exit status."""
+    for target, is_met in targets.items():
+        print("met:   " if is_met else "MISSED:", target)
+    return 0 if all(targets.values()) else 1

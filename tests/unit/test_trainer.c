@@ -1,0 +1,115 @@
+/* The shared loop and the planner, with a trainer that only keeps count. */
+#include "check.h"
+
+#include "train/planner.h"
+
+enum { N_ELEMENTS = 1000, UNIT = 30, N_EPOCHS = 3, MODEL_ROWS = 10, MODEL_DIM = 5 };
+
+typedef struct counter {
+    uint64_t n_prepared, n_trained;
+} counter;
+
+static void reserve_model(void *self, wf_arena *arena)
+{
+    wf_arena_take_matrix(arena, MODEL_ROWS, MODEL_DIM);
+}
+
+static void reserve_slot(void *self, wf_arena *arena, int slot, size_t n_units)
+{
+    wf_arena_take(arena, WF_FOR_PLANS, n_units, 100);
+}
+
+static void initialize(void *self, wf_stream stream)
+{
+}
+
+/* Element i is i, so each must arrive once an epoch, in order. */
+static void check_batch(const wf_batch *batch, uint64_t *n_seen)
+{
+    assert_int_equal(batch->epoch, *n_seen / N_ELEMENTS);
+    for (size_t i = 0; i < batch->n_elements; i++)
+        assert_int_equal(((const uint32_t *)batch->d_elements)[i], (*n_seen)++ % N_ELEMENTS);
+}
+
+static void prepare(void *self, const wf_batch *batch, wf_stream stream)
+{
+    check_batch(batch, &((counter *)self)->n_prepared);
+}
+
+static void train(void *self, const wf_batch *batch, wf_stream stream)
+{
+    check_batch(batch, &((counter *)self)->n_trained);
+}
+
+/* An element stands for 2^20 terms, and in a float the later ones would vanish. */
+static wf_loss collect(void *self, const wf_batch *batch)
+{
+    const double n_terms = 0x1p20 * (double)batch->n_elements + 1;
+    return (wf_loss){n_terms * 0.1 / (batch->epoch + 1), n_terms};
+}
+
+static wf_trainer counting_trainer(counter *counts, wf_store *input, const wf_host *host)
+{
+    for (uint32_t i = 0; i < N_ELEMENTS; i++)
+        CHECK_OK(wf_store_append(input, host, &i, sizeof i, &err));
+    return (wf_trainer){counts,        input,        "things",   sizeof(uint32_t), UNIT,  N_EPOCHS,
+                        reserve_model, reserve_slot, initialize, prepare,          train, collect};
+}
+
+static void every_element_trains_once_an_epoch(void **state)
+{
+    for (int i = 0; i < 6; i++) {
+        wf_context *ctx = context_for(state, NULL);
+        ctx->pipeline = (wf_pipeline)(i % 3);
+        if (i >= 3) ctx->host.memory_bytes = 100;
+        counter counts = {0};
+        wf_store input = {0};
+        const wf_trainer trainer = counting_trainer(&counts, &input, &ctx->host);
+        wf_arena arena = {.device = device_of(ctx)};
+        double losses[N_EPOCHS];
+        wf_loop_seconds seconds;
+        CHECK_OK(wf_train(ctx, &arena, SIZE_MAX, &trainer, losses, &seconds, &err));
+
+        assert_int_equal(counts.n_trained, N_EPOCHS * N_ELEMENTS);
+        for (size_t epoch = 0; epoch < N_EPOCHS; epoch++)
+            check_close("loss", epoch, losses[epoch], 0.1 / (double)(epoch + 1), 1e-15);
+        wf_arena_free(&arena);
+        wf_store_free(&input);
+        wf_context_free(ctx);
+    }
+}
+
+static void the_planner_keeps_input_only_if_full_batches_fit(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    wf_store input = {0};
+    const wf_trainer trainer = counting_trainer(NULL, &input, &ctx->host);
+    wf_device gpu = {.row_align = 8, .n_planners = 4}; /* With no runtime: nothing is allocated. */
+    const size_t model = 4 * MODEL_ROWS * 8, all = model + 4 * N_ELEMENTS + 2 * 4 * 100;
+    const size_t least = model + 2 * (100 + 4 * UNIT);
+
+    wf_layout layout;
+    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, all, &layout, &err));
+    assert_true(layout.is_resident && layout.batch_units == 4);
+    assert_int_equal(layout.bytes[WF_FOR_MODEL], 4 * MODEL_ROWS * MODEL_DIM);
+    assert_int_equal(layout.bytes[WF_FOR_PADDING], 4 * MODEL_ROWS * 3);
+    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, all - 1, &layout, &err));
+    assert_true(!layout.is_resident && layout.batch_units == 4);
+    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, least, &layout, &err));
+    assert_true(!layout.is_resident && layout.batch_units == 1);
+    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SERIAL, least, &layout, &err));
+    assert_true(layout.n_slots == 1 && layout.batch_units == 2);
+    CHECK_FAILS(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, least - 1, &layout, &err),
+                WF_ERR_MEMORY, "needs at least 760 bytes");
+    wf_store_free(&input);
+    wf_context_free(ctx);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_element_trains_once_an_epoch),
+        cmocka_unit_test(the_planner_keeps_input_only_if_full_batches_fit),
+    };
+    return RUN_TESTS(tests);
+}
