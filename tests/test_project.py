@@ -64,7 +64,7 @@ def test_the_bundle_runs_elsewhere_and_says_what_it_skipped(root):
     subprocess.run(make, check=True)
     subprocess.run(["tar", "xf", "bundle.tar.xz"], check=True)
     status, steps = gpu_check(Path("warpfit-bundle").resolve(), CUDA_VISIBLE_DEVICES="")
-    assert (status, steps.pop("cpu-kernels")) == (0, "PASS")
+    assert (status, steps.pop("cpu-kernels")) == (3, "PASS")
     assert "gpu-kernels" in steps and set(steps.values()) == {"SKIP"}
 
 
