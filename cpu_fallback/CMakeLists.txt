@@ -6,9 +6,9 @@ set(cpu_backends warpfit_cpu)
 function(add_instruction_set name lanes)
     add_library(warpfit_${name} OBJECT
         word2vec.c word2vec_subsample.c word2vec_group.c word2vec_train_groups.c
-        word2vec_train_pairs.c)
+        word2vec_train_pairs.c glove.c)
     target_compile_definitions(warpfit_${name} PRIVATE WF_ISA_SUFFIX=${name} WF_LANES=${lanes})
-    target_compile_options(warpfit_${name} PRIVATE -ffp-contract=fast -Wno-psabi)
+    target_compile_options(warpfit_${name} PRIVATE -ffp-contract=fast -fno-math-errno -Wno-psabi)
     target_link_libraries(warpfit_${name} PUBLIC OpenMP::OpenMP_C)
     # The emulated build keeps each width but not its instructions, so that any CPU can test all.
     if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT WARPFIT_EMULATED)

@@ -1,6 +1,7 @@
 /* The parts of the OpenMP backend. Streams here run their work as it is queued. */
 #pragma once
 
+#include "backend/glove.h"
 #include "backend/matrix.h"
 #include "backend/search.h"
 #include "backend/word2vec.h"
@@ -12,3 +13,6 @@ extern const wf_search_kernels wf_cpu_search;
 extern const wf_word2vec_kernels wf_cpu_word2vec_baseline;
 extern const wf_word2vec_kernels wf_cpu_word2vec_avx2;
 extern const wf_word2vec_kernels wf_cpu_word2vec_avx512;
+extern const wf_glove_kernels wf_cpu_glove_baseline;
+extern const wf_glove_kernels wf_cpu_glove_avx2;
+extern const wf_glove_kernels wf_cpu_glove_avx512;

@@ -47,6 +47,13 @@ static void copy(wf_device *device, wf_stream stream, void *to, const void *from
     memcpy(to, from, n_bytes);
 }
 
+static void copy_rows(wf_device *device, wf_stream stream, void *to, const void *from,
+                      size_t n_rows, size_t row_bytes, size_t stride_bytes)
+{
+    for (size_t row = 0; row < n_rows; row++)
+        memcpy((char *)to + row * row_bytes, (const char *)from + row * stride_bytes, row_bytes);
+}
+
 static wf_event *event_create(wf_device *device)
 {
     return allocate(device, WF_PAGEABLE_MEMORY, sizeof(wf_event));
@@ -88,6 +95,7 @@ static const wf_runtime runtime = {
     .fill = fill,
     .upload = copy,
     .download = copy,
+    .download_rows = copy_rows,
     .event_create = event_create,
     .event_free = event_free,
     .record = record,
@@ -111,10 +119,11 @@ wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
     static const struct {
         const char *name;
         const wf_word2vec_kernels *word2vec;
+        const wf_glove_kernels *glove;
     } sets[] = {
-        [WF_ISA_BASELINE] = {"baseline", &wf_cpu_word2vec_baseline},
-        [WF_ISA_AVX2] = {"AVX2+FMA", &wf_cpu_word2vec_avx2},
-        [WF_ISA_AVX512] = {"AVX-512", &wf_cpu_word2vec_avx512},
+        [WF_ISA_BASELINE] = {"baseline", &wf_cpu_word2vec_baseline, &wf_cpu_glove_baseline},
+        [WF_ISA_AVX2] = {"AVX2+FMA", &wf_cpu_word2vec_avx2, &wf_cpu_glove_avx2},
+        [WF_ISA_AVX512] = {"AVX-512", &wf_cpu_word2vec_avx512, &wf_cpu_glove_avx512},
     };
     wf_device *device = *out = malloc(sizeof *device);
     if (!device) return wf_fail_memory(err);
@@ -122,11 +131,13 @@ wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
         .runtime = &runtime,
         .matrix = &wf_cpu_matrix,
         .word2vec = sets[isa].word2vec,
+        .glove = sets[isa].glove,
         .search = &wf_cpu_search,
         .info = {.id = "cpu", .memory_bytes = wf_ram_bytes()},
         .row_align = 16, /* A cache line, so that no two rows share one. */
         .n_planners = (uint32_t)n_threads,
         .n_threads = (uint32_t)n_threads,
+        .is_synchronous = true,
         .sees_host_memory = true,
     };
     snprintf(device->info.description, sizeof device->info.description, "%s, %d thread%s",

@@ -4,7 +4,11 @@
 
 #include "core/random.h"
 
+#include <math.h>
 #include <stddef.h>
+#ifdef __SSE__
+#include <immintrin.h>
+#endif
 
 /* Gives a symbol the instruction set's suffix. */
 #define WF_ISA(name) WF_ISA_JOIN(name, WF_ISA_SUFFIX)
@@ -48,10 +52,69 @@ WF_INLINE wf_vec wf_select(wf_ivec mask, wf_vec yes, wf_vec no)
 
 WF_INLINE float wf_sum(wf_vec vec)
 {
-    float sum = 0;
+#define WF_SWAPPED(lane, distance) ((lane) ^ (distance) % WF_LANES)
+#define WF_ADD_SWAPPED(distance)                                                                   \
+    if (WF_LANES > (distance))                                                                     \
+    vec += __builtin_shufflevector(vec, vec, WF_EACH_LANE(WF_SWAPPED, distance))
+    WF_ADD_SWAPPED(8);
+    WF_ADD_SWAPPED(4);
+    WF_ADD_SWAPPED(2);
+    WF_ADD_SWAPPED(1);
+    return vec[0];
+}
+
+WF_INLINE wf_vec wf_root(wf_vec x)
+{
     for (int lane = 0; lane < WF_LANES; lane++)
-        sum += vec[lane];
-    return sum;
+        x[lane] = sqrtf(x[lane]);
+    return x;
+}
+
+/* To 4 parts in 10^4, which is enough for the size of a step. */
+WF_INLINE wf_vec wf_inverse_root(wf_vec x)
+{
+#if WF_LANES == 16 && defined(__AVX512F__)
+    return _mm512_rsqrt14_ps(x);
+#elif WF_LANES == 8 && defined(__AVX__)
+    return _mm256_rsqrt_ps(x);
+#elif WF_LANES == 4 && defined(__SSE__)
+    return _mm_rsqrt_ps(x);
+#else
+    return 1 / wf_root(x);
+#endif
+}
+
+/* Squares of small gradients can be denormal, and each then costs some CPUs a hundred cycles. Makes
+ * them zero on this thread, and returns the mode to restore. */
+WF_INLINE unsigned wf_flush_denormals(void)
+{
+#ifdef __SSE__
+    const unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
+    return mode;
+#else
+    return 0;
+#endif
+}
+
+WF_INLINE void wf_restore_denormals(unsigned mode)
+{
+#ifdef __SSE__
+    _mm_setcsr(mode);
+#endif
+}
+
+/* Asking for a row to write saves a second trip when another core has it. */
+WF_INLINE void wf_prefetch_to_write(const float *values, size_t n)
+{
+    for (size_t at = 0; at < n; at += 16)
+        __builtin_prefetch(values + at, 1);
+}
+
+WF_INLINE void wf_prefetch_to_read(const float *values, size_t n)
+{
+    for (size_t at = 0; at < n; at += 16)
+        __builtin_prefetch(values + at, 0);
 }
 
 /* Loads a vector that two FMAs will use. GCC would rather load it again in each, and the loop would

@@ -29,9 +29,7 @@ WF_INLINE wf_vec *wf_row_of(wf_matrix matrix, uint32_t row)
 
 WF_INLINE void wf_prefetch_row(wf_matrix matrix, uint32_t row)
 {
-    const float *values = wf_row(matrix, row);
-    for (uint32_t at = 0; at < matrix.dim; at += 16)
-        __builtin_prefetch(values + at, 1);
+    wf_prefetch_to_write(wf_row(matrix, row), matrix.dim);
 }
 
 /* wf_w2v_judge, for a vector of dot products. Returns the errors. */

@@ -97,6 +97,13 @@ void download(wf_device *device, wf_stream stream, void *to, const void *d_from,
                                     stream_of(device, stream)));
 }
 
+void download_rows(wf_device *device, wf_stream stream, void *to, const void *d_from, size_t n_rows,
+                   size_t row_bytes, size_t stride_bytes)
+{
+    WF_CUDA(device, cudaMemcpy2DAsync(to, row_bytes, d_from, stride_bytes, row_bytes, n_rows,
+                                      cudaMemcpyDeviceToHost, stream_of(device, stream)));
+}
+
 wf_event *event_create(wf_device *device)
 {
     cudaEvent_t event = nullptr;
@@ -138,9 +145,9 @@ void drain(wf_device *device)
         WF_CUDA(device, cudaStreamSynchronize(stream));
 }
 
-const wf_runtime runtime = {close_device, activate,  allocate,        release,    fill,
-                            upload,       download,  event_create,    event_free, record,
-                            stream_wait,  host_wait, seconds_between, drain};
+const wf_runtime runtime = {close_device, activate,    allocate,      release,         fill,
+                            upload,       download,    download_rows, event_create,    event_free,
+                            record,       stream_wait, host_wait,     seconds_between, drain};
 
 wf_status read_properties(int ordinal, cudaDeviceProp *properties, wf_device_info *info,
                           wf_error *err)
@@ -205,6 +212,7 @@ wf_status wf_cuda_open(int ordinal, wf_device **out, wf_error *err)
     gpu->runtime = &wf::runtime;
     gpu->matrix = &wf::cuda_matrix;
     gpu->word2vec = &wf::cuda_word2vec;
+    gpu->glove = &wf::cuda_glove;
     gpu->search = &wf::cuda_search;
     gpu->info = info;
     gpu->row_align = 8; /* A 32-byte sector. */

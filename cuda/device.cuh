@@ -1,6 +1,7 @@
 /* The CUDA backend's device, and how its files launch kernels and report failures. */
 #pragma once
 
+#include "backend/glove.h"
 #include "backend/matrix.h"
 #include "backend/search.h"
 #include "backend/word2vec.h"
@@ -27,6 +28,7 @@ inline cuda_device *as_cuda(wf_device *device)
 
 extern const wf_matrix_kernels cuda_matrix;
 extern const wf_word2vec_kernels cuda_word2vec;
+extern const wf_glove_kernels cuda_glove;
 extern const wf_search_kernels cuda_search;
 
 /* Keeps the device's first failure, with our source line and the call. True on success. */

@@ -172,7 +172,7 @@ __device__ void find_changes(wf_matrix in, const group &g, uint32_t n_contexts)
     }
 }
 
-/* Four blocks to a multiprocessor put a round of 512 on an H100 in one wave. */
+/* Four blocks fill a multiprocessor's registers. */
 __global__ void __launch_bounds__(score_threads, 4) score_groups(w2v_round work)
 {
     long long clock = clock64();

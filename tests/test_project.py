@@ -17,6 +17,7 @@ MAY_INCLUDE = {
     "vectors": BELOW_JOBS,
     "eval": BELOW_JOBS | {"vectors"},
     "word2vec": BELOW_JOBS | {"vectors", "corpus"},
+    "glove": BELOW_JOBS | {"vectors", "corpus"},
     "cli": set(),
     "include": set(),
     "cuda": {"core", "backend"},

@@ -35,6 +35,10 @@ typedef struct wf_runtime {
     void (*download)(wf_device *device, wf_stream stream, void *to, const void *d_from,
                      size_t n_bytes);
 
+    /* Packs the first row_bytes of rows that lie stride_bytes apart. */
+    void (*download_rows)(wf_device *device, wf_stream stream, void *to, const void *d_from,
+                          size_t n_rows, size_t row_bytes, size_t stride_bytes);
+
     wf_event *(*event_create)(wf_device *device); /* NULL on failure. */
     void (*event_free)(wf_device *device, wf_event *event);
     void (*record)(wf_device *device, wf_stream stream, wf_event *event);
@@ -48,6 +52,7 @@ struct wf_device {
     const wf_runtime *runtime;
     const struct wf_matrix_kernels *matrix;
     const struct wf_word2vec_kernels *word2vec;
+    const struct wf_glove_kernels *glove;
     const struct wf_search_kernels *search;
 
     wf_device_info info;
@@ -55,6 +60,7 @@ struct wf_device {
     uint32_t n_planners;   /* How many serial jobs, such as plans, keep it busy. */
     uint32_t n_threads;    /* Host threads that its kernels use. */
     bool needs_rounds;     /* Too concurrent to train without locks. */
+    bool is_synchronous;   /* Work is done by the time that it is queued. */
     bool sees_host_memory; /* Its kernels can read host arrays in place. */
 
     wf_error failure; /* The first one since it was last cleared. */

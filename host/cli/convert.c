@@ -26,7 +26,8 @@ int cli_convert(int argc, char **argv)
     wf_status st = cli_run_start(&run);
     if (st == WF_OK) st = wf_vectors_check_output(output, 0, 0, &input, 1, &run.err);
     if (st == WF_OK) st = wf_vectors_load(run.ctx, input, &vectors, &run.err);
-    if (st == WF_OK) st = cli_save_vectors(&run, vectors, output);
+    cli_cancel_on_signals();
+    if (st == WF_OK) st = wf_vectors_save(run.ctx, vectors, output, &run.err);
     if (st == WF_OK && run.wants_json) {
         cJSON *object = cJSON_CreateObject();
         cJSON_AddNumberToObject(object, "rows", wf_vectors_count(vectors));

@@ -25,7 +25,7 @@ typedef struct cli_flag {
 } cli_flag;
 
 #define CLI_UNSET UINT32_MAX
-#define CLI_MAX_TABLES 4
+#define CLI_MAX_TABLES 8
 
 typedef struct cli_syntax {
     const char *usage; /* What follows "warpfit". */

@@ -9,7 +9,9 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
-    {"word2vec", cli_word2vec, "train word vectors from text"},
+    {"word2vec", cli_word2vec, "train word2vec vectors from text"},
+    {"glove", cli_glove, "train GloVe vectors from text or records"},
+    {"cooccur", cli_cooccur, "count co-occurrence records"},
     {"nearest", cli_nearest, "list the neighbours of words"},
     {"analogy", cli_analogy, "answer \"A is to B as C is to what?\""},
     {"eval", cli_eval, "score vectors on word similarities or analogies"},

@@ -75,7 +75,7 @@ void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hit
     }
 }
 
-static void add_figures(cJSON *object, const wf_figure *figures, size_t n)
+void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n)
 {
     for (size_t i = 0; i < n; i++)
         cJSON_AddNumberToObject(object, figures[i].name, figures[i].value);
@@ -90,11 +90,11 @@ void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n
     cJSON_AddItemToObject(object, "loss", cJSON_CreateDoubleArray(losses, (int)n));
 
     cJSON *seconds = cJSON_AddObjectToObject(object, "seconds");
-    add_figures(seconds, stages, n_stages);
+    cli_json_add_figures(seconds, stages, n_stages);
     const wf_figure *figures = wf_report_seconds(report, &n);
-    add_figures(seconds, figures, n);
+    cli_json_add_figures(seconds, figures, n);
     figures = wf_report_figures(report, &n);
-    add_figures(object, figures, n);
+    cli_json_add_figures(object, figures, n);
     cli_print_json(object);
 }
 

@@ -18,6 +18,8 @@ void cli_json_add_hits(cJSON *object, const char *name, const wf_vectors *vector
 /* Prints up to k lines: the query's key unless it is WF_NO_ROW, a hit's key, and its cosine. */
 void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hits, uint32_t k);
 
+void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n);
+
 /* A training report as JSON, or its figures and times as notes on standard error. stages are the
  * command's own, such as reading and writing. */
 void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n_stages);

@@ -26,7 +26,8 @@ double cli_run_seconds(const cli_run *run)
 static void log_epoch(cli_run *run, const wf_progress *progress)
 {
     if (!run->log_path || run->log_errno) return;
-    if (!run->log && (run->log = fopen(run->log_path, "we")))
+    if (!run->log && (run->log = strcmp(run->log_path, "-") == 0 ? fdopen(dup(STDOUT_FILENO), "w")
+                                                                 : fopen(run->log_path, "we")))
         fprintf(run->log, "epoch,loss,seconds,%s_per_second\n", progress->unit);
     if (run->log)
         fprintf(run->log, "%u,%.9g,%.3f,%.0f\n", progress->epoch, progress->loss, progress->seconds,
@@ -60,15 +61,17 @@ void cli_run_init(cli_run *run)
                 {"device-memory", CLI_SIZE, &opts->device_memory_bytes, "SIZE",
                  "the most to allocate on the device"},
             },
-        .train_flags =
+        .memory_flags =
             {
                 {"memory", CLI_SIZE, &opts->memory_bytes, "SIZE",
                  "input spills to disk past half of this (default RAM)"},
                 {"temp-dir", CLI_TEXT, &opts->temp_dir, "FOLDER",
                  "where it spills (default $TMPDIR or /var/tmp)"},
+            },
+        .pipeline_flags =
+            {
                 {"pipeline", CLI_CHOICE, &opts->pipeline, "split|ping-pong|serial",
                  "how batches reach the device"},
-                {"log", CLI_TEXT, &run->log_path, "CSV", "write each epoch's loss and time"},
             },
         .output_flags =
             {
@@ -132,7 +135,7 @@ static void catch_signal(int number)
     caught_signal = number;
 }
 
-wf_status cli_save_vectors(cli_run *run, const wf_vectors *vectors, const char *path)
+void cli_cancel_on_signals(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     const struct sigaction once = {.sa_handler = catch_signal, .sa_flags = (int)SA_RESETHAND};
@@ -141,5 +144,4 @@ wf_status cli_save_vectors(cli_run *run, const wf_vectors *vectors, const char *
         sigaction(signals[i], NULL, &before);
         if (before.sa_handler != SIG_IGN) sigaction(signals[i], &once, NULL); /* As under nohup. */
     }
-    return wf_vectors_save(run->ctx, vectors, path, &run->err);
 }

@@ -18,9 +18,10 @@ typedef struct cli_run {
     FILE *log;
     int log_errno;
 
-    cli_flag device_flags[4]; /* Where it computes. */
-    cli_flag train_flags[5];  /* How input reaches a trainer, and the log. */
-    cli_flag output_flags[3]; /* What it prints. */
+    cli_flag device_flags[4];   /* Where it computes. */
+    cli_flag memory_flags[3];   /* Where input waits. */
+    cli_flag pipeline_flags[2]; /* How it reaches the device. */
+    cli_flag output_flags[3];   /* What it prints. */
 } cli_run;
 
 /* The tables point into the run, so it must not move afterwards. */
@@ -42,5 +43,6 @@ wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *pat
 wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Saves vectors. Ctrl-C meanwhile removes the temporary file before it ends the program. */
-wf_status cli_save_vectors(cli_run *run, const wf_vectors *vectors, const char *path);
+/* From now on Ctrl-C cancels the call at hand, which removes its temporary files, and only then
+ * ends the program. */
+void cli_cancel_on_signals(void);

@@ -3,9 +3,11 @@
 #include "core/error.h"
 #include "core/size.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -34,13 +36,29 @@ double wf_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static bool read_first_line(const char *path, char *line, int size)
+{
+    FILE *file = fopen(path, "re");
+    const bool has_line = file && fgets(line, size, file);
+    if (file) fclose(file);
+    if (has_line) line[strcspn(line, "\n")] = '\0';
+    return has_line;
+}
+
+/* A scheduler such as Slurm may have set the limit on any control group above this process's. */
 size_t wf_ram_bytes(void)
 {
     size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
-    if (!file) return ram;
-    char line[32];
-    size_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0; /* "max": 0 */
-    fclose(file);
-    return limit ? WF_MIN(limit, ram) : ram;
+    char group[PATH_MAX], path[PATH_MAX + 32], number[32];
+    if (!read_first_line("/proc/self/cgroup", group, sizeof group) || strncmp(group, "0::", 3) != 0)
+        return ram;
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group + 3);
+        const size_t limit = read_first_line(path, number, sizeof number)
+                                 ? strtoull(number, NULL, 10)
+                                 : 0; /* "max" is 0. */
+        ram = limit ? WF_MIN(limit, ram) : ram;
+    }
+    return ram;
 }

@@ -65,3 +65,24 @@ static inline WF_HD uint32_t wf_wang_hash(uint32_t h)
     h *= 0x27d4eb2du;
     return h ^ h >> 15;
 }
+
+/* The place of index in a shuffle of 0..n-1 that the key picks. A Feistel network permutes the
+ * next even power of two, and is applied again until it lands below n. */
+static inline WF_HD uint64_t wf_permute(uint64_t index, uint64_t n, uint64_t key)
+{
+    uint32_t half_bits = 1;
+    while ((n - 1) >> half_bits >> half_bits)
+        half_bits++;
+    const uint32_t mask = UINT32_MAX >> (32 - half_bits);
+    const uint32_t salt = wf_wang_hash((uint32_t)key ^ wf_wang_hash((uint32_t)(key >> 32)));
+    do {
+        uint32_t left = (uint32_t)(index >> half_bits), right = (uint32_t)index & mask;
+        for (uint32_t round = 1; round <= 4; round++) {
+            const uint32_t mixed = left ^ (wf_wang_hash(right + salt + round * 0x9E3779B9u) & mask);
+            left = right;
+            right = mixed;
+        }
+        index = (uint64_t)left << half_bits | right;
+    } while (index >= n);
+    return index;
+}

@@ -20,8 +20,13 @@ static int by_rank(const void *left, const void *right)
 {
     const candidate *a = left, *b = right;
     if (a->count != b->count) return a->count > b->count ? -1 : 1;
-    const int order = memcmp(a->text.data, b->text.data, WF_MIN(a->text.size, b->text.size));
-    return order ? order : a->text.size < b->text.size ? -1 : 1;
+
+    /* As Stanford's vocab_count breaks ties, so that ids agree: by signed bytes, the NUL included.
+     */
+    for (size_t i = 0; i <= WF_MIN(a->text.size, b->text.size); i++)
+        if (a->text.data[i] != b->text.data[i])
+            return (signed char)a->text.data[i] - (signed char)b->text.data[i];
+    return a->text.size < b->text.size ? -1 : 1;
 }
 
 /* Reads the block of tokens that starts at first; *n is its length. */

@@ -5,7 +5,7 @@
 #include "io/store.h"
 
 struct wf_corpus {
-    wf_keys words;    /* By falling count; ties in byte order. */
+    wf_keys words;    /* By falling count. */
     uint64_t *counts; /* Of each word. */
     wf_store tokens;  /* uint32_t each, as backend/token.h lays them out. */
 };

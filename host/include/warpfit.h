@@ -5,7 +5,8 @@
  * - A call that can fail returns a wf_status and, unless err is NULL, says why in *err.
  * - Handles that a call makes are NULL on failure. Every _free accepts NULL.
  * - An options struct is filled by its _init function, given sizeof the struct, and then changed.
- *   Later releases only append fields. Passing NULL for options means the defaults.
+ *   Later releases only append fields. Passing NULL for options means the defaults, which a
+ *   later release may improve. Structs of results never change.
  * - Text is UTF-8. An input path may name a gzip file, or be "-" for standard input.
  * - A context serves one call at a time. Separate contexts may work at once. */
 #ifndef WARPFIT_H
@@ -55,7 +56,7 @@ typedef enum wf_level { WF_NOTE = 0, WF_WARNING = 1 } wf_level;
 
 /* Owned by the library, and valid during the callback. */
 typedef struct wf_progress {
-    const char *stage; /* "read", "train", "write" or "search". */
+    const char *stage; /* Such as "read", "train" or "write". */
     const char *unit;  /* What done and total count, such as "words". */
     uint64_t done;
     uint64_t total;  /* 0 while unknown. Equals done in a stage's last report. */
@@ -134,9 +135,10 @@ typedef struct wf_vectors wf_vectors;
 
 #define WF_NO_ROW UINT32_MAX
 
-/* Copies n_rows keys and n_rows x dim values, row by row. */
-wf_status wf_vectors_create(const char *const *keys, const float *values, uint32_t n_rows,
-                            uint32_t dim, wf_vectors **out, wf_error *err);
+/* Copies n_rows keys and n_rows x dim values, row by row. If key_lengths is NULL, keys end at NUL.
+ */
+wf_status wf_vectors_create(const char *const *keys, const size_t *key_lengths, const float *values,
+                            uint32_t n_rows, uint32_t dim, wf_vectors **out, wf_error *err);
 
 /* Reads word2vec text or binary, GloVe text, fastText .vec or NumPy, going by the content. */
 wf_status wf_vectors_load(wf_context *ctx, const char *path, wf_vectors **out, wf_error *err);
@@ -192,6 +194,10 @@ const char *wf_report_device(const wf_report *report);
 const double *wf_report_losses(const wf_report *report, size_t *n_epochs);
 const wf_figure *wf_report_seconds(const wf_report *report, size_t *n); /* "train", then stages. */
 const wf_figure *wf_report_figures(const wf_report *report, size_t *n); /* Counts and means. */
+/* Draws the loss against the epoch, as SVG. */
+wf_status wf_report_plot(const wf_report *report, const char *title, const char *path,
+                         wf_error *err);
+
 void wf_report_free(wf_report *report);
 
 /* ---- word2vec -------------------------------------------------------------------------------- */
@@ -228,6 +234,80 @@ wf_status wf_word2vec_options_check(const wf_word2vec_options *opts, wf_error *e
 wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
                             const wf_word2vec_options *opts, wf_vectors **out, wf_report **report,
                             wf_error *err);
+
+/* ---- Co-occurrences -------------------------------------------------------------------------- */
+
+/* How often each word is near each other, a neighbour at distance d counting 1 / d. */
+typedef struct wf_records wf_records;
+
+typedef struct wf_cooccur_options {
+    uint32_t size;
+    uint32_t window; /* Context words on each side; default 15. */
+} wf_cooccur_options;
+
+void wf_cooccur_options_init(wf_cooccur_options *opts, size_t size);
+wf_status wf_cooccur_options_check(const wf_cooccur_options *opts, wf_error *err);
+
+/* Counts into the two files of Stanford's GloVe tools. n_records may be NULL. */
+wf_status wf_cooccur_save(wf_context *ctx, const wf_corpus *corpus, const wf_cooccur_options *opts,
+                          const char *records_path, const char *vocabulary_path,
+                          uint64_t *n_records, wf_error *err);
+
+/* Counts, or reads such files, whose records may be in any order. */
+wf_status wf_records_from_corpus(wf_context *ctx, const wf_corpus *corpus,
+                                 const wf_cooccur_options *opts, wf_records **out, wf_error *err);
+wf_status wf_records_load(wf_context *ctx, const char *records_path, const char *vocabulary_path,
+                          wf_records **out, wf_error *err);
+void wf_records_free(wf_records *records);
+
+uint32_t wf_records_vocabulary_size(const wf_records *records);
+uint64_t wf_records_count(const wf_records *records);
+
+/* ---- GloVe ----------------------------------------------------------------------------------- */
+
+typedef enum wf_glove_optimizer {
+    WF_GLOVE_ADAGRAD = 0,          /* As in Stanford's code, which sums (rate x gradient)^2. */
+    WF_GLOVE_ADAGRAD_TEXTBOOK = 1, /* Sums gradient^2. */
+    WF_GLOVE_ADAM = 2,
+} wf_glove_optimizer;
+
+typedef enum wf_glove_schedule {
+    WF_GLOVE_AUTO = 0,        /* Rounds on a GPU, or if in_flight is given; otherwise plain. */
+    WF_GLOVE_ROUNDS = 1,      /* Changes are summed, damped, and applied together. */
+    WF_GLOVE_PLAIN = 2,       /* Workers race. */
+    WF_GLOVE_ATOMIC = 3,      /* Workers race, but lose no change. */
+    WF_GLOVE_ROTATING = 4,    /* Workers own a band of words and one of contexts, in turn. */
+    WF_GLOVE_ALTERNATING = 5, /* Workers own and move words, and then contexts. */
+} wf_glove_schedule;
+
+typedef enum wf_glove_output {
+    WF_GLOVE_SUM = 0,    /* A word's vector plus its vector as a context. */
+    WF_GLOVE_WORD = 1,   /* Only the first. */
+    WF_GLOVE_CONCAT = 2, /* Both, each half of dim. */
+} wf_glove_output;
+
+typedef struct wf_glove_options {
+    uint32_t size;
+    wf_glove_optimizer optimizer;
+    wf_glove_schedule schedule;
+    wf_glove_output output;
+    uint32_t dim;               /* Of the result; default 50. */
+    uint32_t epochs;            /* Default 25. */
+    uint32_t in_flight;         /* Items in a round, or workers; 0 (default) to suit the input. */
+    uint32_t thread_per_record; /* 1 for a slow GPU kernel to compare with; plain or atomic only. */
+    uint64_t seed;              /* Default 1. */
+    double lr;                  /* 0 (default) for the optimizer's usual rate. */
+    double x_max;               /* The count that gets full weight; default 100. */
+} wf_glove_options;
+
+void wf_glove_options_init(wf_glove_options *opts, size_t size);
+
+/* Refuses what wf_glove_train would refuse on any device, before records are made. */
+wf_status wf_glove_options_check(const wf_glove_options *opts, wf_error *err);
+
+/* report may be NULL. */
+wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_glove_options *opts,
+                         wf_vectors **out, wf_report **report, wf_error *err);
 
 /* ---- Evaluation ------------------------------------------------------------------------------ */
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,9 +16,15 @@
 
 struct wf_input {
     const char *name;
-    gzFile file; /* NULL when reading memory. */
-    wf_span memory;
+    FILE *file;
+    uint64_t file_offset;
     bool at_end;
+
+    /* Not gzread, which would silently drop text that follows a gzip member. */
+    bool is_gzip;
+    bool is_in_member;
+    z_stream inflater;
+    wf_buffer packed;
 
     wf_buffer ready; /* What peek shows, from n_skipped on. */
     size_t n_skipped;
@@ -30,26 +37,53 @@ struct wf_input {
     wf_buffer undecoded;
 };
 
-/* Appends a block of the source's bytes. */
+/* Appends a block of the file; nothing at its end. */
+static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
+{
+    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
+    const size_t n = fread(to->data + to->size, 1, BLOCK_BYTES, in->file);
+    to->size += n;
+    in->file_offset += n;
+    return ferror(in->file) ? wf_fail_errno(err, in->name, "read") : WF_OK;
+}
+
+static wf_status inflate_block(wf_input *in, wf_buffer *to, wf_error *err)
+{
+    z_stream *z = &in->inflater;
+    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
+    z->next_out = (Bytef *)to->data + to->size;
+    for (z->avail_out = BLOCK_BYTES; z->avail_out > 0;) {
+        if (z->avail_in == 0) {
+            in->packed.size = 0;
+            WF_TRY(read_file(in, &in->packed, err));
+            z->next_in = (Bytef *)in->packed.data;
+            z->avail_in = (uInt)in->packed.size;
+        }
+        if (!in->is_in_member && z->avail_in == 0) break;
+        if (!in->is_in_member && *z->next_in == 0) { /* Padding, as on a tape. */
+            z->next_in++;
+            z->avail_in--;
+            continue;
+        }
+        const int result = inflate(z, Z_NO_FLUSH);
+        if (result == Z_MEM_ERROR) return wf_fail_memory(err);
+        if (result != Z_OK && result != Z_STREAM_END)
+            return wf_fail(err, WF_ERR_FORMAT, "%s: the gzip data is %s", in->name,
+                           result == Z_BUF_ERROR ? "cut off"
+                           : z->total_out        ? "damaged"
+                                                 : "damaged, or followed by something else");
+        in->is_in_member = result != Z_STREAM_END;
+        if (!in->is_in_member) inflateReset(z);
+    }
+    to->size += BLOCK_BYTES - z->avail_out;
+    return WF_OK;
+}
+
 static wf_status read_block(wf_input *in, wf_buffer *to, wf_error *err)
 {
-    if (!in->file) {
-        size_t n = WF_MIN(in->memory.size, BLOCK_BYTES);
-        WF_TRY(wf_buffer_append(to, in->memory.data, n, err));
-        in->at_end = n < BLOCK_BYTES;
-        if (n) in->memory = (wf_span){in->memory.data + n, in->memory.size - n};
-        return WF_OK;
-    }
-    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
-    int n = gzread(in->file, to->data + to->size, BLOCK_BYTES), problem;
-    gzerror(in->file, &problem); /* On a cut file, gzread just returns less. */
-    if (problem == Z_ERRNO) return wf_fail_errno(err, in->name, "read");
-    if (problem == Z_MEM_ERROR) return wf_fail_memory(err);
-    if (problem != Z_OK)
-        return wf_fail(err, WF_ERR_FORMAT, "%s: the gzip data is %s", in->name,
-                       problem == Z_BUF_ERROR ? "cut off" : "damaged");
-    to->size += (size_t)n;
-    in->at_end = (size_t)n < BLOCK_BYTES;
+    const size_t before = to->size;
+    WF_TRY(in->is_gzip ? inflate_block(in, to, err) : read_file(in, to, err));
+    in->at_end = to->size - before < BLOCK_BYTES;
     return WF_OK;
 }
 
@@ -105,7 +139,20 @@ static bool has_at(wf_span bytes, size_t offset, const char *magic)
     return bytes.size >= offset + n && memcmp(bytes.data + offset, magic, n) == 0;
 }
 
-/* Reads the first block. Other archives would pass for text full of bad UTF-8, so name them. */
+static wf_status start_inflating(wf_input *in, wf_error *err)
+{
+    wf_span start;
+    WF_TRY(wf_input_peek(in, 1, &start, err));
+    if (!has_at(start, 0, "\x1f\x8b")) return WF_OK;
+    in->packed = in->ready;
+    in->ready = (wf_buffer){0};
+    in->at_end = false;
+    in->inflater = (z_stream){.next_in = (Bytef *)in->packed.data, .avail_in = (uInt)start.size};
+    in->is_gzip = inflateInit2(&in->inflater, 16 + MAX_WBITS) == Z_OK;
+    return in->is_gzip ? WF_OK : wf_fail_memory(err);
+}
+
+/* Other archives would pass for text full of bad UTF-8, so name them. */
 static wf_status refuse_archives(wf_input *in, wf_error *err)
 {
     static const struct {
@@ -129,16 +176,19 @@ static wf_status refuse_archives(wf_input *in, wf_error *err)
     return WF_OK;
 }
 
-/* Takes over the source. */
-static wf_status start_input(wf_input source, wf_input **out, wf_error *err)
+/* Takes over the file, which is NULL if it did not open. */
+static wf_status start_input(FILE *file, const char *name, wf_input **out, wf_error *err)
 {
+    *out = NULL;
+    if (!file) return wf_fail_errno(err, name, "open");
     wf_input *in = malloc(sizeof *in);
     if (!in) {
-        if (source.file) gzclose(source.file);
+        fclose(file);
         return wf_fail_memory(err);
     }
-    *in = source;
-    wf_status st = refuse_archives(in, err);
+    *in = (wf_input){.name = name, .file = file};
+    wf_status st = start_inflating(in, err);
+    if (st == WF_OK) st = refuse_archives(in, err);
     if (st == WF_OK)
         *out = in;
     else
@@ -148,25 +198,23 @@ static wf_status start_input(wf_input source, wf_input **out, wf_error *err)
 
 wf_status wf_input_open(const char *path, wf_input **out, wf_error *err)
 {
-    *out = NULL;
-    const bool is_stdin = strcmp(path, "-") == 0;
-    wf_input source = {.name = is_stdin ? "standard input" : path,
-                       .file = is_stdin ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe")};
-    if (!source.file) return wf_fail_errno(err, source.name, "open");
-    gzbuffer(source.file, BLOCK_BYTES / 2); /* zlib then reads straight into our blocks. */
-    return start_input(source, out, err);
+    if (strcmp(path, "-") == 0)
+        return start_input(fdopen(dup(STDIN_FILENO), "r"), "standard input", out, err);
+    return start_input(fopen(path, "re"), path, out, err);
 }
 
 wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err)
 {
-    *out = NULL;
-    return start_input((wf_input){.name = name, .memory = bytes}, out, err);
+    return start_input(fmemopen((char *)(bytes.size ? bytes.data : ""), bytes.size, "r"), name, out,
+                       err);
 }
 
 void wf_input_free(wf_input *in)
 {
     if (!in) return;
-    if (in->file) gzclose(in->file);
+    fclose(in->file);
+    if (in->is_gzip) inflateEnd(&in->inflater);
+    wf_buffer_free(&in->packed);
     if (in->is_utf16) iconv_close(in->decoder);
     wf_buffer_free(&in->ready);
     wf_buffer_free(&in->undecoded);
@@ -222,6 +270,5 @@ uint64_t wf_input_line_number(const wf_input *in)
 
 uint64_t wf_input_offset(const wf_input *in)
 {
-    const z_off_t offset = in->file ? gzoffset(in->file) : 0;
-    return offset > 0 ? (uint64_t)offset : 0;
+    return in->file_offset;
 }

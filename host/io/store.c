@@ -11,7 +11,7 @@
 
 #define SPILL_FILE "the spill file in the temporary folder"
 
-static wf_status spill(wf_store *store, const wf_host *host, wf_error *err)
+wf_status wf_store_spill(wf_store *store, const wf_host *host, wf_error *err)
 {
     char *name;
     if (asprintf(&name, "%s/warpfit-XXXXXX", host->temp_dir) < 0) return wf_fail_memory(err);
@@ -21,8 +21,6 @@ static wf_status spill(wf_store *store, const wf_host *host, wf_error *err)
     free(name);
     if (!store->is_spilled) return wf_fail_errno(err, host->temp_dir, "make a temporary file");
 
-    wf_say(host, WF_NOTE, "the input is past half of the memory limit of %s: spilling to %s",
-           wf_phrase_bytes(host->memory_bytes).text, host->temp_dir);
     wf_status st = wf_store_write(store, 0, store->ram.data, store->size, err);
     wf_buffer_free(&store->ram);
     return st;
@@ -31,8 +29,11 @@ static wf_status spill(wf_store *store, const wf_host *host, wf_error *err)
 wf_status wf_store_append(wf_store *store, const wf_host *host, const void *bytes, size_t n_bytes,
                           wf_error *err)
 {
-    if (!store->is_spilled && store->size + n_bytes > host->memory_bytes / 2)
-        WF_TRY(spill(store, host, err));
+    if (!store->is_spilled && store->size + n_bytes > host->memory_bytes / 2) {
+        wf_say(host, WF_NOTE, "the input is past half of the memory limit of %s: spilling to %s",
+               wf_phrase_bytes(host->memory_bytes).text, host->temp_dir);
+        WF_TRY(wf_store_spill(store, host, err));
+    }
     WF_TRY(store->is_spilled ? wf_store_write(store, store->size, bytes, n_bytes, err)
                              : wf_buffer_append(&store->ram, bytes, n_bytes, err));
     store->size += n_bytes;

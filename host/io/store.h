@@ -15,6 +15,9 @@ typedef struct wf_store {
 wf_status wf_store_append(wf_store *store, const wf_host *host, const void *bytes, size_t n_bytes,
                           wf_error *err);
 
+/* Moves it to the file now. */
+wf_status wf_store_spill(wf_store *store, const wf_host *host, wf_error *err);
+
 /* Both stay within the present size. Reads may run at once. */
 wf_status wf_store_read(const wf_store *store, size_t offset, void *bytes, size_t n_bytes,
                         wf_error *err);

@@ -21,9 +21,7 @@ typedef struct array {
 
 char *wf_npy_keys_path(const char *path)
 {
-    const size_t suffix = wf_path_ends_with(path, ".npy.gz") ? 7
-                          : wf_path_ends_with(path, ".npy")  ? 4
-                                                             : 0;
+    const size_t suffix = wf_path_ends_with(path, ".npy") ? 4 : 0;
     char *keys_path;
     return asprintf(&keys_path, "%.*s.keys.txt", (int)(strlen(path) - suffix), path) < 0
                ? NULL

@@ -39,14 +39,19 @@ void *wf_arena_take_host(wf_arena *arena, wf_memory kind, size_t count, size_t s
     return allocate(arena, kind, wf_size_mul(count, size));
 }
 
-wf_matrix wf_arena_take_matrix(wf_arena *arena, uint32_t n_rows, uint32_t dim)
+wf_matrix wf_arena_take_rows(wf_arena *arena, uint32_t n_rows, uint32_t n_floats, uint32_t n_used)
 {
-    const uint32_t stride = (uint32_t)wf_round_up(dim, arena->device->row_align);
-    const size_t padding_bytes = (size_t)n_rows * (stride - dim) * sizeof(float);
+    const uint32_t stride = (uint32_t)wf_round_up(n_floats, arena->device->row_align);
+    const size_t padding_bytes = (size_t)n_rows * (stride - n_used) * sizeof(float);
     float *values = wf_arena_take(arena, WF_FOR_MODEL, n_rows, stride * sizeof(float));
     arena->bytes[WF_FOR_MODEL] -= padding_bytes;
     arena->bytes[WF_FOR_PADDING] += padding_bytes;
-    return (wf_matrix){values, n_rows, dim, stride};
+    return (wf_matrix){values, n_rows, n_floats, stride};
+}
+
+wf_matrix wf_arena_take_matrix(wf_arena *arena, uint32_t n_rows, uint32_t dim)
+{
+    return wf_arena_take_rows(arena, n_rows, dim, dim);
 }
 
 const void *wf_arena_view(wf_arena *arena, wf_use use, const void *array, size_t n_bytes)
@@ -66,12 +71,25 @@ size_t wf_arena_total(const wf_arena *arena)
     return total;
 }
 
-void wf_arena_free(wf_arena *arena)
+void wf_arena_keep_only(wf_arena *arena, const void *kept)
 {
     wf_device *device = arena->device;
-    const block *blocks = WF_ITEMS(block, arena->blocks);
-    if (arena->blocks.size) device->runtime->drain(device);
-    for (size_t i = 0; i < WF_N_ITEMS(block, arena->blocks); i++)
-        device->runtime->release(device, blocks[i].kind, blocks[i].memory);
+    block *blocks = WF_ITEMS(block, arena->blocks);
+    const size_t n_blocks = WF_N_ITEMS(block, arena->blocks);
+    if (n_blocks) device->runtime->drain(device);
+    arena->blocks.size = 0;
+    for (size_t i = 0; i < n_blocks; i++) {
+        if (blocks[i].memory != kept) {
+            device->runtime->release(device, blocks[i].kind, blocks[i].memory);
+            continue;
+        }
+        blocks[0] = blocks[i];
+        arena->blocks.size = sizeof(block);
+    }
+}
+
+void wf_arena_free(wf_arena *arena)
+{
+    wf_arena_keep_only(arena, NULL);
     wf_buffer_free(&arena->blocks);
 }

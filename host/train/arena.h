@@ -19,6 +19,7 @@ typedef enum wf_use {
 
 typedef struct wf_arena {
     wf_device *device;
+    size_t budget_bytes;     /* How much device memory the job may take. */
     bool only_measures;      /* Then it hands out NULL, and touches no device. */
     size_t bytes[WF_N_USES]; /* Of device memory. */
     wf_buffer blocks;
@@ -29,6 +30,9 @@ typedef struct wf_arena {
 void *wf_arena_take(wf_arena *arena, wf_use use, size_t count, size_t size);
 void *wf_arena_take_filled(wf_arena *arena, wf_use use, size_t count, size_t size, int byte);
 void *wf_arena_take_host(wf_arena *arena, wf_memory kind, size_t count, size_t size);
+
+/* A model's matrix, with rows of at least n_floats. All but n_used of them count as padding. */
+wf_matrix wf_arena_take_rows(wf_arena *arena, uint32_t n_rows, uint32_t n_floats, uint32_t n_used);
 wf_matrix wf_arena_take_matrix(wf_arena *arena, uint32_t n_rows, uint32_t dim);
 
 /* A read-only view of a host array, which must outlive the arena. Free where the device can see
@@ -37,5 +41,6 @@ const void *wf_arena_view(wf_arena *arena, wf_use use, const void *array, size_t
 
 size_t wf_arena_total(const wf_arena *arena);
 
-/* Waits for the device first. */
+/* Both wait for the device first. The former frees all but one block. */
+void wf_arena_keep_only(wf_arena *arena, const void *kept);
 void wf_arena_free(wf_arena *arena);

@@ -96,25 +96,41 @@ void wf_context_free(wf_context *ctx)
     free(ctx);
 }
 
-wf_device *wf_context_device(wf_context *ctx, double n_flops, size_t *budget_bytes)
+static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_job_fn *run,
+                        void *job, wf_error *err)
 {
-    wf_error why = {.message = "as asked"};
-    if (ctx->is_auto && !ctx->gpu) {
-        if (n_flops < GPU_START_SECONDS * CPU_FLOPS_PER_THREAD * ctx->host.n_threads)
-            wf_error_set(&why, WF_OK, "the job is too small to repay a GPU's start-up");
-        else if (wf_cuda_open(0, &ctx->gpu, &why) == WF_OK)
-            wf_error_set(&why, WF_OK, "the job is large enough to repay its start-up");
-    }
-    wf_device *device = ctx->gpu ? ctx->gpu : ctx->cpu;
     if (device != ctx->announced)
         wf_say(&ctx->host, WF_NOTE, "device %s (%s): %s", device->info.id, device->info.description,
-               why.message);
+               why);
     ctx->announced = device;
 
     device->failure.status = WF_OK;
     const size_t free_bytes = device->runtime->activate(device);
-    *budget_bytes = WF_MIN(free_bytes, ctx->device_memory_bytes);
-    return device;
+    WF_TRY(wf_device_status(device, err));
+    wf_arena arena = {.device = device,
+                      .budget_bytes = WF_MIN(free_bytes, ctx->device_memory_bytes)};
+    const wf_status st = run(job, &arena, err);
+    wf_arena_free(&arena);
+    return st;
+}
+
+wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *job, wf_error *err)
+{
+    wf_error problem;
+    if (!ctx->is_auto)
+        return run_on(ctx, ctx->gpu ? ctx->gpu : ctx->cpu, "as asked", run, job, err);
+    if (!ctx->gpu && n_flops < GPU_START_SECONDS * CPU_FLOPS_PER_THREAD * ctx->host.n_threads)
+        return run_on(ctx, ctx->cpu, "the job is too small to repay a GPU's start-up", run, job,
+                      err);
+    if (!ctx->gpu && wf_cuda_open(0, &ctx->gpu, &problem) != WF_OK)
+        return run_on(ctx, ctx->cpu, problem.message, run, job, err);
+
+    const wf_status st =
+        run_on(ctx, ctx->gpu, "the job is large enough to repay its start-up", run, job, &problem);
+    if (st == WF_OK) return st;
+    if (st != WF_ERR_MEMORY && st != WF_ERR_DEVICE) return wf_fail(err, st, "%s", problem.message);
+    wf_say(&ctx->host, WF_WARNING, "%s", problem.message);
+    return run_on(ctx, ctx->cpu, "the GPU cannot do this job", run, job, err);
 }
 
 size_t wf_devices(wf_device_info *devices, size_t capacity, wf_error *why_no_gpu)

@@ -1,8 +1,8 @@
 /* The inside of a wf_context, and the choice of a device for a job. */
 #pragma once
 
-#include "backend/device.h"
 #include "core/host.h"
+#include "train/arena.h"
 
 struct wf_context {
     wf_host host;
@@ -15,6 +15,10 @@ struct wf_context {
     const wf_device *announced; /* The last one that the user was told of. */
 };
 
-/* Picks the device for a job of about this many floating-point operations, and tells the user
- * which and why. *budget_bytes is how much the job may allocate on it. */
-wf_device *wf_context_device(wf_context *ctx, double n_flops, size_t *budget_bytes);
+/* Does its work on arena->device. */
+typedef wf_status wf_job_fn(void *job, wf_arena *arena, wf_error *err);
+
+/* Picks the device for a job of about this many floating-point operations, tells the user which and
+ * why, and runs the job in a new arena. With "auto", a job that the GPU lacks the memory or the
+ * libraries for is run again on the CPU. */
+wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *job, wf_error *err);

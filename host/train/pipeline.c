@@ -122,7 +122,7 @@ static wf_status stage(pipeline *p, uint64_t n, wf_error *err)
     }
     runtime->record(device, stream, own->events[COPIED]);
     wf_range_push("prepare batch");
-    p->trainer->prepare(p->trainer->self, &batch, stream);
+    if (p->trainer->prepare) p->trainer->prepare(p->trainer->self, &batch, stream);
     wf_range_pop();
     runtime->record(device, stream, own->events[PREPARED]);
     return WF_OK;
@@ -182,6 +182,8 @@ static wf_status run_serial(pipeline *p, wf_error *err)
 
 static wf_status run_overlapped(pipeline *p, wf_error *err)
 {
+    /* A device that runs ahead gets the next batch before the host waits for the last. */
+    const uint64_t lag = !p->device->is_synchronous;
     start_reading(p, 0);
     WF_TRY(stage(p, 0, err));
     start_reading(p, 1);
@@ -190,9 +192,9 @@ static wf_status run_overlapped(pipeline *p, wf_error *err)
         WF_TRY(await_staged(p, n, err));
         start_reading(p, n + 2);
         launch(p, n);
-        if (n > 0) WF_TRY(finish(p, n - 1, err));
+        if (n >= lag) WF_TRY(finish(p, n - lag, err));
     }
-    return finish(p, p->n_batches - 1, err);
+    return lag ? finish(p, p->n_batches - 1, err) : WF_OK;
 }
 
 static void reserve(pipeline *p, wf_arena *arena)

@@ -1,15 +1,38 @@
 #include "train/report.h"
 
+#include "core/error.h"
+#include "io/plot.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
-wf_report *wf_report_create(const wf_device_info *device, size_t n_epochs)
+typedef struct training {
+    wf_context *ctx;
+    wf_training_fn *train;
+    const void *task;
+    wf_report *report;
+    wf_vectors **out;
+} training;
+
+static wf_status run(void *job, wf_arena *arena, wf_error *err)
 {
-    wf_report *report = calloc(1, sizeof *report + n_epochs * sizeof *report->losses);
-    if (!report) return NULL;
-    report->device = *device;
-    report->n_epochs = n_epochs;
-    return report;
+    const training *t = job;
+    *t->report = (wf_report){.device = arena->device->info, .n_epochs = t->report->n_epochs};
+    return t->train(t->ctx, t->task, arena, t->report, t->out, err);
+}
+
+wf_status wf_run_training(wf_context *ctx, double n_flops, uint32_t n_epochs, wf_training_fn *train,
+                          const void *task, wf_vectors **out, wf_report **report, wf_error *err)
+{
+    training t = {ctx, train, task, calloc(1, sizeof(wf_report) + n_epochs * sizeof(double)), out};
+    if (!t.report) return wf_fail_memory(err);
+    t.report->n_epochs = n_epochs;
+    const wf_status st = wf_context_run(ctx, n_flops, run, &t, err);
+    if (st == WF_OK && report)
+        *report = t.report;
+    else
+        wf_report_free(t.report);
+    return st;
 }
 
 void wf_figures_add(wf_figures *figures, const char *name, double value)
@@ -39,6 +62,14 @@ const wf_figure *wf_report_figures(const wf_report *report, size_t *n)
 {
     *n = report->figures.count;
     return report->figures.items;
+}
+
+wf_status wf_report_plot(const wf_report *report, const char *title, const char *path,
+                         wf_error *err)
+{
+    return wf_write_plot(
+        path, &(wf_plot){title ? title : "", "epoch", "loss", report->losses, report->n_epochs},
+        err);
 }
 
 void wf_report_free(wf_report *report)

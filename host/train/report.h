@@ -1,7 +1,7 @@
 /* What a training run has to say for itself. */
 #pragma once
 
-#include "warpfit.h"
+#include "train/context.h"
 
 #define WF_MAX_FIGURES 16
 
@@ -18,8 +18,13 @@ struct wf_report {
     double losses[];
 };
 
-/* NULL if there is no memory. */
-wf_report *wf_report_create(const wf_device_info *device, size_t n_epochs);
+/* Trains on arena->device, and fills in the report and *out. */
+typedef wf_status wf_training_fn(wf_context *ctx, const void *task, wf_arena *arena,
+                                 wf_report *report, wf_vectors **out, wf_error *err);
+
+/* Runs that on the context's choice of device. report may be NULL. */
+wf_status wf_run_training(wf_context *ctx, double n_flops, uint32_t n_epochs, wf_training_fn *train,
+                          const void *task, wf_vectors **out, wf_report **report, wf_error *err);
 
 /* The name must be a literal. */
 void wf_figures_add(wf_figures *figures, const char *name, double value);

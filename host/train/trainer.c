@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct run {
     const wf_host *host;
@@ -32,11 +31,13 @@ static wf_status on_batch_done(void *user, const wf_batch *batch, wf_error *err)
     r->losses[batch->epoch] = r->loss.n_terms > 0 ? r->loss.sum / r->loss.n_terms : 0;
 
     const uint64_t per_epoch = trainer->input->size / trainer->element_bytes;
-    const uint64_t end = batch->first + batch->n_elements;
+    const uint64_t end = batch->first + batch->n_elements, n_shown = trainer->progress_per_epoch;
     const wf_progress progress = {.stage = "train",
-                                  .unit = trainer->element_name,
-                                  .done = batch->epoch * per_epoch + end,
-                                  .total = trainer->n_epochs * per_epoch,
+                                  .unit = trainer->progress_unit,
+                                  .done =
+                                      batch->epoch * n_shown +
+                                      (uint64_t)((double)end / (double)per_epoch * (double)n_shown),
+                                  .total = trainer->n_epochs * n_shown,
                                   .epoch = batch->epoch + 1,
                                   .epochs = trainer->n_epochs,
                                   .loss = r->losses[batch->epoch],
@@ -44,11 +45,12 @@ static wf_status on_batch_done(void *user, const wf_batch *batch, wf_error *err)
     return wf_tell_progress(r->host, progress, r->began, err);
 }
 
-wf_status wf_train(wf_context *ctx, wf_arena *arena, size_t budget_bytes, const wf_trainer *trainer,
-                   double *losses, wf_loop_seconds *seconds, wf_error *err)
+wf_status wf_train(wf_context *ctx, wf_arena *arena, const wf_trainer *trainer, double *losses,
+                   wf_loop_seconds *seconds, wf_error *err)
 {
     wf_layout layout;
-    WF_TRY(wf_plan_memory(trainer, arena->device, ctx->pipeline, budget_bytes, &layout, err));
+    WF_TRY(
+        wf_plan_memory(trainer, arena->device, ctx->pipeline, arena->budget_bytes, &layout, err));
     wf_describe_layout(&layout, &ctx->host);
 
     run r = {.host = &ctx->host, .trainer = trainer, .began = wf_now(), .losses = losses};
@@ -79,16 +81,16 @@ static bool is_all_finite(const float *values, size_t n)
 wf_status wf_fetch_matrix(wf_arena *arena, wf_matrix matrix, float **values, wf_error *err)
 {
     wf_device *device = arena->device;
-    const size_t padded_bytes = (size_t)matrix.n_rows * matrix.stride * sizeof(float);
-    float *rows = malloc(padded_bytes);
+    wf_arena_keep_only(arena, matrix.values);
+    const size_t row_bytes = matrix.dim * sizeof(float);
+    float *rows = malloc(matrix.n_rows * row_bytes);
     *values = NULL;
     if (!rows) return wf_fail_memory(err);
 
     wf_range_push("fetch model");
-    device->runtime->download(device, WF_STREAM_0, rows, matrix.values, padded_bytes);
+    device->runtime->download_rows(device, WF_STREAM_0, rows, matrix.values, matrix.n_rows,
+                                   row_bytes, matrix.stride * sizeof(float));
     wf_status st = wf_device_drain(device, err);
-    for (size_t row = 1; st == WF_OK && row < matrix.n_rows; row++)
-        memmove(rows + row * matrix.dim, rows + row * matrix.stride, matrix.dim * sizeof *rows);
     wf_range_pop();
 
     if (st == WF_OK && !is_all_finite(rows, (size_t)matrix.n_rows * matrix.dim))

@@ -28,7 +28,8 @@ typedef struct wf_loss {
 typedef struct wf_trainer {
     void *self; /* The first argument of each function. */
     const wf_store *input;
-    const char *element_name; /* Plural, for progress. */
+    const char *progress_unit; /* What the user would count, such as "words". */
+    uint64_t progress_per_epoch;
     size_t element_bytes;
     size_t unit_elements;
     uint32_t n_epochs;
@@ -38,8 +39,8 @@ typedef struct wf_trainer {
     void (*reserve_model)(void *self, wf_arena *arena);
     void (*reserve_slot)(void *self, wf_arena *arena, int slot, size_t n_units);
 
-    /* These queue work. prepare must not touch the model: it runs beside the last batch's
-     * training. Whatever it downloads has arrived when train is called. */
+    /* These queue work. prepare, which may be NULL, must not touch the model: it runs beside the
+     * last batch's training. Whatever it downloads has arrived when train is called. */
     void (*initialize)(void *self, wf_stream stream);
     void (*prepare)(void *self, const wf_batch *batch, wf_stream stream);
     void (*train)(void *self, const wf_batch *batch, wf_stream stream);
@@ -56,10 +57,11 @@ typedef struct wf_loop_seconds {
     double train;
 } wf_loop_seconds;
 
-/* Plans the memory within budget_bytes, takes it from the arena, and runs all the epochs. The model
- * stays in the arena. losses gets each epoch's mean. */
-wf_status wf_train(wf_context *ctx, wf_arena *arena, size_t budget_bytes, const wf_trainer *trainer,
-                   double *losses, wf_loop_seconds *seconds, wf_error *err);
+/* Plans the memory, takes it from the arena, and runs all the epochs. The model stays in the arena.
+ * losses gets each epoch's mean. */
+wf_status wf_train(wf_context *ctx, wf_arena *arena, const wf_trainer *trainer, double *losses,
+                   wf_loop_seconds *seconds, wf_error *err);
 
-/* Copies a trained matrix to the host, without its padding. Fails if a value is not finite. */
+/* Copies a trained matrix to the host, without its padding. Fails if a value is not finite.
+ * The rest of the arena is freed first, to make room for the copy. */
 wf_status wf_fetch_matrix(wf_arena *arena, wf_matrix matrix, float **values, wf_error *err);

@@ -12,8 +12,13 @@
 #define MAX_BATCH_QUERIES 4096
 
 typedef struct searcher {
+    const wf_host *host;
     const wf_keyed_rows *rows;
     float *inverse_norms;
+    const wf_query *asked;
+    size_t n_asked;
+    wf_hit *hits;
+
     wf_search search; /* Its n_queries is the size of a full batch. */
     float *d_queries, *queries;
     uint32_t *d_excluded, *excluded;
@@ -97,9 +102,9 @@ static void build_query(const searcher *s, wf_query query, size_t index)
         values[i] *= scale;
 }
 
-static wf_status run_batches(const searcher *s, const wf_host *host, wf_device *device,
-                             const wf_query *queries, size_t n_queries, wf_hit *hits, wf_error *err)
+static wf_status run_batches(const searcher *s, wf_device *device, wf_error *err)
 {
+    const size_t n_queries = s->n_asked;
     const wf_runtime *runtime = device->runtime;
     const double began = wf_now();
     wf_search batch = s->search;
@@ -107,22 +112,31 @@ static wf_status run_batches(const searcher *s, const wf_host *host, wf_device *
         const size_t n = WF_MIN(n_queries - done, s->search.n_queries);
         batch.n_queries = (uint32_t)n;
         for (size_t i = 0; i < n; i++)
-            build_query(s, queries[done + i], i);
+            build_query(s, s->asked[done + i], i);
         runtime->upload(device, WF_STREAM_0, s->d_queries, s->queries,
                         n * batch.dim * sizeof(float));
         runtime->upload(device, WF_STREAM_0, s->d_excluded, s->excluded,
                         n * WF_N_EXCLUDED * sizeof *s->excluded);
         device->search->search(device, WF_STREAM_0, &batch);
-        runtime->download(device, WF_STREAM_0, hits + done * batch.k, batch.hits,
-                          n * batch.k * sizeof *hits);
+        runtime->download(device, WF_STREAM_0, s->hits + done * batch.k, batch.hits,
+                          n * batch.k * sizeof *s->hits);
         WF_TRY(wf_device_drain(device, err));
 
         done += n;
         const wf_progress progress = {
             .stage = "search", .unit = "queries", .done = done, .total = n_queries};
-        WF_TRY(wf_tell_progress(host, progress, began, err));
+        WF_TRY(wf_tell_progress(s->host, progress, began, err));
     }
     return WF_OK;
+}
+
+static wf_status run(void *job, wf_arena *arena, wf_error *err)
+{
+    searcher s = *(const searcher *)job;
+    WF_TRY(fit_batch(&s, arena->device, arena->budget_bytes, err));
+    reserve(&s, arena);
+    WF_TRY(wf_device_status(arena->device, err));
+    return run_batches(&s, arena->device, err);
 }
 
 wf_status wf_vectors_search(wf_context *ctx, const wf_vectors *vectors, uint32_t n_rows,
@@ -131,7 +145,11 @@ wf_status wf_vectors_search(wf_context *ctx, const wf_vectors *vectors, uint32_t
 {
     if (n_queries == 0 || k == 0) return WF_OK;
     const uint32_t dim = vectors->rows.dim;
-    searcher s = {.rows = &vectors->rows,
+    searcher s = {.host = &ctx->host,
+                  .rows = &vectors->rows,
+                  .asked = queries,
+                  .n_asked = n_queries,
+                  .hits = hits,
                   .inverse_norms = malloc(n_rows * sizeof(float)),
                   .search = {.n_rows = n_rows,
                              .dim = dim,
@@ -143,17 +161,7 @@ wf_status wf_vectors_search(wf_context *ctx, const wf_vectors *vectors, uint32_t
     for (uint32_t row = 0; row < n_rows; row++)
         s.inverse_norms[row] = (float)inverse_norm(row_of(s.rows, row), dim);
 
-    size_t budget_bytes;
-    wf_device *device =
-        wf_context_device(ctx, 2.0 * n_rows * dim * (double)n_queries, &budget_bytes);
-    wf_arena arena = {.device = device};
-    wf_status st = fit_batch(&s, device, budget_bytes, err);
-    if (st == WF_OK) {
-        reserve(&s, &arena);
-        st = wf_device_status(device, err);
-    }
-    if (st == WF_OK) st = run_batches(&s, &ctx->host, device, queries, n_queries, hits, err);
-    wf_arena_free(&arena);
+    const wf_status st = wf_context_run(ctx, 2.0 * n_rows * dim * (double)n_queries, run, &s, err);
     wf_range_pop();
     free(s.inverse_norms);
     return st;

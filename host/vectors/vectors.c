@@ -28,8 +28,8 @@ wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_
     return deliver(vectors, wf_keys_copy(&vectors->rows.keys, keys, err), out);
 }
 
-static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const float *values,
-                           uint32_t n_rows, uint32_t dim, wf_error *err)
+static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const size_t *key_lengths,
+                           const float *values, uint32_t n_rows, uint32_t dim, wf_error *err)
 {
     WF_TRY(wf_check_range("the number of rows", n_rows, 1, WF_MAX_KEYS, err));
     WF_TRY(wf_check_range("dim", dim, 1, WF_MAX_DIM, err));
@@ -38,7 +38,7 @@ static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const f
     if (!rows->values) return wf_fail_memory(err);
 
     for (uint32_t row = 0, id; row < n_rows; row++) {
-        const wf_span key = {keys[row], strlen(keys[row])};
+        const wf_span key = {keys[row], key_lengths ? key_lengths[row] : strlen(keys[row])};
         if (key.size == 0 || key.size > WF_MAX_TOKEN_BYTES || !wf_utf8_is_valid(key))
             return wf_fail(err, WF_ERR_ARGUMENT, "key %u is empty, over %s, or not UTF-8", row,
                            wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
@@ -53,12 +53,13 @@ static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const f
     return WF_OK;
 }
 
-wf_status wf_vectors_create(const char *const *keys, const float *values, uint32_t n_rows,
-                            uint32_t dim, wf_vectors **out, wf_error *err)
+wf_status wf_vectors_create(const char *const *keys, const size_t *key_lengths, const float *values,
+                            uint32_t n_rows, uint32_t dim, wf_vectors **out, wf_error *err)
 {
     wf_vectors *vectors = calloc(1, sizeof *vectors);
     if (!vectors) return deliver(NULL, wf_fail_memory(err), out);
-    return deliver(vectors, copy_rows(&vectors->rows, keys, values, n_rows, dim, err), out);
+    return deliver(vectors, copy_rows(&vectors->rows, keys, key_lengths, values, n_rows, dim, err),
+                   out);
 }
 
 wf_status wf_vectors_load(wf_context *ctx, const char *path, wf_vectors **out, wf_error *err)

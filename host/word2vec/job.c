@@ -152,7 +152,8 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
     return (wf_trainer){
         .self = job,
         .input = &job->corpus->tokens,
-        .element_name = "words",
+        .progress_unit = "words",
+        .progress_per_epoch = wf_corpus_length(job->corpus),
         .element_bytes = sizeof(uint32_t),
         .unit_elements = job->setup.segment,
         .n_epochs = opts->epochs,

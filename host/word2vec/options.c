@@ -6,8 +6,6 @@
 #include "core/options.h"
 #include "train/trainer.h"
 
-#define MAX_EPOCHS 1000000
-
 static const wf_word2vec_options defaults = {
     .size = sizeof defaults,
     .method = WF_WORD2VEC_COMBINED,
@@ -38,7 +36,7 @@ wf_status wf_word2vec_options_read(const wf_word2vec_options *given, wf_word2vec
     WF_TRY(wf_check_range("dim", opts->dim, 1, WF_MAX_DIM, err));
     WF_TRY(wf_check_range("window", opts->window, 1, WF_W2V_MAX_WINDOW, err));
     WF_TRY(wf_check_range("negative", opts->negative, 1, WF_W2V_MAX_NEGATIVE, err));
-    WF_TRY(wf_check_range("epochs", opts->epochs, 1, MAX_EPOCHS, err));
+    WF_TRY(wf_check_range("epochs", opts->epochs, 1, WF_MAX_EPOCHS, err));
     WF_TRY(wf_check_range("combine", opts->combine, 1, WF_W2V_MAX_COMBINE, err));
     WF_TRY(wf_check_range("segment", opts->segment, 2, WF_W2V_MAX_SEGMENT, err));
     WF_TRY(wf_check_range("in-flight", opts->in_flight, 0, WF_W2V_MAX_IN_FLIGHT, err));

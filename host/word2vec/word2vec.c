@@ -56,44 +56,36 @@ static wf_status check_learning(const wf_w2v_job *job, const wf_report *report, 
     return WF_OK;
 }
 
-wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
-                            const wf_word2vec_options *given, wf_vectors **out,
-                            wf_report **out_report, wf_error *err)
+static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_report *report,
+                       wf_vectors **out, wf_error *err)
 {
-    wf_word2vec_options opts;
-    wf_w2v_tables tables;
-    wf_arena arena = {0};
-    wf_report *report = NULL;
-    *out = NULL;
-    if (out_report) *out_report = NULL;
-    WF_TRY(wf_word2vec_options_read(given, &opts, err));
-
-    wf_status st = wf_w2v_tables_build(corpus, &opts, &tables, err);
-    if (st != WF_OK) goto done;
-    size_t budget_bytes;
-    arena.device = wf_context_device(ctx, count_flops(&opts, &tables), &budget_bytes);
-    report = wf_report_create(&arena.device->info, opts.epochs);
-    if (!report) {
-        st = wf_fail_memory(err);
-        goto done;
-    }
-
-    wf_w2v_job job = {.device = arena.device, .corpus = corpus, .opts = &opts, .tables = &tables};
+    wf_w2v_job job = *(const wf_w2v_job *)task;
+    job.device = arena->device;
     const wf_trainer trainer = wf_w2v_trainer(&job);
     wf_loop_seconds seconds;
     float *values;
-    st = wf_train(ctx, &arena, budget_bytes, &trainer, report->losses, &seconds, err);
-    if (st == WF_OK) st = check_learning(&job, report, err);
-    if (st == WF_OK) st = wf_fetch_matrix(&arena, job.model.in, &values, err);
-    if (st == WF_OK) st = wf_vectors_adopt(&corpus->words, values, opts.dim, out, err);
-    if (st != WF_OK || !out_report) goto done;
-
+    WF_TRY(wf_train(ctx, arena, &trainer, report->losses, &seconds, err));
+    WF_TRY(check_learning(&job, report, err));
     fill_report(report, &job, &seconds);
-    *out_report = report;
-    report = NULL;
-done:
-    wf_report_free(report);
-    wf_arena_free(&arena);
+    WF_TRY(wf_fetch_matrix(arena, job.model.in, &values, err));
+    return wf_vectors_adopt(&job.corpus->words, values, job.opts->dim, out, err);
+}
+
+wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
+                            const wf_word2vec_options *given, wf_vectors **out, wf_report **report,
+                            wf_error *err)
+{
+    wf_word2vec_options opts;
+    wf_w2v_tables tables;
+    *out = NULL;
+    if (report) *report = NULL;
+    WF_TRY(wf_word2vec_options_read(given, &opts, err));
+
+    const wf_w2v_job task = {.corpus = corpus, .opts = &opts, .tables = &tables};
+    wf_status st = wf_w2v_tables_build(corpus, &opts, &tables, err);
+    if (st == WF_OK)
+        st = wf_run_training(ctx, count_flops(&opts, &tables), opts.epochs, train, &task, out,
+                             report, err);
     wf_w2v_tables_free(&tables);
     return st;
 }

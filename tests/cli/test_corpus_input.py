@@ -24,6 +24,7 @@ SAVED_AS = {
     "gzip, joined": lambda text: (
         gzip.compress(text.encode()[:99]) + gzip.compress(text.encode()[99:])
     ),
+    "gzip, padded": lambda text: gzip.compress(text.encode()) + bytes(512),
     "gzip of utf-16": lambda text: gzip.compress(text.encode("utf-16")),
 }
 
@@ -40,7 +41,7 @@ def test_saved_forms_give_the_same_vectors(warpfit, text, save, form, tokenize):
     assert "warning" not in warpfit.last.stderr
 
 
-@pytest.mark.parametrize("form", ["crlf", "utf-16-le"])
+@pytest.mark.parametrize("form", ["crlf", "utf-16-le", "gzip, joined"])
 def test_forms_survive_the_edges_of_blocks(release, text, save, form):
     long = text * 150
     assert release.train(save("b", SAVED_AS[form](long))) == release.train(save("a", long))
@@ -124,6 +125,7 @@ def tarred(data):
     [
         (lambda data: gzip.compress(data)[:-20], "in: the gzip data is cut off"),
         (lambda data: gzip.compress(data)[:-8] + bytes(8), "in: the gzip data is damaged"),
+        (lambda data: gzip.compress(data) + data, "or followed by something else"),
         (bz2.compress, "unpack it with: bzip2 -dc in"),
         (lzma.compress, "unpack it with: xz -dc in"),
         (zipped, "unpack it with: unzip -p in"),

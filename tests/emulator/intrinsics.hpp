@@ -89,6 +89,11 @@ inline int __ffs(int bits)
     return __builtin_ffs(bits);
 }
 
+inline float rsqrtf(float x)
+{
+    return 1 / __builtin_sqrtf(x);
+}
+
 long long clock64();
 
 template <typename T> T atomicAdd(T *cell, T value)

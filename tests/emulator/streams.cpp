@@ -179,3 +179,15 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, cudaMemcpy
     queue(stream, [=] { memcpy(dst, src, count); });
     return is_pinned ? cudaSuccess : run_until(end_of(stream));
 }
+
+cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
+                              size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream)
+{
+    cudaError_t result =
+        width <= dpitch && width <= spitch ? cudaSuccess : cudaErrorInvalidPitchValue;
+    for (size_t row = 0; row < height && result == cudaSuccess; row++)
+        result =
+            cudaMemcpyAsync(static_cast<char *>(dst) + row * dpitch,
+                            static_cast<const char *>(src) + row * spitch, width, kind, stream);
+    return result;
+}

@@ -69,6 +69,15 @@ def test_auto_takes_the_gpu_for_a_large_job(warpfit, text):
     assert "large enough to repay its start-up" in result.stderr
 
 
+def test_auto_falls_back_if_the_gpu_is_too_small(warpfit):
+    np.save("v.npy", np.random.default_rng(1).random((4000, 400), "f4"))
+    Path("v.keys.txt").write_text("\n".join(map(str, range(4000))))
+    args = ["nearest", "v.npy", "--all", "-k1", "--threads=1"]
+    result = warpfit.run(*args, env={"EMU_MEMORY": str(257 * 2**20)})
+    assert "warning: cuda:0: needs at least" in result.stderr
+    assert result.stdout == warpfit.run(*args, "--device=cpu").stdout
+
+
 def test_devices_are_listed_and_checked(warpfit, text):
     assert [device["id"] for device in warpfit.json("devices")["devices"]] == ["cpu", "cuda:0"]
     warpfit.fails(*TRAIN, "-o", "v", "--device=cuda:1", says="there is no cuda:1")

@@ -18,7 +18,7 @@ static wf_vectors *random_vectors(uint32_t n_rows, uint32_t dim)
             values[row * dim + i] = (float)((row + 1) * (next_uniform(&random) - 0.5));
     }
     wf_vectors *vectors;
-    CHECK_OK(wf_vectors_create(keys, values, n_rows, dim, &vectors, &err));
+    CHECK_OK(wf_vectors_create(keys, NULL, values, n_rows, dim, &vectors, &err));
     free(names);
     free(keys);
     free(values);

@@ -57,8 +57,7 @@ wf_context *context_for(void **state, const wf_context_options *given)
 
 wf_device *device_of(wf_context *ctx)
 {
-    size_t budget_bytes;
-    return wf_context_device(ctx, 0, &budget_bytes);
+    return ctx->gpu ? ctx->gpu : ctx->cpu;
 }
 
 void *fetch(wf_device *device, const void *d_memory, size_t n_bytes)

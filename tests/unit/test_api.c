@@ -38,12 +38,13 @@ static void vectors_from_memory_are_checked(void **state)
 {
     wf_vectors *vectors;
     const float values[] = {1, 2}, not_finite[] = {1, NAN};
-    CHECK_FAILS(wf_vectors_create((const char *[]){"a", "a"}, values, 2, 1, &vectors, &err),
+    CHECK_FAILS(wf_vectors_create((const char *[]){"a", "a"}, NULL, values, 2, 1, &vectors, &err),
                 WF_ERR_ARGUMENT, "keys 0 and 1 are equal");
-    CHECK_FAILS(wf_vectors_create((const char *[]){"a", ""}, values, 2, 1, &vectors, &err),
+    CHECK_FAILS(wf_vectors_create((const char *[]){"a", ""}, NULL, values, 2, 1, &vectors, &err),
                 WF_ERR_ARGUMENT, "key 1");
-    CHECK_FAILS(wf_vectors_create((const char *[]){"a", "b"}, not_finite, 2, 1, &vectors, &err),
-                WF_ERR_ARGUMENT, "row 1");
+    CHECK_FAILS(
+        wf_vectors_create((const char *[]){"a", "b"}, NULL, not_finite, 2, 1, &vectors, &err),
+        WF_ERR_ARGUMENT, "row 1");
     assert_null(vectors);
 }
 
@@ -54,7 +55,7 @@ static void check_round_trip(wf_context *ctx, const char *const *keys, const flo
     char path[] = "/tmp/warpfit-test-XXXXXX";
     close(mkstemp(path));
     wf_vectors *saved, *loaded;
-    CHECK_OK(wf_vectors_create(keys, values, n_rows, 1, &saved, &err));
+    CHECK_OK(wf_vectors_create(keys, NULL, values, n_rows, 1, &saved, &err));
     CHECK_OK(wf_vectors_save(ctx, saved, path, &err));
     CHECK_OK(wf_vectors_load(ctx, path, &loaded, &err));
     assert_memory_equal(wf_vectors_values(loaded), values, n_rows * sizeof *values);

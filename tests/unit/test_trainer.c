@@ -52,8 +52,9 @@ static wf_trainer counting_trainer(counter *counts, wf_store *input, const wf_ho
 {
     for (uint32_t i = 0; i < N_ELEMENTS; i++)
         CHECK_OK(wf_store_append(input, host, &i, sizeof i, &err));
-    return (wf_trainer){counts,        input,        "things",   sizeof(uint32_t), UNIT,  N_EPOCHS,
-                        reserve_model, reserve_slot, initialize, prepare,          train, collect};
+    return (wf_trainer){counts,  input,    "things",      N_ELEMENTS,   sizeof(uint32_t),
+                        UNIT,    N_EPOCHS, reserve_model, reserve_slot, initialize,
+                        prepare, train,    collect};
 }
 
 static void every_element_trains_once_an_epoch(void **state)
@@ -65,10 +66,10 @@ static void every_element_trains_once_an_epoch(void **state)
         counter counts = {0};
         wf_store input = {0};
         const wf_trainer trainer = counting_trainer(&counts, &input, &ctx->host);
-        wf_arena arena = {.device = device_of(ctx)};
+        wf_arena arena = {.device = device_of(ctx), .budget_bytes = SIZE_MAX};
         double losses[N_EPOCHS];
         wf_loop_seconds seconds;
-        CHECK_OK(wf_train(ctx, &arena, SIZE_MAX, &trainer, losses, &seconds, &err));
+        CHECK_OK(wf_train(ctx, &arena, &trainer, losses, &seconds, &err));
 
         assert_int_equal(counts.n_trained, N_EPOCHS * N_ELEMENTS);
         for (size_t epoch = 0; epoch < N_EPOCHS; epoch++)

@@ -1,0 +1,46 @@
+/* What the commands that read a corpus share: its flags, checking outputs, timing their stages, and
+ * ending with vectors and a report. */
+#pragma once
+
+#include "cli/run.h"
+
+#define CLI_MAX_STAGES 4
+
+typedef struct cli_embedding {
+    cli_run run;
+    const char *command;
+    cli_arguments inputs;
+    const char *output;
+    const char *plot_path;
+    wf_corpus_options corpus_opts;
+
+    cli_flag corpus_flags[4];
+    cli_flag result_flags[4];
+
+    wf_corpus *corpus;
+    wf_vectors *vectors;
+    wf_report *report;
+    wf_figure stages[CLI_MAX_STAGES]; /* "total", then the rest. */
+    size_t n_stages;
+    double stage_began;
+} cli_embedding;
+
+/* The tables point into it, so it must not move afterwards. */
+void cli_embedding_init(cli_embedding *e, const char *command);
+
+/* Exits unless there is an output, and no two things go to one place. other may be NULL. */
+void cli_check_usage(const cli_embedding *e, const cli_syntax *syntax, const char *other_output);
+
+/* Pass 0 rows while their number is unknown. */
+wf_status cli_check_outputs(cli_embedding *e, uint32_t n_rows, uint32_t dim);
+
+wf_status cli_read_corpus(cli_embedding *e);
+
+/* Records the time since the last call; a NULL name only restarts the clock. */
+void cli_end_stage(cli_embedding *e, const char *name);
+
+/* Saves the vectors and the plot, and prints the report. */
+wf_status cli_deliver(cli_embedding *e);
+
+/* Frees everything, and returns the exit status. */
+int cli_embedding_finish(cli_embedding *e, wf_status status);

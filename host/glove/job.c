@@ -1,0 +1,177 @@
+#include "glove/job.h"
+
+#include "backend/glove_rules.h"
+#include "core/error.h"
+#include "core/pages.h"
+#include "core/size.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_IN_FLIGHT 16384
+#define MIN_ROUNDS_PER_EPOCH 100
+#define RECORDS_PER_BLOCK 8 /* What a rotating worker has in a phase, on average. */
+
+static void reserve_model(void *self, wf_arena *arena)
+{
+    wf_glove_job *job = self;
+    wf_glove_model *model = &job->model;
+    const uint32_t n_rows = 2 * model->n_words, dim = model->rows.dim;
+    const uint32_t n_parts = wf_glove_n_parts(model->optimizer);
+    const bool is_adam = model->optimizer == WF_GLOVE_ADAM;
+
+    model->rows = wf_arena_take_rows(arena, n_rows, n_parts * model->width, n_parts * (dim + 1));
+    model->rows.dim = dim;
+    model->decays = wf_arena_take(arena, WF_FOR_MODEL, is_adam ? n_rows : 0, sizeof *model->decays);
+    model->gains =
+        wf_arena_view(arena, WF_FOR_TABLES, job->gains, 2 * sizeof(float) * model->width);
+    model->workspace = wf_arena_take_filled(
+        arena, WF_FOR_WORKSPACE, job->device->glove->workspace_bytes(job->device, model), 1, 0);
+    if (model->schedule != WF_GLOVE_ROUNDS) return;
+
+    const uint32_t n_sums = (is_adam ? 1 : 2) * model->width;
+    const uint32_t stride = (uint32_t)wf_round_up(n_sums, job->device->row_align);
+    model->sums = (wf_matrix){
+        wf_arena_take_filled(arena, WF_FOR_WORKSPACE, n_rows, stride * sizeof(float), 0), n_rows,
+        n_sums, stride};
+    model->loads = wf_arena_take_filled(arena, WF_FOR_WORKSPACE, n_rows, sizeof *model->loads, 0);
+}
+
+static void reserve_slot(void *self, wf_arena *arena, int slot, size_t n_units)
+{
+    wf_glove_job *job = self;
+    job->d_losses[slot] = wf_arena_take(arena, WF_FOR_PLANS, 1, sizeof(double));
+    job->losses[slot] = wf_arena_take_host(arena, WF_PINNED_MEMORY, 1, sizeof(double));
+}
+
+static void initialize(void *self, wf_stream stream)
+{
+    const wf_glove_job *job = self;
+    job->device->glove->init(job->device, stream, &job->model, job->opts->seed,
+                             0.5f / (float)job->model.rows.dim);
+}
+
+static void train(void *self, const wf_batch *batch, wf_stream stream)
+{
+    const wf_glove_job *job = self;
+    wf_device *device = job->device;
+    const wf_glove_model *model = &job->model;
+    const wf_glove_item *items = batch->d_elements;
+    const uint32_t n = (uint32_t)batch->n_elements;
+    double *d_loss = job->d_losses[batch->slot];
+
+    device->runtime->fill(device, stream, d_loss, 0, sizeof *d_loss);
+    if (job->units.n_lists) {
+        for (size_t i = 0; i < n; i++) {
+            const char *unit = (const char *)batch->d_elements + i * job->units.n_bytes;
+            device->glove->train_lists(device, stream, model, wf_glove_lists_at(&job->units, unit),
+                                       d_loss);
+        }
+    } else if (model->schedule == WF_GLOVE_ROUNDS) {
+        for (uint32_t first = 0; first < n; first += model->in_flight)
+            device->glove->train_round(device, stream, model, items + first,
+                                       WF_MIN(n - first, model->in_flight), d_loss);
+    } else {
+        device->glove->train_freely(device, stream, model, items, n, d_loss);
+    }
+    device->runtime->download(device, stream, job->losses[batch->slot], d_loss, sizeof *d_loss);
+}
+
+/* A batch is taken to hold its share of the records, which is exact by the end of the epoch. */
+static wf_loss collect(void *self, const wf_batch *batch)
+{
+    const wf_glove_job *job = self;
+    const size_t element_bytes = job->units.n_lists ? job->units.n_bytes : sizeof(wf_glove_item);
+    const double share = (double)(batch->n_elements * element_bytes) / (double)job->input.size;
+    return (wf_loss){*job->losses[batch->slot], share * (double)job->records->count};
+}
+
+static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
+{
+    const wf_glove_options *opts = job->opts;
+    wf_glove_model *model = &job->model;
+    model->schedule = opts->schedule;
+    if (opts->schedule == WF_GLOVE_AUTO)
+        model->schedule =
+            job->device->needs_rounds || opts->in_flight ? WF_GLOVE_ROUNDS : WF_GLOVE_PLAIN;
+
+    const uint64_t affordable = wf_records_n_items(job->records) / MIN_ROUNDS_PER_EPOCH;
+    uint32_t unit_items = (uint32_t)WF_MAX(WF_MIN(affordable, DEFAULT_IN_FLIGHT), 1);
+    const uint32_t usual =
+        model->schedule != WF_GLOVE_ROTATING
+            ? unit_items
+            : (uint32_t)sqrt((double)unit_items * WF_GLOVE_ITEM_RECORDS / RECORDS_PER_BLOCK);
+    model->in_flight = opts->in_flight ? opts->in_flight : usual;
+    if (model->schedule == WF_GLOVE_ROUNDS)
+        unit_items = (uint32_t)wf_round_up(unit_items, model->in_flight);
+    job->units = wf_glove_units_of(model, unit_items);
+
+    const bool races = model->schedule == WF_GLOVE_PLAIN || model->schedule == WF_GLOVE_ATOMIC;
+    if (races && job->device->needs_rounds && opts->optimizer == WF_GLOVE_ADAGRAD &&
+        model->in_flight > 1)
+        return wf_fail(
+            err, WF_ERR_ARGUMENT,
+            "on a GPU, adagrad diverges with the schedules plain and atomic: nothing bounds "
+            "its steps, and thousands of stale ones land on each common row; use the schedule "
+            "rounds, or the optimizer adagrad-textbook");
+    return WF_OK;
+}
+
+/* Stanford's AdaGrad has the rate in its gradients, but for the biases'. */
+static wf_status set_rates(wf_glove_job *job, wf_error *err)
+{
+    wf_glove_model *model = &job->model;
+    const bool is_stanford = model->optimizer == WF_GLOVE_ADAGRAD;
+    const double adam_rate = model->schedule == WF_GLOVE_ROUNDS ? 0.02 : 0.001;
+    const double usual = model->optimizer == WF_GLOVE_ADAM ? adam_rate : 0.05;
+    const float rate = (float)(job->opts->lr > 0 ? job->opts->lr : usual);
+    const uint32_t dim = model->rows.dim, width = model->width;
+
+    job->gains = wf_pages_alloc(2 * sizeof(float) * width);
+    if (!job->gains) return wf_fail_memory(err);
+    for (uint32_t i = 0; i < 2 * width; i++) {
+        const uint32_t column = i % width, bias = dim + i / width;
+        job->gains[i] = column < dim ? (is_stanford ? rate : 1) : (float)(column == bias);
+    }
+    model->step = is_stanford ? 1 : rate;
+    return WF_OK;
+}
+
+wf_status wf_glove_job_open(wf_glove_job *job, wf_trainer *trainer, wf_error *err)
+{
+    const wf_glove_options *opts = job->opts;
+    const uint32_t dim = opts->output == WF_GLOVE_CONCAT ? opts->dim / 2 : opts->dim;
+    job->model = (wf_glove_model){
+        .rows = {.dim = dim},
+        .n_words = job->records->words.count,
+        .width = (uint32_t)wf_round_up(dim + 2, job->device->glove->width_align),
+        .optimizer = opts->optimizer,
+        .thread_per_record = opts->thread_per_record,
+        .log_x_max = (float)log(opts->x_max),
+    };
+    WF_TRY(choose_schedule(job, err));
+    WF_TRY(set_rates(job, err));
+
+    /* A unit with lists cannot be cut, so it is one element. */
+    const bool has_lists = job->units.n_lists > 0;
+    *trainer = (wf_trainer){
+        .self = job,
+        .input = &job->input,
+        .progress_unit = "records",
+        .progress_per_epoch = job->records->count,
+        .element_bytes = has_lists ? job->units.n_bytes : sizeof(wf_glove_item),
+        .unit_elements = has_lists ? 1 : job->units.n_items,
+        .n_epochs = opts->epochs,
+        .reserve_model = reserve_model,
+        .reserve_slot = reserve_slot,
+        .initialize = initialize,
+        .train = train,
+        .collect = collect,
+    };
+    return WF_OK;
+}
+
+void wf_glove_job_close(wf_glove_job *job)
+{
+    wf_store_free(&job->input);
+    free(job->gains);
+}
