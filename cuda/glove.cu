@@ -4,7 +4,8 @@
  *   items, or each has a list of its own. In the thesis's kernel, which is kept as a baseline, a
  *   team is one thread, and its accesses cannot coalesce.
  * Traffic: per record, a context's row read, and written or added to, in float4s. In a round, the
- *   word's row stays in shared memory for its item. */
+ *   word's row stays in shared memory for its item.
+ * A lane seldom has a second quad, so unrolling would only cost registers. */
 #include "device.cuh"
 #include "warp.cuh"
 
@@ -16,6 +17,7 @@ namespace
 {
 
 constexpr unsigned block_threads = 128, team_lanes = 16, block_teams = block_threads / team_lanes;
+constexpr unsigned min_blocks = 4; /* On a multiprocessor. Left to itself, ptxas spills. */
 constexpr unsigned shared_quads = 2 * ((WF_GLOVE_MAX_DIM + 2 + 3) / 4);
 
 /* One of a record's two rows. */
@@ -115,6 +117,7 @@ __device__ void train_record(const wf_glove_model &model, side word, wf_glove_ef
     const side context = side_of(model, model.n_words + item.contexts[place], on_context);
     const uint32_t n_quads = model.width / 4, lane = threadIdx.x % n_lanes;
     float dot = 0;
+#pragma unroll 1
     for (uint32_t quad = lane; quad < n_quads; quad += n_lanes)
         dot = add_dot(dot, word.row[quad], context.row[quad]);
     const float weight = wf_glove_weight(&model, item.log_counts[place]);
@@ -124,6 +127,7 @@ __device__ void train_record(const wf_glove_model &model, side word, wf_glove_ef
     const wf_glove_decay context_decay = start_step<n_lanes>(model, context);
     const auto *gains = reinterpret_cast<const float4 *>(model.gains);
     const auto gradient = [=](float gain, float other) { return error * (gain * other); };
+#pragma unroll 1
     for (uint32_t quad = lane; quad < n_quads; quad += n_lanes) {
         const float4 of_word = each(gradient, gains[quad], context.row[quad]);
         const float4 of_context = each(gradient, gains[n_quads + quad], word.row[quad]);
@@ -155,7 +159,7 @@ template <unsigned n_lanes> __device__ uint32_t n_teams()
 /* The plain and atomic schedules. At most in_flight teams work; each takes span records at a time.
  */
 template <unsigned n_lanes, unsigned span>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, min_blocks)
     train_spans(wf_glove_model model, const wf_glove_item *items, uint32_t n_items, double *loss)
 {
     constexpr unsigned spans_per_item = WF_GLOVE_ITEM_RECORDS / span;
@@ -169,6 +173,7 @@ __global__ void __launch_bounds__(block_threads)
         const uint32_t first = i % spans_per_item * span,
                        end = WF_MIN(first + span, item.n_records);
         totals sums = {};
+#pragma unroll 1
         for (uint32_t place = first; place < end; place++)
             train_record<n_lanes>(model, side_of(model, item.word, effect), effect, item, place,
                                   &sums);
@@ -185,7 +190,7 @@ __host__ __device__ uint32_t n_summing_teams(const wf_glove_model &model)
 
 /* The first half of a round. With AdaGrad the word's row moves in a private copy, whose change is
  * summed at the end. */
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, min_blocks)
     sum_items(wf_glove_model model, const wf_glove_item *items, uint32_t n_items, double *loss)
 {
     __shared__ float4 copies[shared_quads];
@@ -200,14 +205,17 @@ __global__ void __launch_bounds__(block_threads)
         const side shared = side_of(model, item.word, WF_EFFECT_SUM);
         const side word =
             has_copy ? side{copies + team * 2 * n_quads, item.word, WF_EFFECT_STORE} : shared;
+#pragma unroll 1
         for (uint32_t quad = lane; has_copy && quad < n_quads; quad += team_lanes) {
             word.row[quad] = shared.row[quad];
             word.row[n_quads + quad] = shared.row[n_quads + quad];
         }
         totals sums = {};
+#pragma unroll 1
         for (uint32_t place = 0; place < item.n_records; place++)
             train_record<team_lanes>(model, word, WF_EFFECT_SUM, item, place, &sums);
 
+#pragma unroll 1
         for (uint32_t quad = lane; has_copy && quad < n_quads; quad += team_lanes)
             for (uint32_t at = quad; at < 2 * n_quads; at += n_quads)
                 add(quads_of(model.sums, item.word) + at,
@@ -220,7 +228,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /* The second half. Adam takes one step on the summed gradient, whose scale it ignores, so it needs
  * no damping. */
-__global__ void __launch_bounds__(block_threads) apply_sums(wf_glove_model model)
+__global__ void __launch_bounds__(block_threads, min_blocks) apply_sums(wf_glove_model model)
 {
     const uint32_t n_quads = model.width / 4, lane = threadIdx.x % team_lanes;
     for (size_t row = team_index<team_lanes>(); row < model.rows.n_rows;
@@ -232,6 +240,7 @@ __global__ void __launch_bounds__(block_threads) apply_sums(wf_glove_model model
         const side own = side_of(model, row, WF_EFFECT_STORE);
         const wf_glove_decay decay = start_step<team_lanes>(model, own);
         float4 *sums = quads_of(model.sums, row);
+#pragma unroll 1
         for (uint32_t quad = lane; quad < n_quads; quad += team_lanes) {
             if (model.optimizer == WF_GLOVE_ADAM) {
                 move(model, own, decay, quad, sums[quad]);
@@ -246,7 +255,7 @@ __global__ void __launch_bounds__(block_threads) apply_sums(wf_glove_model model
 }
 
 /* One phase of a collision-free schedule. A record's loss counts where its word moves. */
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, min_blocks)
     train_phase(wf_glove_model model, wf_glove_lists lists, uint32_t phase, double *loss)
 {
     const wf_glove_effect on_words = wf_glove_effect_in(&model, phase, false);
@@ -263,7 +272,7 @@ __global__ void __launch_bounds__(block_threads)
     add_loss<team_lanes>(loss, on_words == WF_EFFECT_KEEP ? 0 : sums.loss);
 }
 
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, min_blocks)
     init_model(wf_glove_model model, uint64_t seed, float scale)
 {
     for (size_t row = team_index<team_lanes>(); row < model.rows.n_rows;
