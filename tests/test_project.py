@@ -81,4 +81,5 @@ def test_gpu_check_goes_on_after_a_failure(root, warpfit, save):
     shutil.copy(root / "profiles/gpu-check", "bundle")
     status, steps = gpu_check(Path("bundle").resolve())
     assert (status, steps["gpu-kernels"]) == (1, "FAIL")
-    assert steps["word2vec-speed"] == steps["word2vec-quality"] == steps["cublas-scores"] == "PASS"
+    trainers = [f"{name}-{what}" for name in ("word2vec", "glove") for what in ("speed", "quality")]
+    assert {steps[name] for name in [*trainers, "cublas-scores"]} == {"PASS"}

@@ -107,12 +107,12 @@ static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
 
     const bool races = model->schedule == WF_GLOVE_PLAIN || model->schedule == WF_GLOVE_ATOMIC;
     if (races && job->device->needs_rounds && opts->optimizer == WF_GLOVE_ADAGRAD &&
-        model->in_flight > 1)
+        opts->in_flight != 1)
         return wf_fail(
             err, WF_ERR_ARGUMENT,
             "on a GPU, adagrad diverges with the schedules plain and atomic: nothing bounds "
             "its steps, and thousands of stale ones land on each common row; use the schedule "
-            "rounds, or the optimizer adagrad-textbook");
+            "rounds, the optimizer adagrad-textbook, or the device cpu");
     return WF_OK;
 }
 

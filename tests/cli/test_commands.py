@@ -1,5 +1,6 @@
 """Each command's results, messages and exit status."""
 
+import gzip
 import os
 import pty
 import subprocess
@@ -43,10 +44,8 @@ def test_rounds_ignore_threads_but_not_the_seed(warpfit, text):
 
 def test_wide_windows_at_a_high_rate_stay_stable(release):
     args = "--tokenize words --window 15 --negative 20 --lr 0.05 --sample 0 --dim 32 --epochs 1"
-    with open("/usr/share/dictd/gcide.dict.dz", "rb") as packed:  # noqa: PTH123
-        text = subprocess.check_output(
-            "zcat | head -c 3000000 | tr '\\n' ' '", shell=True, stdin=packed
-        )
+    with gzip.open("/usr/share/dictd/gcide.dict.dz") as dictionary:
+        text = dictionary.read(3_000_000).replace(b"\n", b" ")
     report = release.json("word2vec", "-", "-o", "v.bin", "--device=cpu", *args.split(), input=text)
     assert report["loss"][0] < 0.3
 

@@ -57,15 +57,14 @@ static void check_run(wf_context *ctx, const word2vec_case *c, const ref_model *
     wf_vectors_free(vectors);
 }
 
-static void check_streaming(void **state, wf_pipeline pipeline)
+/* The corpus is three times the device's memory. Unless it spills, the CPU reads it in place. */
+static void check_streaming(void **state, wf_pipeline pipeline, bool spills)
 {
-    /* The corpus is three times the device's memory. It also spills, or the CPU would not stream.
-     */
     const size_t corpus_bytes = N_TOKENS * sizeof(uint32_t);
-    wf_context *ctx = context_with(state, pipeline, corpus_bytes / 3, corpus_bytes / 4);
+    wf_context *ctx = context_with(state, pipeline, corpus_bytes / 3, spills ? corpus_bytes / 4 : 0);
     word2vec_case c;
     open_case(&c, ctx, streaming_options(), N_TOKENS, N_WORDS);
-    assert_true(c.corpus->tokens.is_spilled);
+    assert_int_equal(c.corpus->tokens.is_spilled, spills);
 
     ref_model expected = ref_train(&c.problem);
     check_run(ctx, &c, &expected);
@@ -77,30 +76,22 @@ static void check_streaming(void **state, wf_pipeline pipeline)
 
 static void split_streams_a_large_corpus(void **state)
 {
-    check_streaming(state, WF_PIPELINE_SPLIT);
+    check_streaming(state, WF_PIPELINE_SPLIT, true);
 }
 
 static void ping_pong_streams_a_large_corpus(void **state)
 {
-    check_streaming(state, WF_PIPELINE_PING_PONG);
+    check_streaming(state, WF_PIPELINE_PING_PONG, true);
 }
 
 static void serial_streams_a_large_corpus(void **state)
 {
-    check_streaming(state, WF_PIPELINE_SERIAL);
+    check_streaming(state, WF_PIPELINE_SERIAL, true);
 }
 
 static void a_corpus_in_ram_streams_if_the_device_is_small(void **state)
 {
-    wf_context *ctx = context_with(state, WF_PIPELINE_SPLIT, N_TOKENS * sizeof(uint32_t) / 3, 0);
-    word2vec_case c;
-    open_case(&c, ctx, streaming_options(), N_TOKENS, N_WORDS);
-    ref_model expected = ref_train(&c.problem);
-    check_run(ctx, &c, &expected);
-    check_contains(memory_note, "streams");
-    ref_model_free(&expected);
-    close_case(&c);
-    wf_context_free(ctx);
+    check_streaming(state, WF_PIPELINE_SPLIT, false);
 }
 
 static void input_that_fits_stays_on_the_device(void **state)

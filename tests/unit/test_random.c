@@ -21,6 +21,23 @@ static void wang_gives_the_known_answers(void **state)
     assert_int_equal(wf_wang_hash(1), 663891101u);
 }
 
+static void a_shuffle_is_a_permutation_that_mixes(void **state)
+{
+    static const uint64_t sizes[] = {1, 2, 3, 4, 5, 1024, 1025, 5000};
+    for (size_t i = 0; i < WF_COUNT(sizes); i++) {
+        const uint64_t n = sizes[i];
+        bool is_taken[5000] = {false};
+        double distance = 0;
+        for (uint64_t index = 0; index < n; index++) {
+            const uint64_t place = wf_permute(index, n, 7);
+            assert_true(place < n && !is_taken[place]);
+            is_taken[place] = true;
+            distance += fabs((double)place - (double)wf_permute((index + 1) % n, n, 7));
+        }
+        if (n > 1000) check_close("between neighbours", n, distance / (double)(n * n), 1 / 3.0, 0.03);
+    }
+}
+
 static void an_alias_table_draws_in_proportion(void **state)
 {
     enum { N = 7, N_DRAWS = 1 << 20 };
@@ -56,7 +73,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_known_answers),
         cmocka_unit_test(wang_gives_the_known_answers),
-        cmocka_unit_test(an_alias_table_draws_in_proportion),
+        cmocka_unit_test(a_shuffle_is_a_permutation_that_mixes),
+cmocka_unit_test(an_alias_table_draws_in_proportion),
         cmocka_unit_test(the_shared_rules_match_hand_worked_values),
     };
     return RUN_TESTS(tests);
