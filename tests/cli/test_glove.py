@@ -41,7 +41,9 @@ def test_a_worked_example(warpfit, save):
 @pytest.mark.parametrize(("window", "n_words"), [(1, 30), (15, 300), (40, 30), (2, 10**9)])
 def test_records_are_the_naive_count_at_any_memory(warpfit, save, window, n_words):
     rng = random.Random(1)
-    text = "".join(f"w{int(n_words ** rng.random())}" + rng.choice(" " * 50 + "\n") for _ in range(20000))
+    text = "".join(
+        f"w{int(n_words ** rng.random())}" + rng.choice(" " * 50 + "\n") for _ in range(20000)
+    )
     save("corpus.txt", text)
     options = [*COUNT, "--window", window, "--min-count=1"]
     warpfit.run(*options)
@@ -60,7 +62,10 @@ def test_text_files_and_a_memory_limit_give_the_same_vectors(warpfit, text, save
     warpfit.run("glove", "corpus.txt", "-o", "direct.txt", *SMALL)
     warpfit.run(*COUNT)
     save("records", gzip.compress(Path("records").read_bytes()))
-    save("vocab.txt", Path("vocab.txt").read_text().replace("\n", "\r\n").encode("utf-8-sig") + b"\r\n")
+    save(
+        "vocab.txt",
+        Path("vocab.txt").read_text().replace("\n", "\r\n").encode("utf-8-sig") + b"\r\n",
+    )
     for limit in ([], ["--memory=1K"]):
         warpfit.run(*FROM_FILES, *SMALL, *limit)
         assert Path("out.txt").read_bytes() == Path("direct.txt").read_bytes()
@@ -103,7 +108,16 @@ def test_every_pairing_lowers_the_loss_on_real_text(release, real_text, optimize
 
 @pytest.mark.parametrize("schedule", ["plain", "atomic"])
 def test_a_gpu_refuses_unbounded_steps_in_a_race(warpfit, text, schedule):
-    args = ["glove", "corpus.txt", "-o", "v", "--device=cuda", "--in-flight=64", "--schedule", schedule]
+    args = [
+        "glove",
+        "corpus.txt",
+        "-o",
+        "v",
+        "--device=cuda",
+        "--in-flight=64",
+        "--schedule",
+        schedule,
+    ]
     warpfit.fails(*args, status=2, says="nothing bounds its steps")
     for kernel in ([], ["--thread-per-record"]):
         loss = warpfit.json(*args, "--optimizer=adagrad-textbook", "--dim=6", *kernel)["loss"]
@@ -117,14 +131,22 @@ def pack(*records):
 @pytest.mark.parametrize(
     ("records", "vocabulary", "says"),
     [
-        (pack((3, 1, 1)), "a 2\nb 1\n", "records: record 2: the id is 3, but the vocabulary has 1 to 2"),
+        (
+            pack((3, 1, 1)),
+            "a 2\nb 1\n",
+            "records: record 2: the id is 3, but the vocabulary has 1 to 2",
+        ),
         (pack((1, 0, 1)), "a 2\nb 1\n", "record 2: the id is 0"),
         (pack((1, -7, 1)), "a 2\nb 1\n", "record 2: the id is -7"),
         (pack((1, 1, 0)), "a 2\nb 1\n", "record 2: the value is 0, but must be positive"),
         (pack((1, 1, -1)), "a 2\nb 1\n", "record 2: the value is -1"),
         (pack((1, 1, float("nan"))), "a 2\nb 1\n", "record 2: the value is nan"),
         (pack((1, 1, float("inf"))), "a 2\nb 1\n", "record 2: the value is inf"),
-        (pack(*[(1, 1, 1)] * 5000)[:-3], "a 2\nb 1\n", "record 5001 is cut off: it has 13 of its 16"),
+        (
+            pack(*[(1, 1, 1)] * 5000)[:-3],
+            "a 2\nb 1\n",
+            "record 5001 is cut off: it has 13 of its 16",
+        ),
         (b"", "a 2\nb 1\n", "records: empty: no records"),
         (pack(), "", "vocab.txt: empty: no words"),
         (pack(), "a 2\nb\n", "vocab.txt:2: not a word and its count"),
@@ -140,10 +162,14 @@ def test_bad_records_are_named(warpfit, save, records, vocabulary, says):
     warpfit.fails(*FROM_FILES, says=says)
 
 
-@pytest.mark.parametrize("how", ["--lr=1e30", "--lr=1e30 --optimizer=adam", "--lr=100", "--lr=100 --optimizer=adam"])
+@pytest.mark.parametrize(
+    "how", ["--lr=1e30", "--lr=1e30 --optimizer=adam", "--lr=100", "--lr=100 --optimizer=adam"]
+)
 def test_divergence_gives_advice_and_saves_nothing(warpfit, text, save, how):
     save("out.txt", "old")
-    warpfit.fails("glove", "corpus.txt", "-o", "out.txt", *how.split(), says="try a lower learning rate")
+    warpfit.fails(
+        "glove", "corpus.txt", "-o", "out.txt", *how.split(), says="try a lower learning rate"
+    )
 
 
 def test_failed_counting_leaves_both_old_files(warpfit, save):
@@ -178,7 +204,9 @@ def test_wrong_usage(warpfit, args, says):
 @pytest.mark.parametrize("epochs", [1, 7])
 def test_the_plot_draws_each_loss_and_keeps_text_as_text(warpfit, text, command, epochs):
     name = '<b>&a"b.txt'
-    loss = warpfit.json(command, "corpus.txt", "-o", name, "--plot=p.svg", "--epochs", epochs)["loss"]
+    loss = warpfit.json(command, "corpus.txt", "-o", name, "--plot=p.svg", "--epochs", epochs)[
+        "loss"
+    ]
     svg = ET.parse("p.svg").getroot()
     assert any(label.text.endswith(name) for label in svg.findall("{*}text"))
     heights = [-int(point.split(",")[1]) for point in svg.find("{*}polyline").get("points").split()]

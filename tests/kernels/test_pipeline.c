@@ -61,7 +61,8 @@ static void check_run(wf_context *ctx, const word2vec_case *c, const ref_model *
 static void check_streaming(void **state, wf_pipeline pipeline, bool spills)
 {
     const size_t corpus_bytes = N_TOKENS * sizeof(uint32_t);
-    wf_context *ctx = context_with(state, pipeline, corpus_bytes / 3, spills ? corpus_bytes / 4 : 0);
+    wf_context *ctx =
+        context_with(state, pipeline, corpus_bytes / 3, spills ? corpus_bytes / 4 : 0);
     word2vec_case c;
     open_case(&c, ctx, streaming_options(), N_TOKENS, N_WORDS);
     assert_int_equal(c.corpus->tokens.is_spilled, spills);

@@ -34,7 +34,8 @@ static void a_shuffle_is_a_permutation_that_mixes(void **state)
             is_taken[place] = true;
             distance += fabs((double)place - (double)wf_permute((index + 1) % n, n, 7));
         }
-        if (n > 1000) check_close("between neighbours", n, distance / (double)(n * n), 1 / 3.0, 0.03);
+        if (n > 1000)
+            check_close("between neighbours", n, distance / (double)(n * n), 1 / 3.0, 0.03);
     }
 }
 
@@ -74,7 +75,7 @@ int main(void)
         cmocka_unit_test(philox_gives_the_known_answers),
         cmocka_unit_test(wang_gives_the_known_answers),
         cmocka_unit_test(a_shuffle_is_a_permutation_that_mixes),
-cmocka_unit_test(an_alias_table_draws_in_proportion),
+        cmocka_unit_test(an_alias_table_draws_in_proportion),
         cmocka_unit_test(the_shared_rules_match_hand_worked_values),
     };
     return RUN_TESTS(tests);
