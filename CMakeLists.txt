@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.25)
+# Asking for 3.25 makes FindCUDAToolkit of 3.25.1 fail on toolkits without libnvToolsExt.
+cmake_minimum_required(VERSION 3.24...3.25)
 project(warpfit VERSION 0.1.0 LANGUAGES C)
 
 find_package(CUDAToolkit 13 QUIET)

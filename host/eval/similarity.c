@@ -84,6 +84,9 @@ static wf_status read_pairs(wf_questions *q, const wf_host *host, const wf_vecto
     if (score->n_items == 0 && n_headers > 0)
         return wf_fail(err, WF_ERR_FORMAT, "%s: no line is two words and a rating",
                        wf_input_name(q->in));
+    if (n_headers)
+        wf_say(host, WF_NOTE, "%s: lines taken as a header, before the first pair: %" PRIu64,
+               wf_input_name(q->in), n_headers);
     if (n_skipped)
         wf_say(host, WF_WARNING, "%s:%" PRIu64 ": not two words and a rating (%" PRIu64 " skipped)",
                wf_input_name(q->in), first_skipped, n_skipped);

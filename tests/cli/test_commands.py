@@ -111,6 +111,13 @@ def test_similarity_is_spearman_with_ties(warpfit, save, content):
     assert result["coverage"] == 0.8
 
 
+def test_skipped_pairs_are_counted_aloud(warpfit, save):
+    pairs = save("pairs", "a\tb\tn/a\n" + PAIRS + "a\tb\t\n")
+    messages = warpfit.run("eval", "similarity", save("v.txt", ROYALS), pairs).stderr
+    assert "pairs: lines taken as a header, before the first pair: 1" in messages
+    assert "pairs:7: not two words and a rating (1 skipped)" in messages
+
+
 @pytest.mark.parametrize(
     ("task", "content", "says"),
     [
