@@ -71,7 +71,9 @@ def test_ctrl_c_while_writing_leaves_the_old_file(warpfit, save):
     np.save("in.npy", np.random.default_rng(1).random((100_000, 100), "f4"))
     save("in.keys.txt", "\n".join(map(str, range(100_000))))
     save("out.txt", "old")
-    with subprocess.Popen([warpfit.path, "convert", "in.npy", "out.txt"]) as process:
+    # A background job inherits an order to ignore Ctrl-C, which the command would obey.
+    command = ["env", "--default-signal=INT", warpfit.path, "convert", "in.npy", "out.txt"]
+    with subprocess.Popen(command) as process:
         while process.poll() is None and not any(map(has_bytes, Path().glob("*.tmp"))):
             pass
         process.send_signal(signal.SIGINT)
