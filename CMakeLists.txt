@@ -28,6 +28,9 @@ set(ENV{PKG_CONFIG_PATH}
     "$ENV{PKG_CONFIG_PATH}:/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp/pkgconfig")
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(cjson REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(serd REQUIRED IMPORTED_TARGET serd-0)
+find_library(libcsv csv REQUIRED)
+find_library(libsvm svm REQUIRED)
 
 # Functions in a backend's tables share their parameters, and structs are filled by name.
 set(warnings -Wall -Wextra -Wshadow -Wformat=2 -Wno-unused-parameter -Wno-missing-field-initializers)

@@ -1,12 +1,14 @@
-add_library(warpfit_cpu OBJECT device.c matrix.c search.c word2vec_schedule.c)
+set(portable_sources dense.c device.c matrix.c search.c word2vec_schedule.c)
+file(GLOB hot_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM hot_sources ${portable_sources} no_cuda.c)
+
+add_library(warpfit_cpu OBJECT ${portable_sources})
 target_link_libraries(warpfit_cpu PUBLIC OpenMP::OpenMP_C PkgConfig::openblas)
 set(cpu_backends warpfit_cpu)
 
 # The hot loops are compiled once for each instruction set, and chosen at run time.
 function(add_instruction_set name lanes)
-    add_library(warpfit_${name} OBJECT
-        word2vec.c word2vec_subsample.c word2vec_group.c word2vec_train_groups.c
-        word2vec_train_pairs.c glove.c)
+    add_library(warpfit_${name} OBJECT ${hot_sources})
     target_compile_definitions(warpfit_${name} PRIVATE WF_ISA_SUFFIX=${name} WF_LANES=${lanes})
     target_compile_options(warpfit_${name} PRIVATE -ffp-contract=fast -fno-math-errno -Wno-psabi)
     target_link_libraries(warpfit_${name} PUBLIC OpenMP::OpenMP_C)

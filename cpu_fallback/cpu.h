@@ -8,11 +8,16 @@
 
 extern const wf_matrix_kernels wf_cpu_matrix;
 extern const wf_search_kernels wf_cpu_search;
+extern const struct wf_dense_kernels wf_cpu_dense;
 
-/* The files that include simd.h are compiled once for each instruction set. */
-extern const wf_word2vec_kernels wf_cpu_word2vec_baseline;
-extern const wf_word2vec_kernels wf_cpu_word2vec_avx2;
-extern const wf_word2vec_kernels wf_cpu_word2vec_avx512;
-extern const wf_glove_kernels wf_cpu_glove_baseline;
-extern const wf_glove_kernels wf_cpu_glove_avx2;
-extern const wf_glove_kernels wf_cpu_glove_avx512;
+/* The other families are compiled once for each instruction set. */
+#define WF_DECLARE_FAMILY(name)                                                                    \
+    extern const struct wf_##name##_kernels wf_cpu_##name##_baseline, wf_cpu_##name##_avx2,        \
+        wf_cpu_##name##_avx512
+
+WF_DECLARE_FAMILY(word2vec);
+WF_DECLARE_FAMILY(glove);
+WF_DECLARE_FAMILY(sparse);
+WF_DECLARE_FAMILY(graph);
+WF_DECLARE_FAMILY(regress);
+WF_DECLARE_FAMILY(svm);

@@ -114,25 +114,27 @@ wf_isa wf_cpu_best_isa(void)
     return WF_ISA_BASELINE;
 }
 
+#define FAMILY(name, isa)                                                                          \
+    ((isa) == WF_ISA_AVX512 ? &wf_cpu_##name##_avx512                                              \
+     : (isa) == WF_ISA_AVX2 ? &wf_cpu_##name##_avx2                                                \
+                            : &wf_cpu_##name##_baseline)
+
 wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
 {
-    static const struct {
-        const char *name;
-        const wf_word2vec_kernels *word2vec;
-        const wf_glove_kernels *glove;
-    } sets[] = {
-        [WF_ISA_BASELINE] = {"baseline", &wf_cpu_word2vec_baseline, &wf_cpu_glove_baseline},
-        [WF_ISA_AVX2] = {"AVX2+FMA", &wf_cpu_word2vec_avx2, &wf_cpu_glove_avx2},
-        [WF_ISA_AVX512] = {"AVX-512", &wf_cpu_word2vec_avx512, &wf_cpu_glove_avx512},
-    };
+    static const char *const names[] = {"baseline", "AVX2+FMA", "AVX-512"};
     wf_device *device = *out = malloc(sizeof *device);
     if (!device) return wf_fail_memory(err);
     *device = (wf_device){
         .runtime = &runtime,
         .matrix = &wf_cpu_matrix,
-        .word2vec = sets[isa].word2vec,
-        .glove = sets[isa].glove,
         .search = &wf_cpu_search,
+        .dense = &wf_cpu_dense,
+        .word2vec = FAMILY(word2vec, isa),
+        .glove = FAMILY(glove, isa),
+        .sparse = FAMILY(sparse, isa),
+        .graph = FAMILY(graph, isa),
+        .regress = FAMILY(regress, isa),
+        .svm = FAMILY(svm, isa),
         .info = {.id = "cpu", .memory_bytes = wf_ram_bytes()},
         .row_align = 16, /* A cache line, so that no two rows share one. */
         .n_planners = (uint32_t)n_threads,
@@ -141,6 +143,6 @@ wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
         .sees_host_memory = true,
     };
     snprintf(device->info.description, sizeof device->info.description, "%s, %d thread%s",
-             sets[isa].name, n_threads, n_threads == 1 ? "" : "s");
+             names[isa], n_threads, n_threads == 1 ? "" : "s");
     return WF_OK;
 }

@@ -214,6 +214,11 @@ wf_status wf_cuda_open(int ordinal, wf_device **out, wf_error *err)
     gpu->word2vec = &wf::cuda_word2vec;
     gpu->glove = &wf::cuda_glove;
     gpu->search = &wf::cuda_search;
+    gpu->sparse = &wf::cuda_sparse;
+    gpu->dense = &wf::cuda_dense;
+    gpu->graph = &wf::cuda_graph;
+    gpu->regress = &wf::cuda_regress;
+    gpu->svm = &wf::cuda_svm;
     gpu->info = info;
     gpu->row_align = 8; /* A 32-byte sector. */
     gpu->n_planners = gpu->n_multiprocessors = properties.multiProcessorCount;

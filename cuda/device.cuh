@@ -30,6 +30,11 @@ extern const wf_matrix_kernels cuda_matrix;
 extern const wf_word2vec_kernels cuda_word2vec;
 extern const wf_glove_kernels cuda_glove;
 extern const wf_search_kernels cuda_search;
+extern const wf_sparse_kernels cuda_sparse;
+extern const wf_dense_kernels cuda_dense;
+extern const wf_graph_kernels cuda_graph;
+extern const wf_regress_kernels cuda_regress;
+extern const wf_svm_kernels cuda_svm;
 
 /* Keeps the device's first failure, with our source line and the call. True on success. */
 bool succeeded(wf_device *device, cudaError_t result, const char *call, const char *file, int line);

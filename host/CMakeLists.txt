@@ -4,4 +4,5 @@ list(FILTER sources EXCLUDE REGEX "/host/cli/[^/]*$")
 add_library(warpfit_host OBJECT ${sources})
 target_compile_definitions(warpfit_host PRIVATE WF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfit_host
-    PUBLIC OpenMP::OpenMP_C Threads::Threads PkgConfig::zlib PkgConfig::utf8proc m)
+    PUBLIC OpenMP::OpenMP_C Threads::Threads PkgConfig::zlib PkgConfig::utf8proc PkgConfig::cjson
+    PkgConfig::openblas PkgConfig::serd ${libcsv} ${libsvm} m)

@@ -4,8 +4,7 @@
  * returns no status: a device keeps its first failure, and every later wait reports it. */
 #pragma once
 
-#include "core/portable.h"
-#include "warpfit.h"
+#include "core/error.h"
 
 WF_BEGIN_C
 
@@ -54,6 +53,11 @@ struct wf_device {
     const struct wf_word2vec_kernels *word2vec;
     const struct wf_glove_kernels *glove;
     const struct wf_search_kernels *search;
+    const struct wf_sparse_kernels *sparse;
+    const struct wf_dense_kernels *dense;
+    const struct wf_graph_kernels *graph;
+    const struct wf_regress_kernels *regress;
+    const struct wf_svm_kernels *svm;
 
     wf_device_info info;
     uint32_t row_align;    /* Matrix rows are padded to a multiple of this many floats. */
@@ -68,8 +72,7 @@ struct wf_device {
 
 static inline wf_status wf_device_status(const wf_device *device, wf_error *err)
 {
-    if (device->failure.status != WF_OK && err) *err = device->failure;
-    return device->failure.status;
+    return wf_pass_on(&device->failure, err);
 }
 
 static inline wf_status wf_device_wait(wf_device *device, wf_event *event, wf_error *err)

@@ -8,6 +8,8 @@ enum { CLI_OK = 0, CLI_FAILED = 1, CLI_WRONG_USAGE = 2 };
 int cli_word2vec(int argc, char **argv);
 int cli_glove(int argc, char **argv);
 int cli_cooccur(int argc, char **argv);
+int cli_regress(int argc, char **argv);
+int cli_svm(int argc, char **argv);
 int cli_nearest(int argc, char **argv);
 int cli_analogy(int argc, char **argv);
 int cli_eval(int argc, char **argv);

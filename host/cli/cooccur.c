@@ -11,11 +11,12 @@ static void report(const cli_embedding *e, uint64_t n_records)
         cJSON *object = cJSON_CreateObject();
         cJSON_AddNumberToObject(object, "vocabulary", n_words);
         cJSON_AddNumberToObject(object, "records", (double)n_records);
-        cli_json_add_figures(cJSON_AddObjectToObject(object, "seconds"), e->stages, e->n_stages);
+        cli_json_add_figures(cJSON_AddObjectToObject(object, "seconds"), e->run.stages,
+                             e->run.n_stages);
         cli_print_json(object);
     } else if (!e->run.display.is_quiet) {
         fprintf(stderr, "%" PRIu64 " records of %u words, in %.1f s\n", n_records, n_words,
-                e->stages[0].value);
+                e->run.stages[0].value);
     }
 }
 
@@ -56,7 +57,7 @@ int cli_cooccur(int argc, char **argv)
     cli_cancel_on_signals();
     if (st == WF_OK)
         st = wf_cooccur_save(e.run.ctx, e.corpus, &opts, e.output, vocabulary, &n_records, err);
-    cli_end_stage(&e, "count");
+    cli_end_stage(&e.run, "count");
     if (st == WF_OK) report(&e, n_records);
     return cli_embedding_finish(&e, st);
 }

@@ -1,28 +1,23 @@
-/* What the commands that read a corpus share: its flags, checking outputs, timing their stages, and
- * ending with vectors and a report. */
+/* What the commands that make vectors share: reading a corpus, checking outputs, and ending with
+ * vectors and a report. */
 #pragma once
 
 #include "cli/run.h"
-
-#define CLI_MAX_STAGES 4
 
 typedef struct cli_embedding {
     cli_run run;
     const char *command;
     cli_arguments inputs;
     const char *output;
-    const char *plot_path;
+
     wf_corpus_options corpus_opts;
 
     cli_flag corpus_flags[4];
-    cli_flag result_flags[4];
+    cli_flag result_flags[2];
 
     wf_corpus *corpus;
     wf_vectors *vectors;
     wf_report *report;
-    wf_figure stages[CLI_MAX_STAGES]; /* "total", then the rest. */
-    size_t n_stages;
-    double stage_began;
 } cli_embedding;
 
 /* The tables point into it, so it must not move afterwards. */
@@ -35,9 +30,6 @@ void cli_check_usage(const cli_embedding *e, const cli_syntax *syntax, const cha
 wf_status cli_check_outputs(cli_embedding *e, uint32_t n_rows, uint32_t dim);
 
 wf_status cli_read_corpus(cli_embedding *e);
-
-/* Records the time since the last call; a NULL name only restarts the clock. */
-void cli_end_stage(cli_embedding *e, const char *name);
 
 /* Saves the vectors and the plot, and prints the report. */
 wf_status cli_deliver(cli_embedding *e);

@@ -107,6 +107,12 @@ static const char *set_flag(const cli_flag *flag, const char *text)
     case CLI_TEXT:
         *(const char **)flag->target = text;
         return NULL;
+    case CLI_TEXTS: {
+        cli_texts *texts = flag->target;
+        if (texts->count == CLI_MAX_TEXTS) return "at most 256 values";
+        texts->items[texts->count++] = text;
+        return NULL;
+    }
     case CLI_COUNT:
         if (!parse_real(text, &value, &rest) || *rest || value < 0 || value > UINT32_MAX ||
             value != floor(value))

@@ -6,12 +6,20 @@
 typedef enum cli_kind {
     CLI_SWITCH, /* bool */
     CLI_TEXT,   /* const char * */
+    CLI_TEXTS,  /* cli_texts: the flag may be repeated. */
     CLI_COUNT,  /* uint32_t */
     CLI_SEED,   /* uint64_t */
     CLI_SIZE,   /* uint64_t bytes, from such as 512M */
     CLI_REAL,   /* double */
     CLI_CHOICE, /* An enum: the place of the word in value, which reads "first|second". */
 } cli_kind;
+
+#define CLI_MAX_TEXTS 256
+
+typedef struct cli_texts {
+    const char *items[CLI_MAX_TEXTS];
+    size_t count;
+} cli_texts;
 
 /* A table of these ends with a zeroed one. What target holds at the start is shown as the default,
  * unless it is zero or CLI_UNSET. */
@@ -25,7 +33,7 @@ typedef struct cli_flag {
 } cli_flag;
 
 #define CLI_UNSET UINT32_MAX
-#define CLI_MAX_TABLES 8
+#define CLI_MAX_TABLES 10
 
 typedef struct cli_syntax {
     const char *usage; /* What follows "warpfit". */

@@ -39,7 +39,7 @@ static void parse(job *j, int argc, char **argv)
             "Trains GloVe word vectors, from text or from co-occurrence records. A corpus is a\n"
             "text file, a gzip file, a folder, or - for standard input.",
         .max_arguments = -1,
-        .tables = {e->result_flags, e->corpus_flags, flags, e->run.device_flags,
+        .tables = {e->result_flags, e->run.trace_flags, e->corpus_flags, flags, e->run.device_flags,
                    e->run.memory_flags, e->run.pipeline_flags, e->run.output_flags},
     };
     e->inputs = cli_parse(&syntax, argc, argv);
@@ -55,16 +55,16 @@ static wf_status get_records(job *j)
     cli_embedding *e = &j->e;
     wf_status st;
     if (j->files[0]) {
-        cli_end_stage(e, NULL);
+        cli_end_stage(&e->run, NULL);
         st = wf_records_load(e->run.ctx, j->files[0], j->files[1], &j->records, &e->run.err);
-        cli_end_stage(e, "read");
+        cli_end_stage(&e->run, "read");
         return st;
     }
     st = cli_read_corpus(e);
     if (st == WF_OK)
         st =
             wf_records_from_corpus(e->run.ctx, e->corpus, &j->count_opts, &j->records, &e->run.err);
-    cli_end_stage(e, "count");
+    cli_end_stage(&e->run, "count");
     wf_corpus_free(e->corpus);
     e->corpus = NULL;
     return st;

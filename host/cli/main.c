@@ -12,6 +12,8 @@ static const struct command {
     {"word2vec", cli_word2vec, "train word2vec vectors from text"},
     {"glove", cli_glove, "train GloVe vectors from text or records"},
     {"cooccur", cli_cooccur, "count co-occurrence records"},
+    {"regress", cli_regress, "fit a least-squares model to a table, or apply one"},
+    {"svm", cli_svm, "train, apply or test linear SVMs that tag documents"},
     {"nearest", cli_nearest, "list the neighbours of words"},
     {"analogy", cli_analogy, "answer \"A is to B as C is to what?\""},
     {"eval", cli_eval, "score vectors on word similarities or analogies"},

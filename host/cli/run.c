@@ -1,10 +1,13 @@
 #include "cli/run.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,9 +20,12 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-double cli_run_seconds(const cli_run *run)
+void cli_end_stage(cli_run *run, const char *name)
 {
-    return now() - run->began;
+    const double seconds = run->stages[0].value = now() - run->began;
+    assert(!name || run->n_stages < CLI_MAX_STAGES);
+    if (name) run->stages[run->n_stages++] = (wf_figure){name, seconds - run->stage_began};
+    run->stage_began = seconds;
 }
 
 /* The log is opened at the first epoch's end, so that a run that never starts leaves an old one. */
@@ -53,6 +59,8 @@ void cli_run_init(cli_run *run)
     wf_context_options *opts = &run->opts;
     *run = (cli_run){
         .began = now(),
+        .stages = {{"total"}},
+        .n_stages = 1,
         .display = {.is_terminal = isatty(STDERR_FILENO)},
         .device_flags =
             {
@@ -73,6 +81,11 @@ void cli_run_init(cli_run *run)
                 {"pipeline", CLI_CHOICE, &opts->pipeline, "split|ping-pong|serial",
                  "how batches reach the device"},
             },
+        .trace_flags =
+            {
+                {"log", CLI_TEXT, &run->log_path, "CSV", "write each epoch's loss and time"},
+                {"plot", CLI_TEXT, &run->plot_path, "SVG", "draw the loss"},
+            },
         .output_flags =
             {
                 {"json", CLI_SWITCH, &run->wants_json, NULL, "print the result as one JSON object"},
@@ -84,6 +97,44 @@ void cli_run_init(cli_run *run)
     opts->on_progress = on_progress;
     opts->on_message = on_message;
     opts->user = run;
+}
+
+/* Whether two paths have the same name in the same folder, however that is spelt. */
+static bool is_same_place(const char *a, const char *b)
+{
+    struct stat folders[2];
+    const char *names[2];
+    for (int i = 0; i < 2; i++) {
+        const char *path = i ? b : a, *slash = strrchr(path, '/');
+        char folder[PATH_MAX];
+        names[i] = slash ? slash + 1 : path;
+        snprintf(folder, sizeof folder, "%.*s.", (int)(names[i] - path), path);
+        if (stat(folder, &folders[i]) != 0) return false;
+    }
+    return strcmp(names[0], names[1]) == 0 && strcmp(a, "/dev/null") != 0 &&
+           folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino;
+}
+
+void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
+                        const char *other_output)
+{
+    const char *paths[] = {output, other_output, run->log_path, run->plot_path};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        if (paths[i] && run->wants_json && strcmp(paths[i], "-") == 0)
+            cli_wrong_usage(syntax, "--json and - cannot share standard output");
+        for (size_t j = 0; paths[i] && j < i; j++)
+            if (paths[j] && is_same_place(paths[i], paths[j]))
+                cli_wrong_usage(syntax, "two outputs are both %s", paths[i]);
+    }
+}
+
+wf_status cli_check_traces(cli_run *run, cli_arguments inputs)
+{
+    wf_status st = WF_OK;
+    if (run->log_path) st = wf_check_output(run->log_path, inputs.items, inputs.count, &run->err);
+    if (st == WF_OK && run->plot_path)
+        st = wf_check_output(run->plot_path, inputs.items, inputs.count, &run->err);
+    return st;
 }
 
 wf_status cli_run_start(cli_run *run)

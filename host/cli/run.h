@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define CLI_MAX_STAGES 6
+
 typedef struct cli_run {
     wf_context_options opts;
     wf_context *ctx;
@@ -13,7 +15,11 @@ typedef struct cli_run {
     cli_display display;
     bool wants_json;
     double began;
+    wf_figure stages[CLI_MAX_STAGES]; /* "total", then the rest. */
+    size_t n_stages;
+    double stage_began;
 
+    const char *plot_path;
     const char *log_path;
     FILE *log;
     int log_errno;
@@ -21,6 +27,7 @@ typedef struct cli_run {
     cli_flag device_flags[4];   /* Where it computes. */
     cli_flag memory_flags[3];   /* Where input waits. */
     cli_flag pipeline_flags[2]; /* How it reaches the device. */
+    cli_flag trace_flags[3];    /* Where the loss goes. */
     cli_flag output_flags[3];   /* What it prints. */
 } cli_run;
 
@@ -33,8 +40,15 @@ wf_status cli_run_start(cli_run *run);
 /* Prints the error, if any, frees everything, and returns the exit status. */
 int cli_run_finish(cli_run *run, wf_status status);
 
-/* Seconds since cli_run_init. */
-double cli_run_seconds(const cli_run *run);
+/* Records the time since the last call; a NULL name only restarts the clock. */
+void cli_end_stage(cli_run *run, const char *name);
+
+/* Exits if two of a command's outputs, its log and its plot go to one place. Either may be NULL. */
+void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
+                        const char *other_output);
+
+/* Checks that the log and the plot can be written, and would replace no input. */
+wf_status cli_check_traces(cli_run *run, cli_arguments inputs);
 
 /* Finds a word that the user typed. */
 wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *path, const char *word,

@@ -29,7 +29,7 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
             "gzip file, a folder, or - for standard input. No window crosses a line.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .tables = {e->result_flags, e->corpus_flags, flags, e->run.device_flags,
+        .tables = {e->result_flags, e->run.trace_flags, e->corpus_flags, flags, e->run.device_flags,
                    e->run.memory_flags, e->run.pipeline_flags, e->run.output_flags},
     };
     e->inputs = cli_parse(&syntax, argc, argv);

@@ -14,6 +14,13 @@ void wf_error_set(wf_error *err, wf_status status, const char *format, ...) WF_P
 #define wf_fail_errno(err, path, action)                                                           \
     wf_fail(err, WF_ERR_IO, "%s: cannot %s: %m", (const char *)(path), (const char *)(action))
 
+/* Hands on a failure that was kept, if there is one, and returns its status. */
+static inline wf_status wf_pass_on(const wf_error *kept, wf_error *err)
+{
+    if (kept->status != WF_OK && err) *err = *kept;
+    return kept->status;
+}
+
 /* Returns from a function that has nothing to clean up, if the call fails. */
 #define WF_TRY(call)                                                                               \
     do {                                                                                           \

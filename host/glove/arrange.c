@@ -89,7 +89,7 @@ static wf_status fill_slab(const wf_host *host, const wf_records *records,
                     block[i];
         }
     }
-    return failure.status == WF_OK ? WF_OK : wf_fail(err, failure.status, "%s", failure.message);
+    return wf_pass_on(&failure, err);
 }
 
 wf_status wf_glove_arrange(const wf_host *host, const wf_records *records,

@@ -210,8 +210,7 @@ static wf_status count_slab(counter *c, wf_error *err)
         }
         const uint64_t done_before = c->progress.done;
         for (task *own = c->tasks; own < c->tasks + n_tasks; word = own++->end_word) {
-            if (own->error.status != WF_OK)
-                return wf_fail(err, own->error.status, "%s", own->error.message);
+            WF_TRY(wf_pass_on(&own->error, err));
             WF_TRY(c->is_last_slab ? c->sink(c->user, WF_ITEMS(wf_record, own->cells),
                                              WF_N_ITEMS(wf_record, own->cells), err)
                                    : wf_store_append(&c->after.cells, c->host, own->cells.data,

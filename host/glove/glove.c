@@ -71,7 +71,7 @@ static wf_status run(wf_context *ctx, wf_glove_job *job, wf_arena *arena, wf_rep
 }
 
 static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_report *report,
-                       wf_vectors **out, wf_error *err)
+                       void *out, wf_error *err)
 {
     wf_glove_job job = *(const wf_glove_job *)task;
     job.device = arena->device;

@@ -327,6 +327,9 @@ wf_status wf_eval_similarity(wf_context *ctx, const wf_vectors *vectors, const c
 wf_status wf_eval_analogy(wf_context *ctx, const wf_vectors *vectors, const char *path,
                           uint32_t n_rows, wf_score *out, wf_error *err);
 
+#include "warpfit_regress.h"
+#include "warpfit_svm.h"
+
 #ifdef __cplusplus
 }
 #endif

@@ -128,7 +128,7 @@ wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *
     const wf_status st =
         run_on(ctx, ctx->gpu, "the job is large enough to repay its start-up", run, job, &problem);
     if (st == WF_OK) return st;
-    if (st != WF_ERR_MEMORY && st != WF_ERR_DEVICE) return wf_fail(err, st, "%s", problem.message);
+    if (st != WF_ERR_MEMORY && st != WF_ERR_DEVICE) return wf_pass_on(&problem, err);
     wf_say(&ctx->host, WF_WARNING, "%s", problem.message);
     return run_on(ctx, ctx->cpu, "the GPU cannot do this job", run, job, err);
 }

@@ -96,8 +96,7 @@ static wf_status finish_reading(pipeline *p, wf_error *err)
 {
     if (p->is_reading) pthread_join(p->reader, NULL);
     p->is_reading = false;
-    if (p->read_error.status != WF_OK && err) *err = p->read_error;
-    return p->read_error.status;
+    return wf_pass_on(&p->read_error, err);
 }
 
 static wf_status stage(pipeline *p, uint64_t n, wf_error *err)

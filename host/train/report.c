@@ -11,7 +11,7 @@ typedef struct training {
     wf_training_fn *train;
     const void *task;
     wf_report *report;
-    wf_vectors **out;
+    void *out;
 } training;
 
 static wf_status run(void *job, wf_arena *arena, wf_error *err)
@@ -22,7 +22,7 @@ static wf_status run(void *job, wf_arena *arena, wf_error *err)
 }
 
 wf_status wf_run_training(wf_context *ctx, double n_flops, uint32_t n_epochs, wf_training_fn *train,
-                          const void *task, wf_vectors **out, wf_report **report, wf_error *err)
+                          const void *task, void *out, wf_report **report, wf_error *err)
 {
     training t = {ctx, train, task, calloc(1, sizeof(wf_report) + n_epochs * sizeof(double)), out};
     if (!t.report) return wf_fail_memory(err);

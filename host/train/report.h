@@ -18,13 +18,13 @@ struct wf_report {
     double losses[];
 };
 
-/* Trains on arena->device, and fills in the report and *out. */
+/* Trains on arena->device, and fills in the report and the result that out points to. */
 typedef wf_status wf_training_fn(wf_context *ctx, const void *task, wf_arena *arena,
-                                 wf_report *report, wf_vectors **out, wf_error *err);
+                                 wf_report *report, void *out, wf_error *err);
 
 /* Runs that on the context's choice of device. report may be NULL. */
 wf_status wf_run_training(wf_context *ctx, double n_flops, uint32_t n_epochs, wf_training_fn *train,
-                          const void *task, wf_vectors **out, wf_report **report, wf_error *err);
+                          const void *task, void *out, wf_report **report, wf_error *err);
 
 /* The name must be a literal. */
 void wf_figures_add(wf_figures *figures, const char *name, double value);

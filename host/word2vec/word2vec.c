@@ -57,7 +57,7 @@ static wf_status check_learning(const wf_w2v_job *job, const wf_report *report, 
 }
 
 static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_report *report,
-                       wf_vectors **out, wf_error *err)
+                       void *out, wf_error *err)
 {
     wf_w2v_job job = *(const wf_w2v_job *)task;
     job.device = arena->device;

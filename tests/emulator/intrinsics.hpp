@@ -21,17 +21,18 @@ cudaError_t launch(const cudaLaunchConfig_t *config, void (*kernel)(Params...), 
     return queue_grid(*config, [=] { kernel(args...); });
 }
 
-enum class collective { sync, shuffle_up, shuffle_xor, ballot, match };
+enum class collective { sync, shuffle, shuffle_up, shuffle_xor, ballot, match };
 
 /* Waits for the lanes of the mask, and returns all their values. */
 const uint32_t *exchange(collective kind, unsigned mask, uint32_t value);
 
 template <typename T> T shuffle(collective kind, unsigned mask, T value, unsigned from_lane)
 {
-    static_assert(sizeof(T) == sizeof(uint32_t));
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    memcpy(&value, &exchange(kind, mask, bits)[from_lane], sizeof bits);
+    uint32_t words[sizeof value / sizeof(uint32_t)];
+    memcpy(words, &value, sizeof value);
+    for (uint32_t &word : words)
+        word = exchange(kind, mask, word)[from_lane];
+    memcpy(&value, words, sizeof value);
     return value;
 }
 
@@ -55,6 +56,11 @@ __attribute__((no_sanitize("thread"))) T atomic(T *cell, T operand, Update updat
 void __syncthreads(const char *file = __builtin_FILE(), int line = __builtin_LINE());
 void __syncwarp(unsigned mask = ~0u, const char *file = __builtin_FILE(),
                 int line = __builtin_LINE());
+
+template <typename T> T __shfl_sync(unsigned mask, T value, unsigned from_lane)
+{
+    return emulator::shuffle(emulator::collective::shuffle, mask, value, from_lane % 32);
+}
 
 template <typename T> T __shfl_xor_sync(unsigned mask, T value, unsigned distance)
 {
@@ -111,4 +117,14 @@ inline float4 atomicAdd(float4 *cell, float4 value)
 template <typename T> T atomicMax(T *cell, T value)
 {
     return emulator::atomic(cell, value, [](T a, T b) { return a > b ? a : b; });
+}
+
+template <typename T> T atomicExch(T *cell, T value)
+{
+    return emulator::atomic(cell, value, [](T a, T b) { return b; });
+}
+
+template <typename T> T atomicCAS(T *cell, T expected, T value)
+{
+    return emulator::atomic(cell, value, [=](T a, T b) { return a == expected ? b : a; });
 }

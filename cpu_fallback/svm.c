@@ -1,0 +1,5 @@
+#include "backend/svm.h"
+#include "cpu.h"
+#include "simd.h"
+
+const wf_svm_kernels WF_ISA(wf_cpu_svm) = {0};

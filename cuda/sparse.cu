@@ -1,0 +1,4 @@
+#include "backend/sparse.h"
+#include "device.cuh"
+
+const wf_sparse_kernels wf::cuda_sparse = {};

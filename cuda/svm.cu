@@ -1,0 +1,4 @@
+#include "backend/svm.h"
+#include "device.cuh"
+
+const wf_svm_kernels wf::cuda_svm = {};

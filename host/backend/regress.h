@@ -1,0 +1,7 @@
+#pragma once
+
+#include "backend/matrix.h"
+
+typedef struct wf_regress_kernels {
+    int none;
+} wf_regress_kernels;
