@@ -1,7 +1,25 @@
+/* A sparse matrix times a dense one: the SVD's products, and the SVM's scores. */
 #pragma once
 
 #include "backend/matrix.h"
 
+WF_BEGIN_C
+
+/* Compressed rows. starts need not begin at 0, so some rows of a matrix are a matrix too. */
+typedef struct wf_sparse {
+    const uint64_t *starts; /* Row i has the entries from starts[i] up to starts[i + 1]. */
+    const uint32_t *columns;
+    const float *values; /* NULL if all are 1. */
+    uint32_t n_rows;
+} wf_sparse;
+
+/* A row is summed in runs of this many entries, so that a hub's million terms keep their digits. */
+#define WF_SPARSE_RUN 1024u
+
 typedef struct wf_sparse_kernels {
-    int none;
+    /* Sets the first a.n_rows rows of product, which is as wide as b, to a b. */
+    void (*multiply)(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b,
+                     wf_matrix product);
 } wf_sparse_kernels;
+
+WF_END_C
