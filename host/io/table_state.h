@@ -1,0 +1,40 @@
+/* What the files of the table reader share. */
+#pragma once
+
+#include "io/table.h"
+
+#include <csv.h>
+
+/* Which decimal marks the first rows use beyond doubt. They settle what 1,234 means. */
+enum { WF_SAW_DOT = 1, WF_SAW_COMMA = 2 };
+
+struct wf_table {
+    wf_input *in;
+    char separator;
+    unsigned decimal_marks;
+    wf_buffer cells; /* wf_span: the last row. */
+
+    struct csv_parser parser; /* For rows with quotes. */
+    wf_buffer unquoted;       /* The text of their cells. */
+    bool is_row_done, is_out_of_memory;
+
+    size_t width;    /* 0 until the header is read. */
+    wf_buffer names; /* char *, each owned; empty if there is no header. */
+};
+
+/* The WF_SAW_ bit of the mark that must be this cell's decimal mark, or 0. */
+unsigned wf_cell_decimal_mark(wf_span cell);
+bool wf_cell_is_number(wf_span cell);
+
+/* Whether a cell is that name, but for case. */
+bool wf_cell_is_name(wf_span cell, wf_span name);
+wf_status wf_table_keep_names(wf_table *table, const wf_table_row *header, wf_error *err);
+
+static inline wf_span wf_cell_trim(wf_span cell)
+{
+    while (cell.size > 0 && (cell.data[cell.size - 1] == ' ' || cell.data[cell.size - 1] == '\t'))
+        cell.size--;
+    while (cell.size > 0 && (*cell.data == ' ' || *cell.data == '\t'))
+        cell = (wf_span){cell.data + 1, cell.size - 1};
+    return cell;
+}
