@@ -67,9 +67,9 @@ const wf_figure *wf_report_figures(const wf_report *report, size_t *n)
 wf_status wf_report_plot(const wf_report *report, const char *title, const char *path,
                          wf_error *err)
 {
-    return wf_write_plot(
-        path, &(wf_plot){title ? title : "", "epoch", "loss", report->losses, report->n_epochs},
-        err);
+    const wf_series losses = {.y = report->losses, .n_points = report->n_epochs};
+    return wf_write_plots(path, &(wf_plot){title ? title : "", "epoch", "loss", &losses, 1}, 1,
+                          err);
 }
 
 void wf_report_free(wf_report *report)
