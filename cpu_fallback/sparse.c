@@ -58,20 +58,21 @@ static size_t tile_width(size_t n_vecs)
     return widths[WF_MIN(n_vecs, MAX_TILE_VECS)];
 }
 
-void wf_cpu_multiply_row(const wf_sparse *a, uint32_t row, wf_matrix b, float *product)
+void wf_cpu_multiply_tile(const wf_sparse *a, uint32_t row, wf_matrix b, size_t left, size_t right,
+                          float *product)
 {
-    memset(product, 0, b.stride * sizeof *product);
+    memset(product, 0, (right - left) * sizeof *product);
     const uint64_t end = a->starts[row + 1];
     for (uint64_t first = a->starts[row]; first < end; first += WF_SPARSE_RUN) {
-        for (size_t done = 0, n_vecs; done < b.stride; done += n_vecs * WF_LANES) {
-            n_vecs = tile_width((b.stride - done) / WF_LANES);
+        for (size_t done = left, n_vecs; done < right; done += n_vecs * WF_LANES) {
+            n_vecs = tile_width((right - done) / WF_LANES);
             add_run_of_width((run){.columns = a->columns + first,
                                    .values = a->values ? a->values + first : NULL,
                                    .n = WF_MIN(end - first, WF_SPARSE_RUN),
                                    .n_readable = a->starts[a->n_rows] - first,
                                    .tile = b.values + done,
                                    .stride = b.stride,
-                                   .sums = (wf_vec *)(product + done)},
+                                   .sums = (wf_vec *)(product + done - left)},
                              n_vecs);
         }
     }

@@ -4,6 +4,14 @@
 #include "backend/sparse.h"
 #include "simd.h"
 
-/* Writes b.stride floats, which must be aligned as a matrix's rows are. */
-#define wf_cpu_multiply_row WF_ISA(wf_cpu_multiply_row)
-void wf_cpu_multiply_row(const wf_sparse *a, uint32_t row, wf_matrix b, float *product);
+/* Writes the product with b's columns from left up to right, both multiples of 16. It must be
+ * aligned as a matrix's rows are. */
+#define wf_cpu_multiply_tile WF_ISA(wf_cpu_multiply_tile)
+void wf_cpu_multiply_tile(const wf_sparse *a, uint32_t row, wf_matrix b, size_t left, size_t right,
+                          float *product);
+
+static inline void wf_cpu_multiply_row(const wf_sparse *a, uint32_t row, wf_matrix b,
+                                       float *product)
+{
+    wf_cpu_multiply_tile(a, row, b, 0, b.stride, product);
+}
