@@ -41,19 +41,30 @@ bool succeeded(wf_device *device, cudaError_t result, const char *call, const ch
 
 #define WF_CUDA(device, call) wf::succeeded(device, call, #call, __FILE_NAME__, __LINE__)
 
+/* A block's threads, and the bytes of its dynamic_shared array. */
+struct block_shape {
+    unsigned n_threads;
+    size_t shared_bytes;
+
+    block_shape(unsigned threads, size_t bytes = 0) : n_threads(threads), shared_bytes(bytes)
+    {
+    }
+};
+
 /* Queues a grid-stride kernel: as many blocks as there is work for, but no more than can be
  * resident at once. Does nothing on a device that has failed. */
 template <typename... Params, typename... Args>
 cudaError_t launch(wf_device *device, wf_stream stream, void (*kernel)(Params...), size_t n_blocks,
-                   unsigned block_threads, Args... args)
+                   block_shape block, Args... args)
 {
     constexpr unsigned max_threads = 2048, max_blocks = 32; /* On one multiprocessor. */
     if (n_blocks == 0 || device->failure.status != WF_OK) return cudaSuccess;
     const size_t n_resident = size_t{as_cuda(device)->n_multiprocessors} *
-                              WF_MIN(max_threads / block_threads, max_blocks);
+                              WF_MIN(max_threads / block.n_threads, max_blocks);
     cudaLaunchConfig_t config = {};
     config.gridDim = static_cast<unsigned>(WF_MIN(n_blocks, n_resident));
-    config.blockDim = block_threads;
+    config.blockDim = block.n_threads;
+    config.dynamicSmemBytes = block.shared_bytes;
     config.stream = as_cuda(device)->streams[stream];
     return cudaLaunchKernelEx(&config, kernel, args...);
 }

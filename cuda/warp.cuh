@@ -27,6 +27,15 @@ __device__ inline unsigned warp_index()
     return threadIdx.x / warp_lanes;
 }
 
+/* The shared memory that the launch asked for. The emulator has its own. */
+#ifdef __CUDACC__
+template <typename T> __device__ T *dynamic_shared()
+{
+    extern __shared__ float4 memory[];
+    return reinterpret_cast<T *>(memory);
+}
+#endif
+
 /* How many of the lanes in a mask come before this one. */
 __device__ inline unsigned rank_in(unsigned mask)
 {

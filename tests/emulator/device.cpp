@@ -31,6 +31,24 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
     return cudaSetDevice(device);
 }
 
+constexpr int max_shared_bytes = 64 << 10;
+size_t emulator::allowed_shared_bytes = 48 << 10;
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device)
+{
+    if (attr != cudaDevAttrMaxSharedMemoryPerBlockOptin) emulator::die("unknown attribute");
+    *value = max_shared_bytes;
+    return cudaSetDevice(device);
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value)
+{
+    if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize) emulator::die("unknown attribute");
+    if (value > max_shared_bytes) return cudaErrorInvalidValue;
+    emulator::allowed_shared_bytes = value;
+    return cudaSuccess;
+}
+
 const char *cudaGetErrorString(cudaError_t error)
 {
     switch (error) {

@@ -27,6 +27,11 @@ std::vector<unsigned> order(size_t n);
 
 [[noreturn]] void die(const char *why);
 
+/* ---- device.cpp ------------------------------------------------------------------------------ */
+
+/* The dynamic shared memory that a launch may ask for. One limit serves all kernels. */
+extern size_t allowed_shared_bytes;
+
 /* ---- memory.cpp ------------------------------------------------------------------------------ */
 
 bool is_device_memory(const void *address, size_t n_bytes);

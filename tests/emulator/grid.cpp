@@ -41,6 +41,7 @@ fiber fibers[max_threads];
 warp warps[max_threads / n_lanes];
 fiber *running;
 const std::function<void()> *kernel;
+std::vector<char> shared_memory;
 uint64_t n_block_barriers;
 long long n_switches;
 
@@ -155,20 +156,27 @@ cudaError_t queue_grid(const cudaLaunchConfig_t &config, std::function<void()> t
 {
     const dim3 grid = config.gridDim, block = config.blockDim;
     if (grid.x == 0 || block.x == 0 || block.x > max_threads) return cudaErrorInvalidConfiguration;
-    if (grid.y * grid.z * block.y * block.z != 1 || block.x % n_lanes != 0 ||
-        config.dynamicSmemBytes)
-        die("only one dimension, whole warps and static shared memory are emulated");
+    if (grid.y * grid.z * block.y * block.z != 1 || block.x % n_lanes != 0)
+        die("only one dimension and whole warps are emulated");
+    const size_t shared_bytes = config.dynamicSmemBytes;
+    if (shared_bytes > allowed_shared_bytes) return cudaErrorInvalidValue;
 
-    return queue(config.stream, [grid, block, thread = std::move(thread)] {
+    return queue(config.stream, [grid, block, shared_bytes, thread = std::move(thread)] {
         gridDim = grid;
         blockDim = block;
         kernel = &thread;
         for (const unsigned index : order(grid.x)) {
             blockIdx = {index, 0, 0};
+            shared_memory = std::vector<char>(shared_bytes, '\xff'); /* NaN */
             run_block();
         }
         forget_accesses();
     });
+}
+
+void *block_shared_memory()
+{
+    return shared_memory.data();
 }
 
 const uint32_t *exchange(collective kind, unsigned mask, uint32_t value)

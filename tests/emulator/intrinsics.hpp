@@ -21,6 +21,8 @@ cudaError_t launch(const cudaLaunchConfig_t *config, void (*kernel)(Params...), 
     return queue_grid(*config, [=] { kernel(args...); });
 }
 
+void *block_shared_memory();
+
 enum class collective { sync, shuffle, shuffle_up, shuffle_xor, ballot, match };
 
 /* Waits for the lanes of the mask, and returns all their values. */
@@ -56,6 +58,11 @@ __attribute__((no_sanitize("thread"))) T atomic(T *cell, T operand, Update updat
 void __syncthreads(const char *file = __builtin_FILE(), int line = __builtin_LINE());
 void __syncwarp(unsigned mask = ~0u, const char *file = __builtin_FILE(),
                 int line = __builtin_LINE());
+
+template <typename T> T *dynamic_shared()
+{
+    return static_cast<T *>(emulator::block_shared_memory());
+}
 
 template <typename T> T __shfl_sync(unsigned mask, T value, unsigned from_lane)
 {

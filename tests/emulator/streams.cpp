@@ -167,6 +167,11 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
+    if (kind == cudaMemcpyDeviceToDevice)
+        return is_device_memory(dst, count) && is_device_memory(src, count)
+                   ? queue(stream, [=] { memcpy(dst, src, count); })
+                   : cudaErrorInvalidValue;
+
     const bool is_upload = kind == cudaMemcpyHostToDevice;
     const void *on_device = is_upload ? dst : src, *on_host = is_upload ? src : dst;
     if (!is_device_memory(on_device, count) || is_in_arena(on_host)) return cudaErrorInvalidValue;
