@@ -16,7 +16,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define CHUNK_BYTES (128 * WF_KIB)
 #define CHUNKS_PER_THREAD 8
@@ -141,22 +140,10 @@ static wf_status store_chunk(reader *r, wf_chunk *chunk, wf_error *err)
     return wf_store_append(&r->corpus->tokens, r->host, tokens, chunk->tokens.size, err);
 }
 
-/* The files' size on disk, or 0 if one is a pipe. */
-static uint64_t total_bytes(const wf_paths *files)
-{
-    uint64_t total = 0;
-    for (size_t i = 0; i < files->count; i++) {
-        struct stat info;
-        if (stat(wf_paths_get(files, i), &info) != 0 || !S_ISREG(info.st_mode)) return 0;
-        total += (uint64_t)info.st_size;
-    }
-    return total;
-}
-
 static wf_status read_tokens(reader *r, wf_error *err)
 {
     const double began = wf_now();
-    const uint64_t on_disk = total_bytes(&r->files);
+    const uint64_t on_disk = wf_input_total_bytes(&r->files);
     wf_progress progress = {.stage = "read", .unit = "bytes", .total = on_disk};
     uint64_t text_bytes = 0;
 

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -271,4 +272,15 @@ uint64_t wf_input_line_number(const wf_input *in)
 uint64_t wf_input_offset(const wf_input *in)
 {
     return in->file_offset;
+}
+
+uint64_t wf_input_total_bytes(const wf_paths *files)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        struct stat info;
+        if (stat(wf_paths_get(files, i), &info) != 0 || !S_ISREG(info.st_mode)) return 0;
+        total += (uint64_t)info.st_size;
+    }
+    return total;
 }

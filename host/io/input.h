@@ -2,7 +2,7 @@
  * gives UTF-8 whose lines end in LF, however they were saved. */
 #pragma once
 
-#include "core/buffer.h"
+#include "io/paths.h"
 
 typedef struct wf_input wf_input;
 
@@ -24,3 +24,6 @@ wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err);
 const char *wf_input_name(const wf_input *in);
 uint64_t wf_input_line_number(const wf_input *in); /* Of the last wf_input_line. */
 uint64_t wf_input_offset(const wf_input *in);      /* How much of the file on disk has been read. */
+
+/* The files' size on disk, or 0 if one is a pipe. */
+uint64_t wf_input_total_bytes(const wf_paths *files);

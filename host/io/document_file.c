@@ -1,0 +1,122 @@
+#include "io/document_file.h"
+
+#include "core/error.h"
+#include "core/size.h"
+#include "io/number.h"
+#include "io/paths.h"
+
+#include <string.h>
+
+/* In text every line is a document. In LIBSVM, a row without labels or features is a space. */
+static bool is_record(wf_parser *parse, wf_span line)
+{
+    if (parse == wf_parse_fasttext) return true;
+    const wf_span first = wf_next_field(&(wf_span){line.data, line.size});
+    return first.size ? first.data[0] != '#' : parse == wf_parse_libsvm && line.size > 0;
+}
+
+/* The first line that is neither blank nor a comment. */
+static wf_span first_line(wf_span text)
+{
+    for (;;) {
+        const char *end = memchr(text.data, '\n', text.size);
+        const wf_span line = {text.data, end ? (size_t)(end - text.data) : text.size};
+        if (!end || is_record(NULL, line)) return line;
+        text = (wf_span){end + 1, text.size - line.size - 1};
+    }
+}
+
+/* Whether the line is an object, or a list of them, which its parser will then explain. */
+static bool is_json(wf_span line)
+{
+    size_t at = 0;
+    bool has_brace = false;
+    for (; at < line.size && strchr("[{ \t", line.data[at]); at++)
+        has_brace |= line.data[at] == '{';
+    return at < line.size ? has_brace && line.data[at] == '"' : at > 0 && line.data[0] > ' ';
+}
+
+static bool is_header(wf_span line, uint64_t *n_rows)
+{
+    uint64_t n;
+    return wf_parse_count(wf_next_field(&line), n_rows) &&
+           wf_parse_count(wf_next_field(&line), &n) && wf_parse_count(wf_next_field(&line), &n) &&
+           wf_next_field(&line).size == 0;
+}
+
+/* Whether it holds only the characters of LIBSVM, and more colons than a time of day would. */
+static bool is_clearly_libsvm(wf_span line)
+{
+    size_t n_colons = 0;
+    for (size_t at = 0; at < line.size && line.data[at] != '#'; at++) {
+        if (!strchr("0123456789:.,+-eEqid \t", line.data[at])) return false;
+        n_colons += line.data[at] == ':';
+    }
+    return n_colons > 2;
+}
+
+static bool is_named_as_table(const char *path)
+{
+    static const char *const endings[] = {".csv", ".tsv", ".csv.gz", ".tsv.gz"};
+    for (size_t i = 0; i < WF_COUNT(endings); i++)
+        if (wf_path_ends_with(path, endings[i])) return true;
+    return false;
+}
+
+static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hints hints)
+{
+    const wf_span line = first_line(start);
+    if (is_json(line)) return wf_parse_json;
+    if (hints.names_columns) return wf_parse_table_record;
+    if (memmem(start.data, start.size, WF_FASTTEXT_PREFIX, strlen(WF_FASTTEXT_PREFIX)))
+        return wf_parse_fasttext;
+    if (is_clearly_libsvm(line)) return wf_parse_libsvm;
+    if (is_named_as_table(path)) return wf_parse_table_record;
+    return hints.expects_text ? wf_parse_fasttext : wf_parse_libsvm;
+}
+
+wf_status wf_document_file_open(const char *path, const wf_columns *columns,
+                                wf_document_hints hints, wf_document_file *file, wf_error *err)
+{
+    wf_span start;
+    *file = (wf_document_file){0};
+    WF_TRY(wf_input_open(path, &file->in, err));
+    WF_TRY(wf_input_as_text(file->in, err));
+    WF_TRY(wf_input_peek(file->in, 64 * WF_KIB, &start, err));
+    file->parse = choose_parser(path, start, hints);
+    if (file->parse == wf_parse_table_record)
+        return wf_document_table_open(file->in, columns, &file->table, err);
+
+    const wf_span first = first_line(start);
+    file->has_header = file->parse == wf_parse_libsvm && is_header(first, &file->n_claimed);
+    for (wf_span line = {0}; file->has_header && !is_record(NULL, line);)
+        WF_TRY(wf_input_line(file->in, &line, err));
+    return WF_OK;
+}
+
+void wf_document_file_free(wf_document_file *file)
+{
+    wf_document_table_free(&file->table);
+    wf_input_free(file->in);
+    *file = (wf_document_file){0};
+}
+
+static wf_status next_line(wf_document_file *file, wf_buffer *records, uint64_t *number,
+                           wf_error *err)
+{
+    wf_span line;
+    do
+        WF_TRY(wf_input_line(file->in, &line, err));
+    while (line.data && !is_record(file->parse, line));
+    *number = line.data ? wf_input_line_number(file->in) : 0;
+    return wf_buffer_append(records, line.data, line.size, err);
+}
+
+wf_status wf_document_file_next(wf_document_file *file, wf_buffer *records, uint64_t *line,
+                                wf_error *err)
+{
+    WF_TRY(file->table.table ? wf_document_table_next(&file->table, records, line, err)
+                             : next_line(file, records, line, err));
+    file->n_records += *line > 0;
+    return *line ? wf_buffer_append(records, "\n", 1, err) : WF_OK;
+}
