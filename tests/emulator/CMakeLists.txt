@@ -1,6 +1,8 @@
 # The real .cu files, compiled as C++ against the headers in include/. docs/testing.md explains it.
 find_package(Boost REQUIRED COMPONENTS context)
 set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${PROJECT_SOURCE_DIR}/cuda/cusparse.cu
+    PROPERTIES COMPILE_DEFINITIONS "dlopen=open_cusparse;dlsym=find_in_cusparse")
 
 function(add_emulated_backend name)
     add_library(${name} OBJECT ${cuda_sources})
@@ -8,7 +10,8 @@ function(add_emulated_backend name)
     target_link_libraries(${name} PUBLIC emulator)
 endfunction()
 
-add_library(emulator STATIC cublas.cpp device.cpp grid.cpp memory.cpp race.cpp settings.cpp streams.cpp)
+add_library(emulator STATIC
+    cublas.cpp cusparse.cpp device.cpp grid.cpp memory.cpp race.cpp settings.cpp streams.cpp)
 target_compile_options(emulator PRIVATE -O2)
 target_include_directories(emulator PUBLIC include)
 target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS}/cccl)

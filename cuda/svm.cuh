@@ -1,0 +1,18 @@
+/* The entries of the SVM's table. */
+#pragma once
+
+#include "backend/svm.h"
+#include "device.cuh"
+
+namespace wf
+{
+
+void svm_pass(wf_device *device, wf_stream stream, const wf_svm_pass *pass);
+void svm_score(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
+void svm_score_per_label(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
+void svm_score_per_pair(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
+void cusparse_score(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring,
+                    wf_cusparse **state);
+void cusparse_close(wf_device *device, wf_cusparse *state);
+
+} // namespace wf

@@ -1,0 +1,94 @@
+/* Dual coordinate descent for one label (Hsieh, Chang, Lin, Keerthi and Sundararajan 2008).
+ *
+ * It minimises |w|^2 / 2 + the sum of C loss(y w.x), where w is the sum of alpha y x, by moving one
+ * row's alpha at a time to its best value. A row that is held at a bound is parked, and passed over
+ * until the others settle. */
+#pragma once
+
+#include "core/portable.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define WF_SVM_MAX_SPAN 0.1f /* Gradients within this of each other have settled. */
+#define WF_SVM_MAX_GAP 0.01  /* A solution's objective is within this share of the optimum. */
+
+typedef struct wf_svm_problem {
+    float positive_cost; /* C */
+    float negative_cost;
+    bool is_squared;
+    bool is_solved;
+    bool checks_all; /* This pass visits the parked rows too. */
+
+    float park_above; /* The last pass's extreme gradients. */
+    float park_below;
+    float highest; /* This pass's, so far. */
+    float lowest;
+
+    double dual;        /* The dual objective, which rises to the optimum. */
+    double gap;         /* From there up to the objective, as this pass's visits have found it. */
+    double active_loss; /* Of the rows that this pass has left active. */
+    double parked_loss; /* Of the others, when they were parked. */
+} wf_svm_problem;
+
+typedef struct wf_svm_step {
+    float alpha;
+    float change; /* Add this times the row to the weights. */
+    bool parks;
+} wf_svm_step;
+
+static inline WF_HD wf_svm_problem wf_svm_new_problem(float positive_cost, float negative_cost,
+                                                      bool is_squared)
+{
+    wf_svm_problem problem = {positive_cost, negative_cost, is_squared, false,
+                              true,          INFINITY,      -INFINITY};
+    return problem;
+}
+
+static inline WF_HD void wf_svm_begin_pass(wf_svm_problem *p)
+{
+    p->highest = p->lowest = 0;
+    p->gap = p->active_loss = 0;
+    if (p->checks_all) p->parked_loss = 0;
+}
+
+static inline WF_HD wf_svm_step wf_svm_visit(wf_svm_problem *p, bool is_positive, float score,
+                                             float alpha, float norm)
+{
+    const float sign = is_positive ? 1.0f : -1.0f, slack = 1 - sign * score;
+    wf_svm_step step = {alpha, 0, -slack > p->park_above};
+    if (alpha == 0 && slack <= 0) return step;
+
+    const float cost = is_positive ? p->positive_cost : p->negative_cost;
+    const float diagonal = p->is_squared ? 0.5f / cost : 0, bound = p->is_squared ? INFINITY : cost;
+    const float gradient = diagonal * alpha - slack;
+    const float loss = slack <= 0 ? 0 : p->is_squared ? slack * slack : slack;
+    const bool is_held = alpha == bound && gradient < 0;
+    step.parks = is_held && gradient < p->park_below;
+    p->parked_loss += step.parks ? loss : 0;
+    p->active_loss += step.parks ? 0 : loss;
+    if (is_held) return step;
+
+    const float curvature = norm + diagonal, best = alpha - gradient / curvature;
+    step.alpha = best < 0 ? 0 : best > bound ? bound : best;
+    const float move = step.alpha - alpha;
+    step.change = sign * move;
+    p->highest = gradient > p->highest ? gradient : p->highest;
+    p->lowest = gradient < p->lowest ? gradient : p->lowest;
+    p->gap += cost * loss + alpha * (0.5f * diagonal * alpha - slack);
+    p->dual -= move * (gradient + 0.5f * curvature * move);
+    return step;
+}
+
+/* Settled gradients alone can leave the objective far off, with a large C or the plain hinge, so
+ * the gap must close too. */
+static inline WF_HD void wf_svm_end_pass(wf_svm_problem *p)
+{
+    const bool is_settled =
+        p->highest - p->lowest <= WF_SVM_MAX_SPAN && p->gap <= WF_SVM_MAX_GAP * p->dual;
+    p->is_solved = is_settled && p->checks_all;
+    p->checks_all = is_settled;
+    p->park_above = p->highest > 0 ? p->highest : INFINITY;
+    p->park_below = p->lowest < 0 ? p->lowest : -INFINITY;
+}

@@ -1,0 +1,216 @@
+/* warpfit svm predict, and warpfit svm test */
+#include "cli/print.h"
+#include "cli/svm.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct command {
+    cli_run run;
+    cli_documents documents;
+    wf_svm_predict_options opts;
+    const char *threshold; /* As text, so that none differs from 0. */
+    cli_flag decision_flags[5];
+    wf_svm *svm;
+    wf_report *report;
+    uint64_t n_printed;
+} command;
+
+static void init(command *c)
+{
+    wf_svm_predict_options *opts = &c->opts;
+    *c = (command){
+        .decision_flags = {
+            {"top", CLI_COUNT, &opts->top, "K", "the K best labels; with --threshold, at most K"},
+            {"threshold", CLI_TEXT, &c->threshold, "T", "the labels that score above T"},
+            {"min-labels", CLI_COUNT, &opts->min_labels, "N",
+             "make them up to N with the next best"},
+            {"kernel", CLI_CHOICE, &opts->kernel, "tiles|per-label|per-pair|cusparse",
+             "the others are slow, to compare with"},
+        }};
+    cli_run_init(&c->run);
+    cli_documents_init(&c->documents);
+    wf_svm_predict_options_init(opts, sizeof *opts);
+}
+
+static wf_status start(command *c, const cli_syntax *syntax, int argc, char **argv)
+{
+    const cli_arguments args = cli_parse(syntax, argc, argv);
+    char *end = "";
+    if (c->threshold) c->opts.threshold = strtod(c->threshold, &end);
+    if (*end || (c->threshold && (end == c->threshold || isnan(c->opts.threshold))))
+        cli_wrong_usage(syntax, "--threshold takes a number such as -0.5, not \"%s\"",
+                        c->threshold);
+    c->documents.described.paths = args.items + 1;
+    c->documents.described.n_paths = args.count - 1;
+    wf_status st = cli_run_start(&c->run);
+    cli_end_stage(&c->run, "start");
+    if (st == WF_OK) st = wf_svm_load(args.items[0], &c->svm, &c->run.err);
+    cli_end_stage(&c->run, "load_model");
+    return st;
+}
+
+static int finish(command *c, wf_status status)
+{
+    wf_report_free(c->report);
+    wf_svm_free(c->svm);
+    return cli_run_finish(&c->run, status);
+}
+
+static cJSON *report_as_json(command *c)
+{
+    size_t n;
+    cli_end_stage(&c->run, NULL);
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "device", wf_report_device(c->report));
+    const wf_figure *figures = wf_report_figures(c->report, &n);
+    cli_json_add_figures(object, figures, n);
+    cJSON *seconds = cJSON_AddObjectToObject(object, "seconds");
+    cli_json_add_figures(seconds, c->run.stages, c->run.n_stages);
+    figures = wf_report_seconds(c->report, &n);
+    cli_json_add_figures(seconds, figures, n);
+    return object;
+}
+
+static bool print_line(void *user, const char *id, const wf_svm_tag *tags, uint32_t n_tags)
+{
+    command *c = user;
+    cli_clear_bar(&c->run.display);
+    if (id) printf("%s\t", id);
+    for (uint32_t i = 0; i < n_tags; i++) {
+        if (i > 0) putchar_unlocked(' ');
+        fputs_unlocked(wf_svm_label(c->svm, tags[i].label), stdout);
+        if (c->opts.scores) printf(":%.6g", tags[i].score + 0.0);
+    }
+    return putchar_unlocked('\n') != EOF;
+}
+
+/* Prints the object's text, less some bytes at its start, and frees it. */
+static bool print_json_part(const char *before, cJSON *object, size_t n_skipped)
+{
+    char *text = cJSON_PrintUnformatted(object);
+    const bool is_printed = text && printf("%s%s", before, text + n_skipped) > 0;
+    cJSON_free(text);
+    cJSON_Delete(object);
+    return is_printed;
+}
+
+/* The one object is printed as the documents go by, so that it is never held in memory. */
+#define JSON_START "{\"predictions\":["
+
+static bool print_json_row(void *user, const char *id, const wf_svm_tag *tags, uint32_t n_tags)
+{
+    command *c = user;
+    cJSON *row = cJSON_CreateObject();
+    if (id) cJSON_AddStringToObject(row, "id", id);
+    cJSON *labels = cJSON_AddArrayToObject(row, "labels");
+    cJSON *scores = c->opts.scores ? cJSON_AddArrayToObject(row, "scores") : NULL;
+    for (uint32_t i = 0; i < n_tags; i++) {
+        cJSON_AddItemToArray(labels,
+                             cJSON_CreateStringReference(wf_svm_label(c->svm, tags[i].label)));
+        if (scores)
+            cJSON_AddItemToArray(scores, cJSON_CreateNumber(round(tags[i].score * 1e6) / 1e6));
+    }
+    return print_json_part(c->n_printed++ ? "," : JSON_START, row, 0);
+}
+
+int cli_svm_predict(int argc, char **argv)
+{
+    command c;
+    init(&c);
+    bool wants_scores = false;
+    const cli_flag flags[] = {
+        {"scores", CLI_SWITCH, &wants_scores, NULL, "print label:score, best first"},
+        {0},
+    };
+    const cli_syntax syntax = {
+        .usage = "svm predict MODEL DATA...",
+        .about =
+            "Prints a line for each document: its labels, between spaces. They are those above\n"
+            "their thresholds, or else the best one, unless a training document had none.",
+        .min_arguments = 2,
+        .max_arguments = -1,
+        .tables = {flags, c.decision_flags, c.documents.column_flags, c.run.device_flags,
+                   c.run.pipeline_flags, c.run.output_flags},
+    };
+    wf_status st = start(&c, &syntax, argc, argv);
+    c.opts.scores = wants_scores;
+    if (st == WF_OK)
+        st = wf_svm_predict(c.run.ctx, c.svm, &c.documents.described, &c.opts,
+                            c.run.wants_json ? print_json_row : print_line, &c, &c.report,
+                            &c.run.err);
+    if (st == WF_OK && c.run.wants_json) {
+        print_json_part(c.n_printed ? "]," : JSON_START "],", report_as_json(&c), 1);
+        putchar('\n');
+    }
+    if (st == WF_ERR_CANCELLED && ferror(stdout)) st = WF_OK; /* main says why, and fails. */
+    return finish(&c, st);
+}
+
+static void print_test_json(command *c, const wf_svm_score *per_label)
+{
+    cJSON *object = report_as_json(c);
+    cJSON *rows = per_label ? cJSON_AddArrayToObject(object, "per_label") : NULL;
+    for (uint32_t label = 0; rows && label < wf_svm_label_count(c->svm); label++) {
+        const wf_svm_score s = per_label[label];
+        const wf_figure figures[] = {{"precision", s.precision},
+                                     {"recall", s.recall},
+                                     {"f1", s.f1},
+                                     {"true", (double)s.n_true},
+                                     {"predicted", (double)s.n_predicted}};
+        cJSON *row = cJSON_CreateObject();
+        cJSON_AddStringToObject(row, "label", wf_svm_label(c->svm, label));
+        cli_json_add_figures(row, figures, sizeof figures / sizeof *figures);
+        cJSON_AddItemToArray(rows, row);
+    }
+    cli_print_json(object);
+}
+
+static void print_test(const command *c, const wf_svm_score *per_label)
+{
+    size_t n;
+    const wf_figure *figures = wf_report_figures(c->report, &n);
+    for (size_t i = 0; i < n; i++)
+        printf("%-16s %.*f\n", figures[i].name, strcmp(figures[i].name, "documents") == 0 ? 0 : 4,
+               figures[i].value);
+    if (per_label) puts("\nlabel\tprecision\trecall\tf1\ttrue\tpredicted");
+    for (uint32_t label = 0; per_label && label < wf_svm_label_count(c->svm); label++) {
+        const wf_svm_score s = per_label[label];
+        printf("%s\t%.4f\t%.4f\t%.4f\t%" PRIu64 "\t%" PRIu64 "\n", wf_svm_label(c->svm, label),
+               s.precision, s.recall, s.f1, s.n_true, s.n_predicted);
+    }
+}
+
+int cli_svm_test(int argc, char **argv)
+{
+    command c;
+    init(&c);
+    bool wants_each = false;
+    const cli_flag flags[] = {
+        {"per-label", CLI_SWITCH, &wants_each, NULL, "add each label's precision, recall and F1"},
+        {0},
+    };
+    const cli_syntax syntax = {
+        .usage = "svm test MODEL DATA...",
+        .about = "Scores what predict would print against the documents' own labels. The model\n"
+                 "remembers the label map that it was trained with.",
+        .min_arguments = 2,
+        .max_arguments = -1,
+        .tables = {flags, c.decision_flags, c.documents.column_flags, c.documents.tree_flags,
+                   c.run.device_flags, c.run.pipeline_flags, c.run.output_flags},
+    };
+    wf_status st = start(&c, &syntax, argc, argv);
+    wf_svm_score *per_label = NULL;
+    if (st == WF_OK && wants_each &&
+        !(per_label = calloc(wf_svm_label_count(c.svm), sizeof *per_label)))
+        st = cli_fail(&c.run, WF_ERR_MEMORY, "out of memory");
+    if (st == WF_OK)
+        st = wf_svm_test(c.run.ctx, c.svm, &c.documents.described, &c.opts, per_label, &c.report,
+                         &c.run.err);
+    if (st == WF_OK && c.run.wants_json) print_test_json(&c, per_label);
+    if (st == WF_OK && !c.run.wants_json) print_test(&c, per_label);
+    free(per_label);
+    return finish(&c, st);
+}

@@ -1,0 +1,204 @@
+#include "svm/chunk.h"
+
+#include "backend/token.h"
+#include "core/error.h"
+#include "core/random.h"
+#include "core/size.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static wf_status copy_entries(const wf_documents *from, size_t row, wf_document *doc, wf_error *err)
+{
+    if (from->starts[row + 1] < from->starts[row])
+        return wf_fail(err, WF_ERR_FORMAT, "the row ends before it starts");
+    for (uint64_t at = from->starts[row]; at < from->starts[row + 1]; at++) {
+        const float value = from->values ? from->values[at] : 1;
+        if (!isfinite(value) || from->indices[at] == WF_NO_KEY)
+            return wf_fail(err, WF_ERR_FORMAT, "feature %u is past the limit, or not finite",
+                           from->indices[at]);
+        if (value == 0) continue;
+        WF_TRY(wf_buffer_append(&doc->indices, &from->indices[at], sizeof(uint32_t), err));
+        WF_TRY(wf_buffer_append(&doc->values, &value, sizeof value, err));
+    }
+    return wf_document_sort(doc, err);
+}
+
+static wf_span span_of(const char *text)
+{
+    return (wf_span){text ? text : "", text ? strlen(text) : 0};
+}
+
+static wf_status copy_document(const wf_documents *from, size_t row, wf_document *doc,
+                               wf_error *err)
+{
+    const uint64_t *starts = from->label_starts;
+    for (size_t i = starts ? starts[row] : row;
+         from->labels && i < (starts ? starts[row + 1] : row + 1); i++)
+        WF_TRY(wf_document_add_label(doc, span_of(from->labels[i]), err));
+    return from->texts ? wf_document_add_text(doc, span_of(from->texts[row]), err)
+                       : copy_entries(from, row, doc, err);
+}
+
+/* Leaves each token as a column, or as WF_NO_KEY. */
+static wf_status tokenize(wf_svm_chunk *chunk, const wf_svm_request *request, wf_error *err)
+{
+    wf_chunk *words = &chunk->words;
+    words->text = chunk->document.text;
+    wf_tokenize_chunk(words, WF_TOKENIZE_WORDS, &request->vocabulary->keys);
+    words->text = (wf_buffer){0};
+    WF_TRY(wf_pass_on(&words->error, err));
+    chunk->document.n_bad_bytes += words->bad.count;
+
+    uint32_t *tokens = WF_ITEMS(uint32_t, words->tokens);
+    for (size_t i = 0; i < WF_N_ITEMS(uint32_t, words->tokens); i++)
+        tokens[i] &= WF_TOKEN_WORD;
+    for (size_t i = 0; i < WF_N_ITEMS(wf_new_word, words->new_words); i++) {
+        const wf_new_word *word = WF_ITEMS(wf_new_word, words->new_words) + i;
+        uint32_t place = WF_NO_KEY;
+        if (request->learns) WF_TRY(wf_keys_add(&chunk->new_words, word->text, &place, err));
+        tokens[word->token] = place | WF_NEW_WORD;
+    }
+    return WF_OK;
+}
+
+/* Gives the document an index for each distinct word, in order of appearance, with its count. */
+static wf_status count_words(wf_svm_chunk *chunk, wf_error *err)
+{
+    wf_document *doc = &chunk->document;
+    const uint32_t *tokens = WF_ITEMS(uint32_t, chunk->words.tokens);
+    const size_t n_tokens = WF_N_ITEMS(uint32_t, chunk->words.tokens);
+    const uint32_t n_places = 4 * (uint32_t)n_tokens + 1;
+    WF_TRY(wf_buffer_reserve(&chunk->places, n_places * sizeof(uint32_t), err));
+    WF_TRY(wf_buffer_reserve(&doc->indices, n_tokens * sizeof(uint32_t), err));
+    WF_TRY(wf_buffer_reserve(&doc->values, n_tokens * sizeof(float), err));
+    uint32_t *places = memset(chunk->places.data, 0xff, n_places * sizeof *places);
+    uint32_t *words = WF_ITEMS(uint32_t, doc->indices), n_words = 0;
+    float *counts = WF_ITEMS(float, doc->values);
+
+    for (size_t i = 0; i < n_tokens; i++) {
+        uint32_t slot = wf_below(tokens[i] * 0x9E3779B9u, n_places);
+        while (places[slot] != WF_NO_KEY && words[places[slot]] != tokens[i])
+            slot = slot ? slot - 1 : n_places - 1;
+        if (places[slot] == WF_NO_KEY) {
+            words[n_words] = tokens[i];
+            counts[n_words] = 0;
+            places[slot] = n_words++;
+        }
+        counts[places[slot]]++;
+    }
+    doc->indices.size = doc->values.size = n_words * sizeof(float);
+    return WF_OK;
+}
+
+static wf_status check_counts(const wf_document *doc, wf_error *err)
+{
+    for (size_t i = 0; i < WF_N_ITEMS(float, doc->values); i++)
+        if (WF_ITEMS(float, doc->values)[i] < 1)
+            return wf_fail(err, WF_ERR_FORMAT, "tf-idf needs counts, but feature %u is under 1",
+                           WF_ITEMS(uint32_t, doc->indices)[i]);
+    return WF_OK;
+}
+
+/* Turns the document's indices into the model's columns, and drops those that it lacks. */
+static void keep_known(wf_document *doc, const wf_svm_vocabulary *vocabulary)
+{
+    uint32_t *indices = WF_ITEMS(uint32_t, doc->indices);
+    float *values = WF_ITEMS(float, doc->values);
+    size_t n = WF_N_ITEMS(uint32_t, doc->indices), n_kept = 0;
+    if (vocabulary->input != WF_SVM_TEXT && vocabulary->keys.count == 0) {
+        for (n_kept = n; n_kept > 0 && indices[n_kept - 1] >= vocabulary->count;)
+            n_kept--;
+        n = 0;
+    }
+    for (size_t i = 0; i < n; i++) {
+        indices[n_kept] = vocabulary->input == WF_SVM_TEXT
+                              ? indices[i]
+                              : wf_svm_find_index(vocabulary, indices[i]);
+        values[n_kept] = values[i];
+        n_kept += indices[n_kept] != WF_NO_KEY;
+    }
+    doc->indices.size = doc->values.size = n_kept * sizeof(float);
+    wf_svm_weigh(vocabulary, indices, values, n_kept);
+}
+
+static wf_status end_row(wf_svm_chunk *chunk, wf_error *err)
+{
+    const wf_svm_ends ends = {WF_N_ITEMS(uint32_t, chunk->columns), chunk->labels.size,
+                              chunk->ids.size};
+    return wf_buffer_append(&chunk->ends, &ends, sizeof ends, err);
+}
+
+static wf_status add_row(wf_svm_chunk *chunk, const wf_svm_request *request, wf_error *err)
+{
+    wf_document *doc = &chunk->document;
+    if (chunk->input == WF_SVM_TEXT) {
+        WF_TRY(tokenize(chunk, request, err));
+        WF_TRY(count_words(chunk, err));
+    } else if (request->vocabulary->weighting == WF_SVM_TFIDF) {
+        WF_TRY(check_counts(doc, err));
+    }
+    if (request->columns.labels && chunk->parse && !doc->labels.size && !doc->indices.size)
+        return WF_OK;
+    if (!request->learns) keep_known(doc, request->vocabulary);
+
+    WF_TRY(wf_buffer_append(&chunk->columns, doc->indices.data, doc->indices.size, err));
+    WF_TRY(wf_buffer_append(&chunk->values, doc->values.data, doc->values.size, err));
+    WF_TRY(wf_buffer_append(&chunk->labels, doc->labels.data, doc->labels.size, err));
+    WF_TRY(wf_buffer_append(&chunk->ids, doc->id.data, doc->id.size, err));
+    WF_TRY(wf_buffer_append(&chunk->ids, "", 1, err));
+    return end_row(chunk, err);
+}
+
+static bool has_only_ones(const wf_buffer *values)
+{
+    int has_other = 0;
+    for (size_t i = 0; i < WF_N_ITEMS(float, *values); i++)
+        has_other |= WF_ITEMS(float, *values)[i] != 1;
+    return !has_other;
+}
+
+static wf_status parse_records(wf_svm_chunk *chunk, const wf_svm_request *request, wf_error *err)
+{
+    wf_document *doc = &chunk->document;
+    const wf_svm_record *records = WF_ITEMS(wf_svm_record, chunk->records);
+    WF_TRY(end_row(chunk, err));
+    for (size_t i = 0, start = 0; i < WF_N_ITEMS(wf_svm_record, chunk->records); i++) {
+        const uint64_t line = records[i].line;
+        wf_error fault;
+        wf_document_clear(doc);
+        wf_status st =
+            chunk->parse
+                ? chunk->parse((wf_span){chunk->text.data + start, records[i].end - start - 1},
+                               &request->columns, doc, &fault)
+                : copy_document(&request->documents, line - 1, doc, &fault);
+        if (st == WF_OK) st = add_row(chunk, request, &fault);
+        if (st != WF_OK)
+            return wf_fail(err, st, "%s:%" PRIu64 ": %s", chunk->file, line, fault.message);
+        wf_bad_bytes_add(&chunk->bad, doc->n_bad_bytes, chunk->file, line);
+        if (doc->has_spaced_label && !chunk->spaced_line) chunk->spaced_line = line;
+        start = records[i].end;
+    }
+    chunk->has_only_ones = has_only_ones(&chunk->values);
+    return WF_OK;
+}
+
+void wf_svm_parse_chunk(wf_svm_chunk *chunk, const wf_svm_request *request)
+{
+    chunk->ends.size = chunk->columns.size = chunk->values.size = 0;
+    chunk->labels.size = chunk->ids.size = 0;
+    chunk->bad.count = chunk->spaced_line = 0;
+    wf_keys_free(&chunk->new_words);
+    chunk->error.status = parse_records(chunk, request, &chunk->error);
+}
+
+void wf_svm_chunk_free(wf_svm_chunk *chunk)
+{
+    wf_buffer *buffers[] = {&chunk->text,   &chunk->records, &chunk->ends, &chunk->columns,
+                            &chunk->values, &chunk->labels,  &chunk->ids,  &chunk->places};
+    for (size_t i = 0; i < WF_COUNT(buffers); i++)
+        wf_buffer_free(buffers[i]);
+    wf_keys_free(&chunk->new_words);
+    wf_document_free(&chunk->document);
+    wf_chunk_free(&chunk->words);
+}

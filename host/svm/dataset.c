@@ -1,0 +1,196 @@
+#include "svm/dataset.h"
+
+#include "core/bounds.h"
+#include "core/size.h"
+#include "svm/labels.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+#define BIAS WF_NO_KEY /* Until the vocabulary is complete. */
+
+typedef struct builder {
+    wf_svm *svm;
+    wf_svm_dataset *data;
+    wf_svm_labeler labeler;
+    wf_keys labels;        /* In order of appearance. */
+    wf_buffer new_columns; /* uint32_t: of the new words of the chunk at hand. */
+    bool has_only_ones;
+} builder;
+
+static wf_status append_count(wf_buffer *starts, uint64_t count, wf_error *err)
+{
+    return wf_buffer_append(starts, &count, sizeof count, err);
+}
+
+static wf_status start_row(wf_svm_dataset *data, wf_error *err)
+{
+    WF_TRY(append_count(&data->starts, WF_N_ITEMS(uint32_t, data->columns), err));
+    return append_count(&data->label_starts, WF_N_ITEMS(uint32_t, data->labels), err);
+}
+
+static wf_status add_row(builder *b, wf_svm_row row, wf_error *err)
+{
+    wf_svm_dataset *data = b->data;
+    if (data->n_rows++ == WF_MAX_KEYS)
+        return wf_fail(err, WF_ERR_FORMAT, "more documents than the limit of %u", WF_MAX_KEYS);
+    for (size_t i = 0; b->new_columns.size > 0 && i < row.n_entries; i++)
+        if (row.columns[i] & WF_NEW_WORD)
+            row.columns[i] = WF_ITEMS(uint32_t, b->new_columns)[row.columns[i] - WF_NEW_WORD];
+    WF_TRY(wf_buffer_append(&data->columns, row.columns, row.n_entries * sizeof(uint32_t), err));
+    WF_TRY(wf_buffer_append(&data->columns, &(uint32_t){BIAS}, sizeof(uint32_t), err));
+    WF_TRY(wf_buffer_append(&data->values, row.values, row.n_entries * sizeof(float), err));
+    WF_TRY(wf_buffer_append(&data->values, &(float){1}, sizeof(float), err));
+    WF_TRY(wf_svm_find_labels(&b->labeler, row.labels, &b->labels, &data->labels, err));
+    return start_row(data, err);
+}
+
+static wf_status add_chunk(void *user, const wf_svm_chunk *chunk, wf_error *err)
+{
+    builder *b = user;
+    wf_svm_vocabulary *vocabulary = &b->svm->vocabulary;
+    if (b->data->n_rows == 0) vocabulary->input = chunk->input;
+    if (chunk->input != vocabulary->input)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: its features are not like those of the files before it", chunk->file);
+    b->has_only_ones &= chunk->has_only_ones;
+
+    b->new_columns.size = 0;
+    for (uint32_t i = 0, column; i < chunk->new_words.count; i++) {
+        WF_TRY(wf_keys_add(&vocabulary->keys, wf_keys_get(&chunk->new_words, i), &column, err));
+        WF_TRY(wf_buffer_append(&b->new_columns, &column, sizeof column, err));
+    }
+    for (size_t i = 0; i < wf_svm_n_rows(chunk); i++)
+        WF_TRY(add_row(b, wf_svm_row_at(chunk, i), err));
+    return WF_OK;
+}
+
+static wf_status check_learnable(const builder *b, const char *name, wf_error *err)
+{
+    const wf_svm_dataset *data = b->data;
+    const size_t n_given = WF_N_ITEMS(uint32_t, data->labels);
+    const char *fault = data->n_rows == 0      ? "there are no documents"
+                        : b->labels.count == 0 ? "no document has a label"
+                        : n_given == (size_t)data->n_rows * b->labels.count
+                            ? "there is only one class: every document has the same labels"
+                        : WF_N_ITEMS(uint32_t, data->columns) == data->n_rows
+                            ? "no document has a feature"
+                            : NULL;
+    return fault ? wf_fail(err, WF_ERR_FORMAT, "%s: %s", name, fault) : WF_OK;
+}
+
+static wf_status finish_labels(builder *b, wf_error *err)
+{
+    wf_svm_dataset *data = b->data;
+    const uint32_t n_labels = b->labels.count;
+    uint32_t *labels = WF_ITEMS(uint32_t, data->labels);
+    const size_t n_given = WF_N_ITEMS(uint32_t, data->labels);
+    data->n_positives = calloc(n_labels, 2 * sizeof(uint32_t));
+    if (!data->n_positives) return wf_fail_memory(err);
+    uint32_t *ranks = data->n_positives + n_labels;
+    WF_TRY(wf_svm_sort_labels(&b->labels, &b->svm->labels, ranks, err));
+    for (size_t i = 0; i < n_given; i++)
+        data->n_positives[labels[i] = ranks[labels[i]]]++;
+
+    const uint64_t *starts = WF_ITEMS(uint64_t, data->label_starts);
+    b->svm->min_labels = 1;
+    for (uint32_t row = 0; row < data->n_rows; row++)
+        if (starts[row] == starts[row + 1]) b->svm->min_labels = 0;
+    data->is_two_class = n_labels == 2 && n_given == data->n_rows && b->svm->min_labels == 1;
+    return WF_OK;
+}
+
+static wf_status finish_columns(builder *b, wf_error *err)
+{
+    wf_svm_vocabulary *vocabulary = &b->svm->vocabulary;
+    uint32_t *columns = WF_ITEMS(uint32_t, b->data->columns);
+    const size_t n_entries = WF_N_ITEMS(uint32_t, b->data->columns);
+    const bool is_text = vocabulary->input == WF_SVM_TEXT;
+    vocabulary->count = vocabulary->keys.count;
+    if (!is_text) WF_TRY(wf_svm_adopt_indices(vocabulary, columns, n_entries, err));
+    if (is_text && vocabulary->weighting == WF_SVM_AUTO_FEATURES)
+        vocabulary->weighting = WF_SVM_TFIDF;
+    for (size_t i = 0; i < n_entries; i++)
+        columns[i] = columns[i] == BIAS ? vocabulary->count
+                     : is_text          ? columns[i]
+                                        : wf_svm_find_index(vocabulary, columns[i]);
+    return WF_OK;
+}
+
+static wf_status find_idf(const wf_svm_dataset *data, wf_svm_vocabulary *vocabulary, wf_error *err)
+{
+    uint32_t *n_rows_with = calloc((size_t)vocabulary->count + 1, sizeof *n_rows_with);
+    if (!n_rows_with) return wf_fail_memory(err);
+    for (size_t i = 0; i < WF_N_ITEMS(uint32_t, data->columns); i++)
+        n_rows_with[WF_ITEMS(uint32_t, data->columns)[i]]++;
+    for (uint32_t column = 0; column < vocabulary->count; column++)
+        vocabulary->idf[column] = wf_svm_idf(data->n_rows, n_rows_with[column]);
+    free(n_rows_with);
+    return WF_OK;
+}
+
+static wf_status finish_values(builder *b, int n_threads, wf_error *err)
+{
+    wf_svm_dataset *data = b->data;
+    wf_svm_vocabulary *vocabulary = &b->svm->vocabulary;
+    if (vocabulary->weighting == WF_SVM_TFIDF) WF_TRY(find_idf(data, vocabulary, err));
+    data->norms = malloc(data->n_rows * sizeof *data->norms);
+    if (!data->norms) return wf_fail_memory(err);
+
+    const wf_sparse rows = wf_svm_rows(data);
+#pragma omp parallel for num_threads(n_threads)
+    for (uint32_t row = 0; row < rows.n_rows; row++) {
+        const size_t start = rows.starts[row], n = rows.starts[row + 1] - start;
+        float *values = WF_ITEMS(float, data->values) + start;
+        wf_svm_weigh(vocabulary, rows.columns + start, values, n - 1);
+        double norm = 0;
+        for (size_t i = 0; i < n; i++)
+            norm += (double)values[i] * values[i];
+        data->norms[row] = (float)WF_MIN(norm, FLT_MAX / 2);
+    }
+    if (vocabulary->weighting == WF_SVM_BINARY ||
+        (vocabulary->weighting == WF_SVM_AUTO_FEATURES && b->has_only_ones))
+        wf_buffer_free(&data->values);
+    return WF_OK;
+}
+
+static wf_status build(builder *b, const wf_host *host, const wf_svm_request *request,
+                       wf_error *err)
+{
+    wf_svm *svm = b->svm;
+    WF_TRY(wf_svm_labeler_init(&b->labeler, (wf_span){svm->label_map.data, svm->label_map.size},
+                               svm->label_depth, err));
+    WF_TRY(start_row(b->data, err));
+    WF_TRY(wf_svm_read(host, request, "read", add_chunk, b, err));
+    wf_svm_labeler_warn(&b->labeler, host);
+    WF_TRY(check_learnable(b, wf_svm_input_name(request), err));
+    WF_TRY(finish_labels(b, err));
+    WF_TRY(finish_columns(b, err));
+    WF_TRY(wf_svm_allocate(svm, err));
+    return finish_values(b, host->n_threads, err);
+}
+
+wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_svm *svm,
+                              wf_svm_dataset *data, wf_error *err)
+{
+    *data = (wf_svm_dataset){0};
+    request.vocabulary = &svm->vocabulary;
+    request.learns = true;
+    builder b = {.svm = svm, .data = data, .has_only_ones = true};
+    const wf_status st = build(&b, host, &request, err);
+    wf_svm_labeler_free(&b.labeler);
+    wf_keys_free(&b.labels);
+    wf_buffer_free(&b.new_columns);
+    return st;
+}
+
+void wf_svm_dataset_free(wf_svm_dataset *data)
+{
+    wf_buffer_free(&data->starts);
+    wf_buffer_free(&data->columns);
+    wf_buffer_free(&data->values);
+    free(data->norms);
+    wf_buffer_free(&data->label_starts);
+    wf_buffer_free(&data->labels);
+    free(data->n_positives);
+}

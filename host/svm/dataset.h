@@ -1,0 +1,37 @@
+/* Documents as the solver sees them. */
+#pragma once
+
+#include "backend/sparse.h"
+#include "svm/model.h"
+#include "svm/reader.h"
+
+typedef struct wf_svm_dataset {
+    wf_buffer starts;  /* uint64_t */
+    wf_buffer columns; /* uint32_t. Each row ends with the bias, the column past the vocabulary. */
+    wf_buffer values;  /* float; empty if all are 1. */
+    float *norms;
+    wf_buffer label_starts; /* uint64_t */
+    wf_buffer labels;       /* uint32_t */
+    uint32_t *n_positives;  /* Rows with each label. */
+    uint32_t n_rows;
+    bool is_two_class; /* There are two labels, and each row has one: either's model negates the
+                          other's. */
+} wf_svm_dataset;
+
+/* Reads the documents. The model, whose weighting and label map are set, gets their vocabulary and
+ * labels, and zero weights. Free *data even on failure. */
+wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_svm *svm,
+                              wf_svm_dataset *data, wf_error *err);
+void wf_svm_dataset_free(wf_svm_dataset *data);
+
+static inline wf_sparse wf_svm_rows(const wf_svm_dataset *data)
+{
+    return (wf_sparse){WF_ITEMS(uint64_t, data->starts), WF_ITEMS(uint32_t, data->columns),
+                       WF_ITEMS(float, data->values), data->n_rows};
+}
+
+static inline wf_sparse wf_svm_row_labels(const wf_svm_dataset *data)
+{
+    return (wf_sparse){WF_ITEMS(uint64_t, data->label_starts), WF_ITEMS(uint32_t, data->labels),
+                       NULL, data->n_rows};
+}

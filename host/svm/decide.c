@@ -1,0 +1,113 @@
+#include "svm/decide.h"
+
+#include "core/options.h"
+#include "core/size.h"
+
+#include <stdlib.h>
+
+#define MAX_INSERTED 32 /* To rank more than this, sorting all is faster. */
+
+static const wf_svm_predict_options defaults = {
+    .size = sizeof defaults, .min_labels = WF_SVM_AS_TRAINED, .threshold = NAN};
+
+void wf_svm_predict_options_init(wf_svm_predict_options *opts, size_t size)
+{
+    wf_options_init(opts, size, &defaults, sizeof defaults);
+}
+
+static wf_status read_options(const wf_svm_predict_options *given, wf_svm_predict_options *opts,
+                              wf_error *err)
+{
+    *opts = defaults;
+    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_svm_predict_options, reserved),
+                           given, err));
+    WF_TRY(wf_check_range("scores", opts->scores, 0, 1, err));
+    if (opts->top > 0 && opts->min_labels != WF_SVM_AS_TRAINED)
+        WF_TRY(wf_check_range("min-labels", opts->min_labels, 0, opts->top, err));
+    return wf_check_range("kernel", opts->kernel, 0, WF_SVM_CUSPARSE, err);
+}
+
+wf_status wf_svm_decider_init(wf_svm_decider *d, const wf_svm *svm,
+                              const wf_svm_predict_options *given, wf_error *err)
+{
+    const uint32_t n_labels = svm->labels.count;
+    wf_svm_predict_options opts;
+    *d = (wf_svm_decider){svm};
+    WF_TRY(read_options(given, &opts, err));
+    d->thresholds = malloc(n_labels * sizeof *d->thresholds);
+    d->tags = malloc(n_labels * sizeof *d->tags);
+    if (!d->thresholds || !d->tags) return wf_fail_memory(err);
+
+    const bool has_threshold = !isnan(opts.threshold), wants_top = opts.top > 0 && !has_threshold;
+    for (uint32_t label = 0; label < n_labels; label++)
+        d->thresholds[label] = has_threshold ? (float)opts.threshold
+                               : wants_top   ? INFINITY
+                                             : svm->thresholds[label];
+    /* A threshold of the caller's is meant to hold, even if it leaves a document without labels. */
+    const uint32_t usual_least = has_threshold ? 0 : svm->min_labels;
+    const uint32_t least = wants_top                              ? opts.top
+                           : opts.min_labels == WF_SVM_AS_TRAINED ? usual_least
+                                                                  : opts.min_labels;
+    d->min_labels = WF_MIN(least, n_labels);
+    d->max_labels = opts.top ? WF_MIN(opts.top, n_labels) : n_labels;
+    d->kernel = opts.kernel;
+    d->ranks = opts.scores || opts.top > 0 || d->min_labels > 1;
+    d->needs_products =
+        opts.scores || opts.kernel != WF_SVM_TILES || (d->ranks && !(wants_top && opts.top == 1));
+    return WF_OK;
+}
+
+void wf_svm_decider_free(wf_svm_decider *d)
+{
+    free(d->thresholds);
+    free(d->tags);
+}
+
+void wf_svm_decide_by_verdicts(wf_svm_decider *d, const wf_svm_verdict *verdicts)
+{
+    wf_svm_tag best = verdicts[0].best;
+    d->n_tags = 0;
+    for (uint32_t i = 0; i < wf_svm_n_verdicts(d->svm->labels.count); i++) {
+        if (wf_svm_is_better(verdicts[i].best, best)) best = verdicts[i].best;
+        for (uint32_t left = verdicts[i].passed; left; left &= left - 1)
+            d->tags[d->n_tags++] =
+                (wf_svm_tag){i * WF_VERDICT_LABELS + (uint32_t)__builtin_ctz(left)};
+    }
+    if (d->n_tags < d->min_labels) d->tags[d->n_tags++] = best;
+    d->best_label = best.label;
+}
+
+static int best_first(const void *a, const void *b)
+{
+    const wf_svm_tag *left = a, *right = b;
+    return wf_svm_is_better(*right, *left) - wf_svm_is_better(*left, *right);
+}
+
+/* Leaves the best k of n tags at the front, best first. */
+static void keep_best(wf_svm_tag *tags, uint32_t n, uint32_t k)
+{
+    if (k > MAX_INSERTED) qsort(tags, n, sizeof *tags, best_first);
+    for (uint32_t i = 1; k > 0 && k <= MAX_INSERTED && i < n; i++) {
+        const wf_svm_tag tag = tags[i];
+        uint32_t place = WF_MIN(i, k);
+        for (; place > 0 && wf_svm_is_better(tag, tags[place - 1]); place--)
+            if (place < k) tags[place] = tags[place - 1];
+        if (place < k) tags[place] = tag;
+    }
+}
+
+void wf_svm_decide_by_products(wf_svm_decider *d, const float *products)
+{
+    const uint32_t n_labels = d->svm->labels.count;
+    wf_svm_tag best = wf_svm_no_verdict().best;
+    uint32_t n_passed = 0, n_failed = 0; /* The former fill the tags from the front. */
+    for (uint32_t label = 0; label < n_labels; label++) {
+        const wf_svm_tag tag = wf_svm_tag_of(label, products[label], wf_svm_biases(d->svm));
+        d->tags[tag.score > d->thresholds[label] ? n_passed++ : n_labels - ++n_failed] = tag;
+        if (wf_svm_is_better(tag, best)) best = tag;
+    }
+    d->best_label = best.label;
+    d->n_tags = WF_MAX(WF_MIN(n_passed, d->max_labels), d->min_labels);
+    if (d->n_tags > n_passed) keep_best(d->tags + n_passed, n_failed, d->n_tags - n_passed);
+    if (d->ranks) keep_best(d->tags, WF_MAX(n_passed, d->n_tags), d->n_tags);
+}

@@ -1,0 +1,247 @@
+/* Records come in sets of chunks. While one thread reads the next set, the rest parse this one. */
+#include "svm/reader.h"
+
+#include "backend/device.h"
+#include "core/options.h"
+#include "core/size.h"
+#include "io/document_file.h"
+#include "io/paths.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define CHUNK_BYTES (64 * WF_KIB)
+#define CHUNK_RECORDS 256
+#define CHUNKS_PER_THREAD 8
+#define MAX_CHUNKS 256
+
+typedef struct chunk_set {
+    wf_svm_chunk *chunks;
+    int count;
+} chunk_set;
+
+typedef struct reader {
+    const wf_host *host;
+    const wf_svm_request *request;
+    int set_capacity;
+    chunk_set sets[2];
+
+    /* The side that reads. */
+    wf_paths paths;
+    size_t n_opened;
+    wf_document_file file;
+    uint64_t n_read; /* Bytes of the files that are done, or rows in memory. */
+    const char *miscounted_file;
+    uint64_t n_claimed;
+    uint64_t n_found;
+
+    /* The side that delivers. */
+    wf_bad_bytes bad;
+    bool has_warned_of_spaces;
+} reader;
+
+static const wf_documents no_documents = {.size = sizeof no_documents};
+
+void wf_documents_init(wf_documents *documents, size_t size)
+{
+    wf_options_init(documents, size, &no_documents, sizeof no_documents);
+}
+
+wf_status wf_svm_make_request(const wf_documents *documents, wf_columns columns, bool wants_labels,
+                              wf_svm_request *request, wf_error *err)
+{
+    wf_documents *d = &request->documents;
+    *request = (wf_svm_request){.documents = no_documents};
+    WF_TRY(wf_options_read(d, sizeof *d, WF_SIZE_THROUGH(wf_documents, labels), documents, err));
+    if ((d->n_paths > 0) + (d->texts != NULL) + (d->starts != NULL) != 1)
+        return wf_fail(err, WF_ERR_ARGUMENT, "documents need one of paths, texts and starts");
+    if (d->starts && !d->indices && d->starts[d->n_rows] > d->starts[0])
+        return wf_fail(err, WF_ERR_ARGUMENT, "the documents have starts, but no indices");
+    if (wants_labels && d->n_paths == 0 && !d->labels)
+        return wf_fail(err, WF_ERR_ARGUMENT, "the documents have no labels");
+
+    if (d->text_columns) columns.text = d->text_columns;
+    if (d->label_column) columns.labels = d->label_column;
+    if (d->label_separators) columns.label_separators = d->label_separators;
+    if (!wants_labels) columns.labels = NULL;
+    columns.id = d->id_column;
+    request->columns = columns;
+    return WF_OK;
+}
+
+const char *wf_svm_input_name(const wf_svm_request *request)
+{
+    const wf_documents *d = &request->documents;
+    if (d->n_paths != 1) return "the documents";
+    return strcmp(*d->paths, "-") == 0 ? "standard input" : *d->paths;
+}
+
+uint64_t wf_svm_input_bytes(const wf_svm_request *request)
+{
+    const wf_documents *d = &request->documents;
+    uint64_t n_bytes = d->starts ? 8 * (d->starts[d->n_rows] - d->starts[0]) : 0;
+    for (size_t i = 0; d->texts && i < d->n_rows; i++)
+        n_bytes += d->texts[i] ? strlen(d->texts[i]) : 0;
+
+    wf_paths files = {0};
+    if (wf_paths_expand(d->paths, d->n_paths, &files, NULL) == WF_OK)
+        n_bytes += wf_input_total_bytes(&files);
+    wf_paths_free(&files);
+    return n_bytes;
+}
+
+static wf_status list_rows(reader *r, wf_svm_chunk *chunk, wf_error *err)
+{
+    const wf_documents *d = &r->request->documents;
+    chunk->file = wf_svm_input_name(r->request);
+    chunk->input = d->texts ? WF_SVM_TEXT : WF_SVM_NUMBERS;
+    for (int i = 0; i < CHUNK_RECORDS && r->n_read < d->n_rows; i++)
+        WF_TRY(wf_buffer_append(&chunk->records, &(wf_svm_record){.line = ++r->n_read},
+                                sizeof(wf_svm_record), err));
+    return WF_OK;
+}
+
+static wf_status open_file(reader *r, wf_error *err)
+{
+    const wf_svm_request *request = r->request;
+    const wf_documents *d = &request->documents;
+    const wf_document_hints hints = {
+        .names_columns = d->text_columns || d->label_column || d->id_column,
+        .expects_text = !request->learns && request->vocabulary->input == WF_SVM_TEXT};
+    return wf_document_file_open(wf_paths_get(&r->paths, r->n_opened++), &request->columns, hints,
+                                 &r->file, err);
+}
+
+static void close_file(reader *r)
+{
+    if (r->file.has_header && r->file.n_claimed != r->file.n_records) {
+        r->miscounted_file = wf_input_name(r->file.in);
+        r->n_claimed = r->file.n_claimed;
+        r->n_found = r->file.n_records;
+    }
+    r->n_read += wf_input_offset(r->file.in);
+    wf_document_file_free(&r->file);
+}
+
+static wf_status read_records(reader *r, wf_svm_chunk *chunk, wf_error *err)
+{
+    chunk->file = wf_input_name(r->file.in);
+    chunk->parse = r->file.parse;
+    chunk->input = r->file.has_header                ? WF_SVM_NUMBERS_FROM_0
+                   : chunk->parse == wf_parse_libsvm ? WF_SVM_NUMBERS
+                                                     : WF_SVM_TEXT;
+    for (int i = 0; i < CHUNK_RECORDS && chunk->text.size < CHUNK_BYTES; i++) {
+        wf_svm_record record;
+        WF_TRY(wf_document_file_next(&r->file, &chunk->text, &record.line, err));
+        if (record.line == 0) {
+            close_file(r);
+            break;
+        }
+        record.end = chunk->text.size;
+        WF_TRY(wf_buffer_append(&chunk->records, &record, sizeof record, err));
+    }
+    return WF_OK;
+}
+
+/* It has no records only at the end. */
+static wf_status read_chunk(reader *r, wf_svm_chunk *chunk, wf_error *err)
+{
+    chunk->text.size = chunk->records.size = 0;
+    if (r->paths.count == 0) WF_TRY(list_rows(r, chunk, err));
+    while (chunk->records.size == 0 && (r->file.in || r->n_opened < r->paths.count))
+        WF_TRY(r->file.in ? read_records(r, chunk, err) : open_file(r, err));
+
+    const bool is_text = chunk->input == WF_SVM_TEXT;
+    if (chunk->records.size == 0 || r->request->learns ||
+        is_text == (r->request->vocabulary->input == WF_SVM_TEXT))
+        return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT, "%s: this is %s, but the model was trained on %s",
+                   chunk->file, is_text ? "text" : "numbered features",
+                   is_text ? "numbered features" : "text");
+}
+
+static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
+{
+    for (set->count = 0; set->count < r->set_capacity; set->count++) {
+        WF_TRY(read_chunk(r, &set->chunks[set->count], err));
+        if (set->chunks[set->count].records.size == 0) break;
+    }
+    return WF_OK;
+}
+
+static wf_status check_chunk(reader *r, const wf_svm_chunk *chunk, wf_error *err)
+{
+    const wf_svm_request *request = r->request;
+    wf_bad_bytes_add(&r->bad, chunk->bad.count, chunk->file, chunk->bad.first_line);
+    if (chunk->spaced_line && request->learns && !request->documents.label_separators &&
+        !request->documents.label_map && !r->has_warned_of_spaces) {
+        wf_say(r->host, WF_WARNING,
+               "%s:%" PRIu64 ": a label holds a space, which becomes _; if spaces part the labels, "
+               "say so with label-separators",
+               chunk->file, chunk->spaced_line);
+        r->has_warned_of_spaces = true;
+    }
+    return wf_pass_on(&chunk->error, err);
+}
+
+static wf_status read_all(reader *r, const char *stage, wf_svm_chunk_fn *on_chunk, void *user,
+                          wf_error *err)
+{
+    const wf_documents *d = &r->request->documents;
+    const double began = wf_now();
+    WF_TRY(wf_paths_expand(d->paths, d->n_paths, &r->paths, err));
+    wf_progress progress = {.stage = stage,
+                            .unit = d->n_paths ? "bytes" : "documents",
+                            .total = d->n_paths ? wf_input_total_bytes(&r->paths) : d->n_rows};
+
+    WF_TRY(read_set(r, &r->sets[0], err));
+    for (int turn = 0; r->sets[turn].count > 0; turn ^= 1) {
+        const chunk_set *set = &r->sets[turn];
+        progress.done = r->n_read + (r->file.in ? wf_input_offset(r->file.in) : 0);
+        if (progress.done != progress.total)
+            WF_TRY(wf_tell_progress(r->host, progress, began, err));
+
+        wf_error reading = {WF_OK};
+#pragma omp parallel for schedule(dynamic) num_threads(r->host->n_threads)
+        for (int i = -1; i < set->count; i++) {
+            if (i < 0)
+                reading.status = read_set(r, &r->sets[turn ^ 1], &reading);
+            else
+                wf_svm_parse_chunk(&set->chunks[i], r->request);
+        }
+        for (int i = 0; i < set->count; i++) {
+            WF_TRY(check_chunk(r, &set->chunks[i], err));
+            WF_TRY(on_chunk(user, &set->chunks[i], err));
+        }
+        WF_TRY(wf_pass_on(&reading, err));
+    }
+    progress.done = progress.total = r->n_read;
+    WF_TRY(wf_tell_progress(r->host, progress, began, err));
+
+    wf_bad_bytes_warn(&r->bad, r->host);
+    if (r->miscounted_file)
+        wf_say(r->host, WF_WARNING, "%s: its header says %" PRIu64 " rows, but it has %" PRIu64,
+               r->miscounted_file, r->n_claimed, r->n_found);
+    return WF_OK;
+}
+
+wf_status wf_svm_read(const wf_host *host, const wf_svm_request *request, const char *stage,
+                      wf_svm_chunk_fn *on_chunk, void *user, wf_error *err)
+{
+    const int capacity = WF_MIN(CHUNKS_PER_THREAD * host->n_threads, MAX_CHUNKS);
+    wf_svm_chunk *chunks = calloc(2 * (size_t)capacity, sizeof *chunks);
+    if (!chunks) return wf_fail_memory(err);
+    reader r = {host, request, capacity, {{chunks}, {chunks + capacity}}};
+
+    wf_range_push("read documents");
+    const wf_status st = read_all(&r, stage, on_chunk, user, err);
+    wf_range_pop();
+
+    for (int i = 0; i < 2 * capacity; i++)
+        wf_svm_chunk_free(&chunks[i]);
+    free(chunks);
+    wf_document_file_free(&r.file);
+    wf_paths_free(&r.paths);
+    return st;
+}

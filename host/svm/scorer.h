@@ -1,0 +1,55 @@
+/* Scoring a stream of rows on a device, in batches. While one batch is copied and scored on its own
+ * stream, the host fills the other. Results come back in the order of the rows. */
+#pragma once
+
+#include "svm/chunk.h"
+#include "svm/decide.h"
+#include "svm/twin.h"
+
+/* Gets a row's id and label names, once the decider holds its tags. */
+typedef wf_status wf_svm_tagged_fn(void *user, const wf_svm_decider *decider, const char *id,
+                                   wf_span labels, wf_error *err);
+
+enum { WF_SVM_BEGAN, WF_SVM_COPIED, WF_SVM_SCORED, WF_SVM_FETCHED, WF_SVM_N_EVENTS };
+
+typedef struct wf_svm_batch {
+    wf_twin starts;
+    wf_twin columns;
+    wf_twin values;
+    wf_twin results; /* Verdicts or products. */
+    uint32_t n_rows;
+    bool has_values;
+    bool is_queued;
+    wf_buffer names; /* For each row: the sizes of its id and its labels, and then those. */
+    wf_event *events[WF_SVM_N_EVENTS];
+    wf_cusparse *cusparse;
+} wf_svm_batch;
+
+typedef struct wf_svm_scorer {
+    wf_svm_decider *decider;
+    wf_svm_tagged_fn *on_tagged;
+    void *user;
+
+    wf_device *device;
+    wf_svm_scoring scoring;
+    uint32_t max_rows;
+    size_t max_entries;
+    size_t result_bytes; /* Of one row. */
+    wf_svm_batch batches[WF_N_STREAMS];
+    int n_batches;
+    int filling;
+
+    uint64_t n_rows;
+    double copy_seconds;
+    double score_seconds;
+    double host_seconds; /* Spent queuing, waiting and delivering. */
+} wf_svm_scorer;
+
+/* Its first three fields must be set, and the rest zero. Close it even on failure. */
+wf_status wf_svm_scorer_open(wf_svm_scorer *scorer, wf_arena *arena, bool overlaps, wf_error *err);
+void wf_svm_scorer_close(wf_svm_scorer *scorer);
+
+wf_status wf_svm_scorer_add(wf_svm_scorer *scorer, const wf_svm_chunk *chunk, wf_error *err);
+
+/* Delivers all the rows that are left. */
+wf_status wf_svm_scorer_flush(wf_svm_scorer *scorer, wf_error *err);

@@ -1,0 +1,162 @@
+#include "svm/solver.h"
+
+#include "core/size.h"
+
+#define TILES_PER_PLANNER                                                                          \
+    16 /* Enough warps to fill a multiprocessor, or tasks to balance threads. */
+
+static void reserve(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
+{
+    const wf_svm_dataset *data = s->data;
+    wf_svm_pass *pass = &s->pass;
+    const size_t n_rows = data->n_rows, n_labels = n_tiles * pass->width;
+    pass->rows = (wf_sparse){
+        wf_arena_view(arena, WF_FOR_INPUT, data->starts.data, data->starts.size),
+        wf_arena_view(arena, WF_FOR_INPUT, data->columns.data, data->columns.size),
+        wf_arena_view(arena, WF_FOR_INPUT, data->values.data, data->values.size), data->n_rows};
+    pass->norms = wf_arena_view(arena, WF_FOR_INPUT, data->norms, n_rows * sizeof(float));
+    s->order = wf_take_twin(arena, WF_FOR_PLANS, n_rows, sizeof(uint32_t));
+    s->problems = wf_take_twin(arena, WF_FOR_WORKSPACE, n_labels, sizeof(wf_svm_problem));
+    s->weights = wf_take_twin(arena, WF_FOR_MODEL, n_labels * pass->n_columns, sizeof(float));
+    s->marks = wf_take_twin(arena, WF_FOR_WORKSPACE, n_tiles * n_rows, sizeof(wf_svm_marks));
+    pass->alphas = wf_arena_take(arena, WF_FOR_WORKSPACE, n_labels * n_rows, sizeof(float));
+    pass->order = s->order.device;
+    pass->problems = s->problems.device;
+    pass->weights = s->weights.device;
+    pass->marks = s->marks.device;
+    s->wave_labels = (uint32_t)n_labels;
+}
+
+static size_t measure(wf_svm_solver *s, size_t n_tiles)
+{
+    wf_arena arena = {.device = s->device, .only_measures = true};
+    reserve(s, &arena, n_tiles);
+    return wf_arena_total(&arena);
+}
+
+wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dataset *data,
+                             uint32_t n_columns, uint32_t n_labels, const wf_svm_options *opts,
+                             wf_error *err)
+{
+    wf_device *device = arena->device;
+    *s = (wf_svm_solver){
+        data, opts, device,
+        .pass = {.n_columns = n_columns, .width = device->svm->tile_width(n_labels)}};
+    const size_t least_bytes = measure(s, 1), tile_bytes = measure(s, 2) - least_bytes;
+    if (least_bytes > arena->budget_bytes)
+        return wf_fail(err, WF_ERR_MEMORY,
+                       "%s: needs at least %zu bytes (%s) to train on these documents, but %zu "
+                       "bytes (%s) are free",
+                       device->info.id, least_bytes, wf_phrase_bytes(least_bytes).text,
+                       arena->budget_bytes, wf_phrase_bytes(arena->budget_bytes).text);
+
+    /* Half of what is left: where the device is the host, the model is there too. */
+    const size_t n_fitting = 1 + (arena->budget_bytes - least_bytes) / 2 / tile_bytes;
+    const size_t n_useful =
+        WF_MIN(wf_div_up(n_labels, s->pass.width), (size_t)TILES_PER_PLANNER * device->n_planners);
+    reserve(s, arena, WF_MIN(n_fitting, n_useful));
+    return wf_device_status(device, err);
+}
+
+uint32_t wf_svm_fold_of(const wf_svm_solver *s, uint32_t row)
+{
+    return (uint32_t)wf_permute(row, s->data->n_rows, s->opts->seed) % WF_SVM_FOLDS;
+}
+
+static void mark_positives(wf_svm_solver *s)
+{
+    const wf_sparse labels = wf_svm_row_labels(s->data);
+    const size_t width = s->pass.width;
+    wf_svm_marks *marks = s->marks.host;
+    const size_t n_bytes = (size_t)s->pass.n_tiles * labels.n_rows * sizeof *marks;
+    memset(marks, 0, n_bytes);
+    for (uint32_t row = 0; row < labels.n_rows; row++) {
+        for (uint64_t at = labels.starts[row]; at < labels.starts[row + 1]; at++) {
+            const uint32_t own = labels.columns[at] - s->first_label;
+            if (own < s->n_labels)
+                marks[own / width * labels.n_rows + row].positive |= (uint16_t)(1 << own % width);
+        }
+    }
+    wf_twin_upload(s->device, WF_STREAM_0, s->marks, n_bytes);
+}
+
+static wf_svm_problem pose_problem(const wf_svm_solver *s, uint32_t label)
+{
+    const double n_rows = s->data->n_rows, n_positive = s->data->n_positives[label];
+    const bool is_balanced = s->opts->class_weight == WF_SVM_BALANCED && n_positive < n_rows;
+    const double positive_share = is_balanced ? n_positive / n_rows : 0.5;
+    return wf_svm_new_problem((float)(s->opts->cost / (2 * positive_share)),
+                              (float)(s->opts->cost / (2 - 2 * positive_share)),
+                              s->opts->loss == WF_SVM_SQUARED_HINGE);
+}
+
+void wf_svm_solver_start(wf_svm_solver *s, uint32_t first_label, uint32_t n_labels, uint32_t fold)
+{
+    wf_device *device = s->device;
+    wf_svm_pass *pass = &s->pass;
+    s->first_label = first_label;
+    s->n_labels = n_labels;
+    s->n_passes = pass->n_visits = 0;
+    pass->n_tiles = (uint32_t)wf_div_up(n_labels, pass->width);
+    for (uint32_t row = 0; row < pass->rows.n_rows; row++)
+        if (fold == WF_SVM_NO_FOLD || wf_svm_fold_of(s, row) != fold)
+            ((uint32_t *)s->order.host)[pass->n_visits++] = row;
+
+    const size_t n_lanes = (size_t)pass->n_tiles * pass->width;
+    wf_svm_problem *problems = s->problems.host;
+    for (uint32_t i = 0; i < n_lanes; i++)
+        problems[i] =
+            i < n_labels ? pose_problem(s, first_label + i) : (wf_svm_problem){.is_solved = true};
+    wf_twin_upload(device, WF_STREAM_0, s->problems, n_lanes * sizeof *problems);
+    mark_positives(s);
+    device->runtime->fill(device, WF_STREAM_0, pass->weights, 0,
+                          n_lanes * pass->n_columns * sizeof(float));
+    device->runtime->fill(device, WF_STREAM_0, pass->alphas, 0,
+                          n_lanes * pass->rows.n_rows * sizeof(float));
+}
+
+/* Fisher and Yates's. wf_permute would cost more than a late pass, which visits few rows. */
+static void shuffle(uint32_t *order, uint32_t n, uint64_t seed, uint32_t pass)
+{
+    const uint32_t key = wf_philox((wf_bits){{pass}}, seed).word[0];
+    for (uint32_t i = 1; i < n; i++) {
+        const uint32_t other = wf_below(wf_wang_hash(key + i), i + 1), row = order[i];
+        order[i] = order[other];
+        order[other] = row;
+    }
+}
+
+wf_status wf_svm_solver_pass(wf_svm_solver *s, wf_error *err)
+{
+    wf_device *device = s->device;
+    shuffle(s->order.host, s->pass.n_visits, s->opts->seed, s->n_passes++);
+    wf_twin_upload(device, WF_STREAM_0, s->order, s->pass.n_visits * sizeof(uint32_t));
+    device->svm->pass(device, WF_STREAM_0, &s->pass);
+    wf_twin_download(device, WF_STREAM_0, s->problems, s->n_labels * sizeof(wf_svm_problem));
+    return wf_device_drain(device, err);
+}
+
+wf_status wf_svm_solver_fetch(wf_svm_solver *s, wf_matrix weights, int n_threads, wf_error *err)
+{
+    enum { BLOCK = 64 }; /* Columns, whose rows then stay in cache for all the tiles. */
+    const size_t width = s->pass.width, n_columns = s->pass.n_columns;
+    wf_twin_download(s->device, WF_STREAM_0, s->weights,
+                     s->pass.n_tiles * n_columns * width * sizeof(float));
+    WF_TRY(wf_device_drain(s->device, err));
+
+    int has_bad = 0;
+#pragma omp parallel for reduction(| : has_bad) num_threads(n_threads)
+    for (size_t first = 0; first < n_columns; first += BLOCK) {
+        for (size_t i = 0; i < s->n_labels; i++) {
+            const float *own =
+                (const float *)s->weights.host + i / width * n_columns * width + i % width;
+            for (size_t column = first; column < WF_MIN(first + BLOCK, n_columns); column++) {
+                wf_row(weights, (uint32_t)column)[s->first_label + i] = own[column * width];
+                has_bad |= !isfinite(own[column * width]);
+            }
+        }
+    }
+    if (!has_bad) return WF_OK;
+    return wf_fail(err, WF_ERR_DIVERGED,
+                   "training overflowed; scale the features, or lower the cost (c)");
+}

@@ -1,0 +1,217 @@
+/* wf_svm_train: its options, and the waves, folds and passes of a run. */
+#include "core/bounds.h"
+#include "core/options.h"
+#include "core/size.h"
+#include "io/label_map.h"
+#include "svm/thresholds.h"
+#include "train/report.h"
+
+#include <stdlib.h>
+
+#define FLOPS_PER_ENTRY 40 /* For each label: a usual number of passes, most of them partial. */
+
+static const wf_svm_options defaults = {
+    .size = sizeof defaults, .epochs = 1000, .seed = 1, .cost = 1};
+
+void wf_svm_options_init(wf_svm_options *opts, size_t size)
+{
+    wf_options_init(opts, size, &defaults, sizeof defaults);
+}
+
+static wf_status read_options(const wf_svm_options *given, wf_svm_options *opts, wf_error *err)
+{
+    *opts = defaults;
+    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_svm_options, cost), given, err));
+    WF_TRY(wf_check_range("loss", opts->loss, 0, WF_SVM_HINGE, err));
+    WF_TRY(wf_check_range("features", opts->features, 0, WF_SVM_BINARY, err));
+    WF_TRY(wf_check_range("class-weight", opts->class_weight, 0, WF_SVM_BALANCED, err));
+    WF_TRY(wf_check_range("tune-thresholds", opts->tune_thresholds, 0, 1, err));
+    WF_TRY(wf_check_range("epochs", opts->epochs, 1, WF_MAX_EPOCHS, err));
+    return wf_check_range("the cost (c)", opts->cost, 1e-15, 1e15, err);
+}
+
+typedef struct task {
+    wf_svm_options opts;
+    wf_svm_dataset data;
+    double read_seconds;
+} task;
+
+typedef struct run {
+    const wf_host *host;
+    const task *task;
+    wf_svm *svm;
+    wf_svm_solver solver;
+    uint32_t n_labels; /* To train. */
+    wf_matrix held_out;
+
+    double began;
+    uint64_t n_done; /* Problems, those of folds included. */
+    double *losses;
+    uint32_t n_epochs;
+    double objective;
+    uint32_t n_unsolved;
+    uint32_t first_unsolved;
+} run;
+
+/* The wave's losses, each a mean over the rows, and how many of its problems are solved. */
+static double sum_losses(const wf_svm_solver *solver, uint32_t *n_solved)
+{
+    const wf_svm_problem *problems = solver->problems.host;
+    double sum = 0;
+    *n_solved = 0;
+    for (uint32_t i = 0; i < solver->n_labels; i++) {
+        sum += problems[i].active_loss + problems[i].parked_loss;
+        *n_solved += problems[i].is_solved;
+    }
+    return sum / WF_MAX(solver->pass.n_visits, 1);
+}
+
+/* Leaves the wave's weights in the model. */
+static wf_status solve(run *r, uint32_t first_label, uint32_t n_labels, uint32_t fold,
+                       wf_error *err)
+{
+    const wf_svm_options *opts = &r->task->opts;
+    const bool is_final = fold == WF_SVM_NO_FOLD;
+    wf_svm_solver *solver = &r->solver;
+    wf_svm_solver_start(solver, first_label, n_labels, fold);
+    for (uint32_t epoch = 0, n_solved = 0; n_solved < n_labels; epoch++) {
+        WF_TRY(wf_svm_solver_pass(solver, err));
+        const double loss = sum_losses(solver, &n_solved);
+        if (epoch + 1 == opts->epochs) n_solved = n_labels;
+
+        /* A wave that ends keeps its loss through the epochs that others go on for. */
+        for (uint32_t i = epoch; is_final && i < (n_solved < n_labels ? epoch + 1 : opts->epochs);
+             i++)
+            r->losses[i] += loss / r->n_labels;
+        const wf_progress progress = {.stage = "train",
+                                      .unit = "models",
+                                      .done = r->n_done + n_solved,
+                                      .total = (uint64_t)r->n_labels *
+                                               (opts->tune_thresholds ? WF_SVM_FOLDS + 1 : 1),
+                                      .epoch = epoch + 1,
+                                      .epochs = opts->epochs,
+                                      .loss = loss / n_labels,
+                                      .epoch_done = is_final};
+        WF_TRY(wf_tell_progress(r->host, progress, r->began, err));
+    }
+    r->n_done += n_labels;
+    return wf_svm_solver_fetch(solver, r->svm->weights, r->host->n_threads, err);
+}
+
+static wf_status train_wave(run *r, uint32_t first_label, uint32_t n_labels, wf_error *err)
+{
+    wf_svm_solver *solver = &r->solver;
+    if (r->task->opts.tune_thresholds) {
+        for (uint32_t fold = 0; fold < WF_SVM_FOLDS; fold++) {
+            WF_TRY(solve(r, first_label, n_labels, fold, err));
+            wf_svm_score_fold(solver, fold, r->svm->weights, r->held_out, r->host->n_threads);
+        }
+        WF_TRY(wf_svm_choose_thresholds(solver, r->held_out, r->svm->thresholds, err));
+    }
+    WF_TRY(solve(r, first_label, n_labels, WF_SVM_NO_FOLD, err));
+
+    const wf_svm_problem *problems = solver->problems.host;
+    r->n_epochs = WF_MAX(r->n_epochs, solver->n_passes);
+    for (uint32_t i = 0; i < n_labels; i++) {
+        r->objective += problems[i].dual;
+        if (!problems[i].is_solved && r->n_unsolved++ == 0) r->first_unsolved = first_label + i;
+    }
+    return WF_OK;
+}
+
+static void mirror_first_label(wf_svm *svm)
+{
+    for (uint32_t row = 0; row <= svm->weights.n_rows; row++)
+        wf_row(svm->weights, row)[1] = -wf_row(svm->weights, row)[0];
+    svm->thresholds[1] = -svm->thresholds[0];
+}
+
+static void fill_report(const run *r, wf_report *report)
+{
+    const wf_svm_dataset *data = &r->task->data;
+    report->n_epochs = r->n_epochs;
+    wf_figures_add(&report->seconds, "train", wf_now() - r->began);
+    wf_figures_add(&report->seconds, "read", r->task->read_seconds);
+    wf_figures_add(&report->figures, "documents", data->n_rows);
+    wf_figures_add(&report->figures, "features", r->svm->vocabulary.count);
+    wf_figures_add(&report->figures, "labels", r->svm->labels.count);
+    wf_figures_add(&report->figures, "epochs", r->n_epochs);
+    wf_figures_add(&report->figures, "unconverged", r->n_unsolved);
+    wf_figures_add(&report->figures, "dual_objective", r->objective);
+    if (r->n_unsolved == 0) return;
+    const wf_span name = wf_keys_get(&r->svm->labels, r->first_unsolved);
+    wf_say(
+        r->host, WF_WARNING,
+        "%u of %u models, such as that of %s, did not converge in %u epochs, and may be far from "
+        "the optimum; scale the features, lower the cost (c), or allow more epochs",
+        r->n_unsolved, r->n_labels, wf_phrase_quote(name.data, name.size).text, r->n_epochs);
+}
+
+static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *arena,
+                                 wf_report *report, void *out, wf_error *err)
+{
+    run r = {&ctx->host, given, out, .began = wf_now(), .losses = report->losses};
+    const wf_svm_dataset *data = &r.task->data;
+    memset(r.losses, 0, report->n_epochs * sizeof *r.losses);
+    r.n_labels = data->is_two_class ? 1 : r.svm->labels.count;
+    WF_TRY(wf_svm_solver_init(&r.solver, arena, data, r.svm->vocabulary.count + 1, r.n_labels,
+                              &r.task->opts, err));
+    const uint32_t step = r.solver.wave_labels;
+    if (r.task->opts.tune_thresholds)
+        r.held_out = (wf_matrix){
+            wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, data->n_rows, step * sizeof(float)),
+            data->n_rows, step, step};
+
+    wf_status st = wf_device_status(arena->device, err);
+    wf_range_push("train");
+    for (uint32_t first = 0; st == WF_OK && first < r.n_labels; first += step)
+        st = train_wave(&r, first, WF_MIN(step, r.n_labels - first), err);
+    wf_range_pop();
+    WF_TRY(st);
+    if (data->is_two_class) mirror_first_label(r.svm);
+    fill_report(&r, report);
+    return WF_OK;
+}
+
+static wf_status read_and_train(wf_context *ctx, const wf_documents *documents, task *t,
+                                wf_svm *svm, wf_report **report, wf_error *err)
+{
+    const double began = wf_now();
+    wf_svm_request request;
+    WF_TRY(wf_svm_make_request(documents, wf_svm_columns(svm), true, &request, err));
+    const wf_documents *d = &request.documents;
+    if (d->label_map && !d->label_separators)
+        request.columns.label_separators = ";|"; /* MeSH's names hold commas. */
+    WF_TRY(wf_svm_keep_columns(svm, request.columns, err));
+    if (d->label_map) WF_TRY(wf_label_map_read(d->label_map, &svm->label_map, err));
+    svm->label_depth = d->label_depth;
+    svm->vocabulary.weighting = t->opts.features;
+    svm->loss = t->opts.loss;
+    WF_TRY(wf_svm_dataset_read(&ctx->host, request, svm, &t->data, err));
+    t->read_seconds = wf_now() - began;
+
+    /* One label is a serial job, at which a GPU is slower than any CPU. */
+    const double n_labels = svm->labels.count < 32 ? 0 : svm->labels.count;
+    const double n_flops = FLOPS_PER_ENTRY * n_labels *
+                           (double)WF_N_ITEMS(uint32_t, t->data.columns) *
+                           (t->opts.tune_thresholds ? WF_SVM_FOLDS : 1);
+    return wf_run_training(ctx, n_flops, t->opts.epochs, train_on_device, t, svm, report, err);
+}
+
+wf_status wf_svm_train(wf_context *ctx, const wf_documents *documents, const wf_svm_options *opts,
+                       wf_svm **out, wf_report **report, wf_error *err)
+{
+    *out = NULL;
+    if (report) *report = NULL;
+    task t = {0};
+    WF_TRY(read_options(opts, &t.opts, err));
+    wf_svm *svm = calloc(1, sizeof *svm);
+    if (!svm) return wf_fail_memory(err);
+    const wf_status st = read_and_train(ctx, documents, &t, svm, report, err);
+    wf_svm_dataset_free(&t.data);
+    if (st == WF_OK)
+        *out = svm;
+    else
+        wf_svm_free(svm);
+    return st;
+}
