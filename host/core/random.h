@@ -11,6 +11,8 @@ typedef enum wf_purpose {
     WF_DRAW_KEEP = 0,
     WF_DRAW_WIDTH = 1,
     WF_DRAW_NEGATIVE = 2,
+    WF_DRAW_POINT = 3,
+    WF_DRAW_GENERATED = 4,
 } wf_purpose;
 
 typedef struct wf_bits {

@@ -10,10 +10,24 @@ typedef struct wf_figures {
     size_t count;
 } wf_figures;
 
+/* Enough for any run, if each point is a fifth further into it than the last. */
+#define WF_TRACE_POINTS 256
+
+/* The loss against time, for a trainer that knows the least possible. Otherwise it is empty. */
+typedef struct wf_trace {
+    const char *family; /* A literal, which runs of one method share. */
+    char name[64];
+    double floor;
+    double seconds[WF_TRACE_POINTS];
+    double excess[WF_TRACE_POINTS]; /* Over the floor. */
+    size_t count;
+} wf_trace;
+
 struct wf_report {
     wf_device_info device;
     wf_figures seconds;
     wf_figures figures;
+    wf_trace trace;
     size_t n_epochs;
     double losses[];
 };

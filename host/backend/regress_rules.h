@@ -1,0 +1,93 @@
+/* The rules of regression that both backends share. They store nothing. */
+#pragma once
+
+#include "backend/regress.h"
+#include "core/random.h"
+#include "core/size.h"
+
+/* ---- Terms ----------------------------------------------------------------------------------- */
+
+static inline WF_HD double wf_term_value(wf_term term, const double *row)
+{
+    const double base = (row[term.column] - term.centre) * term.inverse_scale;
+    double value = 1;
+    for (uint32_t i = 0; i < term.power; i++)
+        value *= base;
+    return value;
+}
+
+/* A term's values in many rows. With the power known, the compiler makes vectors of the loop. */
+static inline void wf_term_values(wf_term term, const double *rows, size_t row_size, size_t n_rows,
+                                  double *__restrict values)
+{
+#define WF_WITH_POWER(known)                                                                       \
+    for (size_t i = 0; term.power == (known) && i < n_rows; i++)                                   \
+    values[i] = wf_term_value(term, rows + i * row_size)
+    WF_WITH_POWER(0);
+    WF_WITH_POWER(1);
+    WF_WITH_POWER(2);
+    WF_WITH_POWER(3);
+    WF_WITH_POWER(WF_MAX(term.power, 4));
+}
+
+/* ---- Steps ----------------------------------------------------------------------------------- */
+
+/* The points whose mean gradient makes one step. */
+static inline WF_HD double wf_descent_step_points(const wf_descent *descent)
+{
+    return (double)descent->n_draws *
+           (descent->design == WF_REGRESS_SAMPLES ? descent->n_workers : 1);
+}
+
+/* Weights move by this times the sum of miss x terms over those points: the gradient of a square
+ * has the factor 2. A rate that falls as 1 / step averages the noise away. */
+static inline WF_HD double wf_descent_gain(const wf_descent *descent, uint64_t step)
+{
+    const double n_late = WF_MAX((double)step - descent->n_steady_steps, 0.0);
+    const double n_points = WF_MAX(wf_descent_step_points(descent), 1.0);
+    return -2 * descent->rate / ((1 + descent->rate * n_late) * n_points);
+}
+
+/* ---- Which points a worker meets ------------------------------------------------------------- */
+
+#define WF_NO_POINT UINT32_MAX
+
+/* Where a worker's share of n things starts. Shares differ in size by at most 1. */
+static inline WF_HD uint32_t wf_share_start(uint32_t n, uint32_t worker, uint32_t n_workers)
+{
+    return (uint32_t)((uint64_t)n * worker / n_workers);
+}
+
+/* A worker's draw number i is word i % 4 at position i / 4 of these. */
+static inline WF_HD wf_draws wf_descent_draws(const wf_descent *descent, uint32_t worker)
+{
+    const wf_draws draws = {descent->seed, worker, WF_DRAW_POINT};
+    return draws;
+}
+
+static inline WF_HD uint64_t wf_descent_key(const wf_descent *descent, uint32_t worker,
+                                            uint64_t shuffle)
+{
+    return descent->seed * 0x9E3779B97F4A7C15u + (shuffle << 32) + worker;
+}
+
+/* The point at a place in a worker's shuffled copy. */
+static inline WF_HD uint32_t wf_copied_point(const wf_descent *descent, uint32_t worker,
+                                             uint32_t place)
+{
+    return (uint32_t)wf_permute(place, descent->n_points, wf_descent_key(descent, worker, 0));
+}
+
+/* The parts are shares of the first worker's shuffle, and each is swept in a new order in every
+ * epoch. A worker with one of the smaller parts has no point for an epoch's last step. */
+static inline WF_HD uint32_t wf_partition_point(const wf_descent *descent, uint32_t worker,
+                                                uint64_t step)
+{
+    const uint32_t n = descent->n_points, n_workers = descent->n_workers;
+    const uint32_t start = wf_share_start(n, worker, n_workers);
+    const uint32_t size = wf_share_start(n, worker + 1, n_workers) - start;
+    const uint64_t epoch_steps = wf_div_up(n, n_workers), place = step % epoch_steps;
+    if (place >= size) return WF_NO_POINT;
+    const uint64_t key = wf_descent_key(descent, worker, step / epoch_steps + 1);
+    return wf_copied_point(descent, 0, start + (uint32_t)wf_permute(place, size, key));
+}

@@ -1,0 +1,51 @@
+/* warpfit regress predict */
+#include "cli/regress.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Not through cJSON, whose tree would take ten times the memory of the numbers. */
+static void print_predictions(const double *y, size_t n_rows, bool as_json)
+{
+    if (as_json) fputs("{\"predictions\":[", stdout);
+    for (size_t i = 0; i < n_rows; i++) {
+        if (as_json && i > 0) putchar(',');
+        if (isfinite(y[i]))
+            printf("%.15g", y[i]);
+        else
+            fputs(as_json ? "null" : "NA", stdout);
+        if (!as_json) putchar('\n');
+    }
+    if (as_json) puts("]}");
+}
+
+int cli_regress_predict(int argc, char **argv)
+{
+    cli_run run;
+    cli_run_init(&run);
+    const char *x = NULL;
+    const cli_flag flags[] = {
+        {"x", CLI_TEXT, &x, "COLS", "the inputs, if this table names them differently"},
+        {0},
+    };
+    const cli_syntax syntax = {
+        .usage = "regress predict MODEL TABLE",
+        .about = "Prints a prediction for each row of a table; NA if the row lacks a value.",
+        .min_arguments = 2,
+        .max_arguments = 2,
+        .tables = {flags, run.device_flags, run.output_flags},
+    };
+    const cli_arguments args = cli_parse(&syntax, argc, argv);
+
+    wf_regressor *model = NULL;
+    double *y = NULL;
+    size_t n_rows = 0;
+    wf_status st = cli_run_start(&run);
+    if (st == WF_OK) st = wf_regressor_load(args.items[0], &model, &run.err);
+    if (st == WF_OK)
+        st = wf_regressor_predict_table(run.ctx, model, args.items[1], x, &y, &n_rows, &run.err);
+    if (st == WF_OK) print_predictions(y, n_rows, run.wants_json);
+    free(y);
+    wf_regressor_free(model);
+    return cli_run_finish(&run, st);
+}

@@ -1,0 +1,120 @@
+/* The results of warpfit regress, as tables or as JSON. */
+#include "cli/print.h"
+#include "cli/regress.h"
+
+#include <math.h>
+#include <string.h>
+
+static double find(const wf_figure *figures, size_t n, const char *name)
+{
+    for (size_t i = 0; i < n; i++)
+        if (strcmp(figures[i].name, name) == 0) return figures[i].value;
+    return NAN;
+}
+
+double cli_fit_figure(const cli_fit *fit, const char *name)
+{
+    size_t n;
+    const wf_figure *figures = wf_report_figures(fit->report, &n);
+    return find(figures, n, name);
+}
+
+static double milliseconds(const cli_fit *fit, const char *stage)
+{
+    size_t n;
+    const wf_figure *seconds = wf_report_seconds(fit->report, &n);
+    return 1e3 * find(seconds, n, stage);
+}
+
+static const char *design_name(const cli_fit *fit, char name[static 16])
+{
+    const char *at = CLI_DESIGNS;
+    for (unsigned i = 0; i < fit->opts.design; i++)
+        at += strcspn(at, "|") + 1;
+    snprintf(name, 16, "%.*s", (int)strcspn(at, "|"), at);
+    return name;
+}
+
+static cJSON *json_of_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
+{
+    size_t n;
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "device", wf_report_device(report));
+    const double *losses = wf_report_losses(report, &n);
+    cJSON_AddItemToObject(object, "loss", cJSON_CreateDoubleArray(losses, (int)n));
+
+    cJSON *seconds = cJSON_AddObjectToObject(object, "seconds");
+    cli_json_add_figures(seconds, stages, n_stages);
+    const wf_figure *figures = wf_report_seconds(report, &n);
+    cli_json_add_figures(seconds, figures, n);
+    figures = wf_report_figures(report, &n);
+    cli_json_add_figures(object, figures, n);
+    return object;
+}
+
+static cJSON *json_of(const cli_fit *fit, const wf_figure *stages, size_t n_stages)
+{
+    size_t n;
+    char name[16];
+    cJSON *object = json_of_report(fit->report, stages, n_stages);
+    cJSON_AddStringToObject(object, "design", design_name(fit, name));
+    const wf_figure *plain = wf_regressor_coefficients(fit->model, false, &n);
+    const wf_figure *orthonormal = wf_regressor_coefficients(fit->model, true, &n);
+    cJSON *terms = cJSON_AddArrayToObject(object, "terms");
+    cJSON *plain_values = cJSON_AddArrayToObject(object, "coefficients");
+    cJSON *orthonormal_values = cJSON_AddArrayToObject(object, "orthonormal_coefficients");
+    for (size_t i = 0; i < n; i++) {
+        cJSON_AddItemToArray(terms, cJSON_CreateString(plain[i].name));
+        cJSON_AddItemToArray(plain_values, cJSON_CreateNumber(plain[i].value));
+        cJSON_AddItemToArray(orthonormal_values, cJSON_CreateNumber(orthonormal[i].value));
+    }
+    return object;
+}
+
+static void print_comparison(const cli_fit *fits, size_t n_fits)
+{
+    printf("%-9s %7s %7s %9s %8s %13s %9s %10s %10s %10s\n", "design", "workers", "samples",
+           "steps", "epochs", "mse", "excess", "shuffle ms", "compute ms", "communicate ms");
+    for (const cli_fit *fit = fits; fit < fits + n_fits; fit++) {
+        char name[16];
+        const double mse = cli_fit_figure(fit, "mse"), least = cli_fit_figure(fit, "exact_mse");
+        const double communication = milliseconds(fit, "communication");
+        printf("%-9s %7.0f %7.0f %9.0f %8.4g %13.8g %8.3g%% %10.3f %10.3f %14.3f\n",
+               design_name(fit, name), cli_fit_figure(fit, "workers"),
+               fmax(cli_fit_figure(fit, "samples"), 1), cli_fit_figure(fit, "steps"),
+               cli_fit_figure(fit, "epochs"), mse, mse > least ? 100 * (mse / least - 1) : 0,
+               milliseconds(fit, "shuffle"), milliseconds(fit, "descent") - communication,
+               communication);
+    }
+    putchar('\n');
+}
+
+static void print_model(const cli_fit *fit)
+{
+    size_t n;
+    const wf_figure *plain = wf_regressor_coefficients(fit->model, false, &n);
+    const wf_figure *orthonormal = wf_regressor_coefficients(fit->model, true, &n);
+    printf("%17s %17s  %s\n", "coefficient", "orthonormal", "term");
+    for (size_t i = 0; i < n; i++) {
+        printf("%17.10g %17.10g  ", plain[i].value, orthonormal[i].value);
+        for (const char *c = plain[i].name; *c; c++) /* A header's cell may have several lines. */
+            putchar((unsigned char)*c < ' ' ? ' ' : *c);
+        putchar('\n');
+    }
+    printf("\nmse %.8g over %.0f rows; exact least squares %.8g\n", cli_fit_figure(fit, "mse"),
+           cli_fit_figure(fit, "rows"), cli_fit_figure(fit, "exact_mse"));
+}
+
+void cli_print_fits(const cli_run *run, const cli_fit *fits, size_t n_fits, const cli_fit *best)
+{
+    if (!run->wants_json) {
+        if (n_fits > 1) print_comparison(fits, n_fits);
+        print_model(best);
+        return;
+    }
+    cJSON *object = json_of(best, run->stages, run->n_stages);
+    cJSON *runs = n_fits > 1 ? cJSON_AddArrayToObject(object, "runs") : NULL;
+    for (size_t i = 0; runs && i < n_fits; i++)
+        cJSON_AddItemToArray(runs, json_of(&fits[i], NULL, 0));
+    cli_print_json(object);
+}
