@@ -2,6 +2,8 @@
 
 #include "core/size.h"
 
+#include <endian.h>
+#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
@@ -73,31 +75,86 @@ char *wf_format_float(char *out, float value)
     return put_decimal(out, digits, power);
 }
 
-/* Clinger's fast path: a quotient of two exact doubles is correctly rounded. */
-static bool parse_short_decimal(wf_span text, double *value)
+/* The value of eight digits, of which the first is in the low byte (Lemire 2021). */
+static inline uint64_t eight_digits(uint64_t word)
 {
-    const char *at = text.data, *end = at + text.size, *dot = NULL;
-    const bool is_negative = at < end && *at == '-';
-    uint64_t digits = 0;
-    int n_digits = 0;
-    for (at += is_negative; at < end; at++) {
-        if (*at == '.' && !dot) {
-            dot = at;
-            continue;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
+/* Appends a run of digits to a number. */
+static inline const char *take_digits(const char *at, const char *end, uint64_t *number)
+{
+    for (; at < end && *at >= '0' && *at <= '9'; at++)
+        *number = *number * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+/* The same, a word at a time, for a run that may be long and whose length is hard to foresee. */
+static inline const char *take_many_digits(const char *at, const char *end, uint64_t *number)
+{
+    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word) ^ 0x3030303030303030u;
+        const uint64_t others = ((word + 0x7676767676767676u) | word) & 0x8080808080808080u;
+        if (others) {
+            const int n = __builtin_ctzll(others) / 8;
+            *number = *number * tens[n] + eight_digits(word << 8 << (56 - 8 * n));
+            return at + n;
         }
-        if (*at < '0' || *at > '9' || ++n_digits > 15) return false;
-        digits = 10 * digits + (uint64_t)(*at - '0');
+        *number = *number * 100000000 + eight_digits(word);
     }
-    const double size = (double)digits / powers_of_ten[dot ? end - dot - 1 : 0];
-    *value = is_negative ? -size : size;
-    return n_digits > 0;
+    return take_digits(at, end, number);
+}
+
+/* Clinger's fast path: a product or quotient of two exact numbers is correctly rounded. Digits too
+ * many for a double are exact in a long one, and rounding twice is safe unless it nears a tie. */
+static inline bool scale_exactly(uint64_t digits, int power, double *value)
+{
+    if (abs(power) > MAX_EXACT_POWER) return false;
+    if (digits >> DBL_MANT_DIG == 0) {
+        *value = times_power_of_ten((double)digits, power);
+        return true;
+    }
+    const long double unit = powers_of_ten[abs(power)];
+    const long double size = power < 0 ? digits / unit : digits * unit;
+    *value = (double)(size * (1 - LDBL_EPSILON));
+    return LDBL_MANT_DIG >= 64 && *value == (double)(size * (1 + LDBL_EPSILON));
+}
+
+const char *wf_take_decimal(const char *at, const char *end, char mark, double *value)
+{
+    const bool is_negative = at < end && *at == '-';
+    const char *first = at + is_negative;
+    uint64_t digits = 0, exponent = 0;
+    at = take_digits(first, end, &digits);
+    const char *decimals = at < end && *at == mark ? at + 1 : NULL;
+    if (decimals) at = take_many_digits(decimals, end, &digits);
+
+    ptrdiff_t n_digits = at - first - (decimals != NULL), power = decimals ? decimals - at : 0;
+    for (; n_digits > 19 && (*first == '0' || *first == mark); first++)
+        n_digits -= *first == '0';
+    if (n_digits < 1 || n_digits > 19 || power < -99) return NULL;
+    if (end - at >= 4 && (*at == 'e' || *at == 'E') && (at[1] == '-' || at[1] == '+')) {
+        if (take_digits(at + 2, end, &exponent) != at + 4) return NULL;
+        power += at[1] == '-' ? -(int)exponent : (int)exponent;
+        at += 4;
+    }
+    double size;
+    if (!scale_exactly(digits, (int)power, &size)) return NULL;
+    *value = copysign(size, 0.5 - is_negative);
+    return at;
 }
 
 bool wf_parse_double(wf_span text, double *value)
 {
-    if (parse_short_decimal(text, value)) return true;
+    if (text.size == 0) return false;
+    const char *text_end = text.data + text.size;
+    if (wf_take_decimal(text.data, text_end, '.', value) == text_end) return true;
     char copy[400], *end;
-    if (text.size == 0 || text.size >= sizeof copy) return false;
+    if (text.size >= sizeof copy) return false;
     memcpy(copy, text.data, text.size);
     copy[text.size] = '\0';
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* glibc allocates nothing. */

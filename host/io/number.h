@@ -13,5 +13,9 @@ char *wf_format_float(char *out, float value);
 bool wf_parse_double(wf_span text, double *value);
 bool wf_parse_count(wf_span text, uint64_t *value);
 
+/* The fast path of wf_parse_double, with any decimal mark. Returns the end of the finite number
+ * that the text starts with, or NULL if there is none or it has a rare form. */
+const char *wf_take_decimal(const char *at, const char *end, char mark, double *value);
+
 /* Takes the next run of bytes other than space and tab off the front; empty at the end. */
 wf_span wf_next_field(wf_span *line);

@@ -60,7 +60,7 @@ static wf_status fail_quote(const wf_table *t, uint64_t line, const char *cause,
 
 static wf_status cut_quoted(wf_table *t, wf_span line, wf_error *err)
 {
-    const uint64_t first = wf_input_line_number(t->in);
+    const uint64_t first = wf_table_line(t);
     csv_free(&t->parser);
     csv_init(&t->parser, CSV_STRICT);
     csv_set_delim(&t->parser, (unsigned char)t->separator);
@@ -106,7 +106,7 @@ wf_status wf_table_next(wf_table *t, wf_table_row *row, wf_error *err)
         wf_span line;
         WF_TRY(wf_input_line(t->in, &line, err));
         if (!line.data) return WF_OK;
-        row->line = wf_input_line_number(t->in);
+        row->line = wf_table_line(t);
         WF_TRY(memchr(line.data, '"', line.size) ? cut_quoted(t, line, err)
                                                  : cut_plain(t, line, err));
         n_filled = filled_width(t);

@@ -1,6 +1,7 @@
 /* A table of text, such as CSV, read one row at a time, as spreadsheets and people save it. */
 #pragma once
 
+#include "core/host.h"
 #include "io/input.h"
 
 typedef struct wf_table wf_table;
@@ -40,3 +41,14 @@ wf_status wf_table_find(const wf_table *table, const char *name, size_t *column,
 /* The same for a list such as "title,abstract" or "2,5-9". Appends a size_t for each column. */
 wf_status wf_table_find_list(const wf_table *table, const char *list, wf_buffer *columns,
                              wf_error *err);
+
+typedef struct wf_table_numbers {
+    bool keeps_missing;     /* Whether a row that lacks a value is kept, with NaN for it. */
+    wf_buffer rows;         /* double; the caller frees it. */
+    uint64_t n_missing;     /* Such rows, */
+    uint64_t first_missing; /* and the line of the first. */
+} wf_table_numbers;
+
+/* Appends the numbers in some columns (size_t) of all the rows under the header. */
+wf_status wf_table_read_numbers(wf_table *table, const wf_host *host, const wf_buffer *columns,
+                                wf_table_numbers *numbers, wf_error *err);

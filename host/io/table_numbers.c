@@ -46,7 +46,7 @@ static bool parse_with(wf_span cell, char decimal_mark, double *value)
 {
     static const char *const minus[] = {"-", "\u2212"}, *const plus[] = {"+"};
     const char *const between[] = {decimal_mark == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f"};
-    char plain[64], *out = plain;
+    char plain[400], *out = plain;
     if (cell.size >= sizeof plain) return false;
     if (!take(&cell, plus, 1) && take(&cell, minus, WF_COUNT(minus))) *out++ = '-';
 
@@ -96,7 +96,9 @@ static unsigned settle(const wf_table *table, wf_span cell)
 {
     const unsigned seen = table->decimal_marks;
     if (memchr(cell.data, '.', cell.size))
-        return seen != WF_SAW_COMMA ? WF_SAW_DOT : table->separator == ';' ? WF_SAW_COMMA : 0;
+        return wf_table_usual_mark(table) == '.' ? WF_SAW_DOT
+               : table->separator == ';'         ? WF_SAW_COMMA
+                                                 : 0;
     if (seen == 0) return table->separator == ';' ? WF_SAW_COMMA : 0;
     return seen == (WF_SAW_DOT | WF_SAW_COMMA) ? 0 : seen;
 }
@@ -105,8 +107,8 @@ wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t
                           double *value, wf_error *err)
 {
     const wf_span cell = row->cells[column];
-    if (table->decimal_marks != WF_SAW_COMMA && wf_parse_double(cell, value) && isfinite(*value))
-        return WF_OK;
+    const char *end = cell.data + cell.size;
+    if (wf_take_decimal(cell.data, end, wf_table_usual_mark(table), value) == end) return WF_OK;
 
     double with_comma = 0;
     unsigned marks = parse_both_ways(cell, value, &with_comma);

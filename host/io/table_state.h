@@ -12,7 +12,8 @@ struct wf_table {
     wf_input *in;
     char separator;
     unsigned decimal_marks;
-    wf_buffer cells; /* wf_span: the last row. */
+    uint64_t n_bulk_lines; /* Those consumed behind the back of wf_input_line. */
+    wf_buffer cells;       /* wf_span: the last row. */
 
     struct csv_parser parser; /* For rows with quotes. */
     wf_buffer unquoted;       /* The text of their cells. */
@@ -21,6 +22,18 @@ struct wf_table {
     size_t width;    /* 0 until the header is read. */
     wf_buffer names; /* char *, each owned; empty if there is no header. */
 };
+
+/* The number of the last line that was consumed. */
+static inline uint64_t wf_table_line(const wf_table *table)
+{
+    return wf_input_line_number(table->in) + table->n_bulk_lines;
+}
+
+/* A cell that is a plain number with this decimal mark means just that. */
+static inline char wf_table_usual_mark(const wf_table *table)
+{
+    return table->decimal_marks == WF_SAW_COMMA && table->separator != ',' ? ',' : '.';
+}
 
 /* The WF_SAW_ bit of the mark that must be this cell's decimal mark, or 0. */
 unsigned wf_cell_decimal_mark(wf_span cell);

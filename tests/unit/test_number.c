@@ -4,6 +4,7 @@
 #include "io/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,12 +58,37 @@ static void only_whole_numbers_parse(void **state)
     }
 }
 
+static void check_against_libc(const char *text)
+{
+    double value;
+    assert_true(wf_parse_double((wf_span){text, strlen(text)}, &value));
+    check_close(text, 0, value, strtod(text, NULL), 0);
+}
+
+static void long_decimals_round_as_in_libc(void **state)
+{
+    uint64_t seed = 1;
+    char text[80];
+    for (int i = 0; i < 100000; i++) {
+        const double value = (next_uniform(&seed) - 0.5) * pow(10, i % 31 - 12);
+        const long double tie = ((long double)value + nextafter(value, 0)) / 2;
+        snprintf(text, sizeof text, "%.*g", 1 + i % 21, value);
+        check_against_libc(text);
+        snprintf(text, sizeof text, i % 2 ? "%.18Le" : "%.19Lg", tie);
+        check_against_libc(text);
+    }
+    check_against_libc("9007199254740993");
+    check_against_libc("18446744073709551617");
+    check_against_libc("000000000000000000000.00000000000000000000000");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(floats_read_back_bit_for_bit),
         cmocka_unit_test(floats_are_written_briefly),
         cmocka_unit_test(only_whole_numbers_parse),
+        cmocka_unit_test(long_decimals_round_as_in_libc),
     };
     return RUN_TESTS(tests);
 }

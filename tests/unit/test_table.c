@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static wf_input *in;
@@ -152,6 +153,60 @@ static void numbers_are_read_as_the_table_spells_them(void **state)
     CHECK_FAILS(first_number("1,234\tx", &value, &err), WF_ERR_FORMAT, "t.csv:1: \"1,234\" in");
 }
 
+/* Writes a row of i + 0.5 and -i, now and then in an odd way. Returns how many lines it takes. */
+static int put_row(FILE *text, int i, double chance)
+{
+    static const char *const ways[][3] = {
+        {"", ".5,\"a\n1,2,3\n\",", ""},
+        {"\n,,\n", ".5,a,", ""},
+        {" ", ".5 ,5\" a, ", " "},
+        {"\"", ".5\",\"a,\"\"\",", ","},
+        {"+", "5e-1,\"a,b\",", ""},
+        {"", ".5,\"a,b\",", ""},
+        {"", ".5,a,", ""},
+    };
+    const size_t way = WF_MIN((size_t)(chance * 200), WF_COUNT(ways) - 1);
+    fprintf(text, "%s%d%s%d%s\n", ways[way][0], i, ways[way][1], -i, ways[way][2]);
+    return way < 2 ? 3 : 1;
+}
+
+static void usual_and_odd_lines_keep_their_order(void **state)
+{
+    enum { N_ROWS = 60000 };
+    char *bytes, expected[64];
+    size_t size;
+    uint64_t seed = 1;
+    int line = 1;
+    FILE *text = open_memstream(&bytes, &size);
+    fputs("x,note,y\n", text);
+    for (int i = 0; i < N_ROWS; i++)
+        line += put_row(text, i, next_uniform(&seed));
+    fputs("NA,a,1\n1,a\n1,a,oops", text);
+    fclose(text);
+    snprintf(expected, sizeof expected, "t.csv:%d: \"oops\" in column 3 \"y\"", line + 3);
+
+    for (wf_host host = {1}; host.n_threads <= 4; host.n_threads++) {
+        wf_buffer columns = {0};
+        wf_table_numbers numbers = {0};
+        open_with_header(bytes, NULL);
+        CHECK_OK(wf_table_find_list(table, host.n_threads < 4 ? "y,x" : "y,x,y", &columns, &err));
+        CHECK_FAILS(wf_table_read_numbers(table, &host, &columns, &numbers, &err), WF_ERR_FORMAT,
+                    expected);
+        const size_t n = WF_N_ITEMS(size_t, columns);
+        assert_int_equal(WF_N_ITEMS(double, numbers.rows), N_ROWS * n);
+        for (size_t i = 0; i < N_ROWS * n; i++) {
+            const size_t row = i / n;
+            check_close("cell", i, WF_ITEMS(double, numbers.rows)[i],
+                        i % n == 1 ? (double)row + 0.5 : -(double)row, 0);
+        }
+        assert_int_equal(numbers.n_missing, 2);
+        assert_int_equal(numbers.first_missing, line + 1);
+        wf_buffer_free(&numbers.rows);
+        wf_buffer_free(&columns);
+    }
+    free(bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -160,6 +215,7 @@ int main(void)
         cmocka_unit_test_teardown(broken_rows_are_named, close_table),
         cmocka_unit_test_teardown(columns_are_found_by_name_or_number, close_table),
         cmocka_unit_test_teardown(numbers_are_read_as_the_table_spells_them, close_table),
+        cmocka_unit_test_teardown(usual_and_odd_lines_keep_their_order, close_table),
     };
     return RUN_TESTS(tests);
 }
