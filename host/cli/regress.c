@@ -16,7 +16,18 @@ typedef struct job {
     wf_points *points;
     cli_fit fits[MAX_FITS];
     size_t n_fits;
+    char first_warning[1024]; /* Of the fits. */
 } job;
+
+/* Every fit would repeat what is said of the columns, which it says first. */
+static void on_message(void *user, wf_level level, const char *text)
+{
+    job *j = user; /* It starts with its run. */
+    if (strcmp(text, j->first_warning) == 0) return;
+    if (level == WF_WARNING && j->points && !*j->first_warning)
+        snprintf(j->first_warning, sizeof j->first_warning, "%s", text);
+    cli_show_message(&j->run.display, level, text);
+}
 
 typedef struct counts {
     uint32_t items[MAX_LISTED];
@@ -160,6 +171,7 @@ int cli_regress(int argc, char **argv)
     if (argc > 1 && strcmp(argv[1], "predict") == 0) return cli_regress_predict(argc - 1, argv + 1);
     job j = {0};
     cli_run_init(&j.run);
+    j.run.opts.on_message = on_message;
     parse(&j, argc, argv);
 
     wf_status st = check(&j);

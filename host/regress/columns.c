@@ -1,8 +1,8 @@
 #include "regress/columns.h"
 
-#include "backend/regress.h"
+#include "backend/device.h"
 
-enum { ROWS_PER_REPORT = 1 << 16 };
+#include <inttypes.h>
 
 wf_status wf_columns_open(wf_columns *columns, const char *path, const char *hint, wf_error *err)
 {
@@ -18,24 +18,22 @@ void wf_columns_close(wf_columns *columns)
     wf_table_free(columns->table);
     wf_input_free(columns->in);
     wf_buffer_free(&columns->chosen);
+    wf_buffer_free(&columns->numbers.rows);
 }
 
-wf_status wf_columns_read(wf_columns *columns, const wf_host *host, wf_values_fn *take, void *user,
+wf_status wf_columns_read(wf_columns *columns, const wf_host *host, bool keeps_missing,
                           wf_error *err)
 {
-    const size_t *chosen = WF_ITEMS(size_t, columns->chosen);
-    const double began = wf_now();
-    double values[WF_REGRESS_MAX_TERMS];
-    wf_progress progress = {.stage = "read", .unit = "rows"};
-    for (wf_table_row row;;) {
-        WF_TRY(wf_table_next(columns->table, &row, err));
-        if (row.n_cells == 0) break;
-        for (size_t i = 0; i < WF_N_ITEMS(size_t, columns->chosen); i++)
-            WF_TRY(wf_table_number(columns->table, &row, chosen[i], &values[i], err));
-        WF_TRY(take(user, values, row.line, err));
-        if (++progress.done % ROWS_PER_REPORT == 0)
-            WF_TRY(wf_tell_progress(host, progress, began, err));
-    }
-    progress.total = progress.done;
-    return wf_tell_progress(host, progress, began, err);
+    wf_table_numbers *numbers = &columns->numbers;
+    numbers->keeps_missing = keeps_missing;
+    wf_range_push("read table");
+    const wf_status st =
+        wf_table_read_numbers(columns->table, host, &columns->chosen, numbers, err);
+    wf_range_pop();
+    if (st == WF_OK && numbers->n_missing)
+        wf_say(host, WF_WARNING,
+               "%s: %s %" PRIu64 " row%s with a missing value, the first on line %" PRIu64,
+               wf_input_name(columns->in), keeps_missing ? "no prediction for" : "skipped",
+               numbers->n_missing, numbers->n_missing == 1 ? "" : "s", numbers->first_missing);
+    return st;
 }

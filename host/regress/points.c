@@ -4,7 +4,6 @@
 #include "regress/columns.h"
 #include "train/context.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,31 +37,11 @@ static wf_status add_name(wf_points *points, const char *name, size_t column, wf
 
 /* ---- From a table ---------------------------------------------------------------------------- */
 
-typedef struct reading {
-    wf_points *points;
-    wf_columns columns;
-    uint64_t first_skipped; /* A line. */
-} reading;
-
-static wf_status take_row(void *user, const double *values, uint64_t line, wf_error *err)
+static wf_status choose_columns(wf_points *points, wf_columns *columns, const char *x,
+                                const char *y, wf_error *err)
 {
-    reading *r = user;
-    wf_points *points = r->points;
-    for (size_t i = 0; i <= points->n_columns; i++) {
-        if (!isnan(values[i])) continue;
-        if (points->n_skipped++ == 0) r->first_skipped = line;
-        return WF_OK;
-    }
-    if (points->n_rows++ == WF_MAX_POINTS)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": past the limit of %u rows",
-                       wf_input_name(r->columns.in), line, WF_MAX_POINTS);
-    return wf_buffer_append(&points->rows, values, (points->n_columns + 1) * sizeof *values, err);
-}
-
-static wf_status choose_columns(reading *r, const char *x, const char *y, wf_error *err)
-{
-    const wf_table *table = r->columns.table;
-    wf_buffer *chosen = &r->columns.chosen;
+    const wf_table *table = columns->table;
+    wf_buffer *chosen = &columns->chosen;
     size_t found;
     WF_TRY(wf_table_find_list(table, x, chosen, err));
     WF_TRY(wf_check_range("the number of x columns", (double)WF_N_ITEMS(size_t, *chosen), 1,
@@ -71,41 +50,39 @@ static wf_status choose_columns(reading *r, const char *x, const char *y, wf_err
         const size_t column = WF_ITEMS(size_t, *chosen)[i];
         const char *name = wf_table_name(table, column);
         const bool is_unique = wf_table_find(table, name, &found, NULL) == WF_OK;
-        WF_TRY(add_name(r->points, is_unique ? name : "", column, err));
+        WF_TRY(add_name(points, is_unique ? name : "", column, err));
     }
     WF_TRY(wf_table_find(table, y, &found, err));
     return wf_buffer_append(chosen, &found, sizeof found, err);
 }
 
-static wf_status read_table(reading *r, const wf_host *host, const char *x, const char *y,
-                            wf_error *err)
+static wf_status read_rows(wf_points *points, wf_columns *columns, const wf_host *host,
+                           wf_error *err)
 {
-    const wf_points *points = r->points;
-    const char *name = wf_input_name(r->columns.in);
-    WF_TRY(choose_columns(r, x, y, err));
-    WF_TRY(wf_columns_read(&r->columns, host, take_row, r, err));
-    if (points->n_rows == 0)
-        return wf_fail(err, WF_ERR_FORMAT, "%s: %s", name,
-                       points->n_skipped ? "every row lacks a value of x or y"
-                                         : "there are no rows under the header");
-    if (points->n_skipped)
-        wf_say(host, WF_WARNING,
-               "%s: skipped %" PRIu64 " of %" PRIu64
-               " rows for a missing value, the first on line %" PRIu64,
-               name, points->n_skipped, points->n_skipped + points->n_rows, r->first_skipped);
-    return WF_OK;
+    WF_TRY(wf_columns_read(columns, host, false, err));
+    points->rows = columns->numbers.rows;
+    points->n_skipped = columns->numbers.n_missing;
+    columns->numbers.rows = (wf_buffer){0};
+
+    const size_t n_rows = WF_N_ITEMS(double, points->rows) / (points->n_columns + 1);
+    points->n_rows = (uint32_t)n_rows;
+    if (n_rows > 0)
+        return wf_check_range("the number of rows", (double)n_rows, 1, WF_MAX_POINTS, err);
+    return wf_fail(err, WF_ERR_FORMAT, "%s: %s", wf_input_name(columns->in),
+                   points->n_skipped ? "every row lacks a value of x or y"
+                                     : "there are no rows under the header");
 }
 
 wf_status wf_points_read(wf_context *ctx, const char *path, const char *x, const char *y,
                          wf_points **out, wf_error *err)
 {
-    reading r = {.points = calloc(1, sizeof *r.points)};
-    wf_range_push("read table");
-    wf_status st = r.points ? wf_columns_open(&r.columns, path, y, err) : wf_fail_memory(err);
-    if (st == WF_OK) st = read_table(&r, &ctx->host, x, y, err);
-    wf_range_pop();
-    wf_columns_close(&r.columns);
-    return deliver(st, r.points, out);
+    wf_columns columns = {0};
+    wf_points *points = calloc(1, sizeof *points);
+    wf_status st = points ? wf_columns_open(&columns, path, y, err) : wf_fail_memory(err);
+    if (st == WF_OK) st = choose_columns(points, &columns, x, y, err);
+    if (st == WF_OK) st = read_rows(points, &columns, &ctx->host, err);
+    wf_columns_close(&columns);
+    return deliver(st, points, out);
 }
 
 /* ---- From memory ----------------------------------------------------------------------------- */

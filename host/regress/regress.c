@@ -169,9 +169,10 @@ static wf_status train(wf_context *ctx, const void *given, wf_arena *arena, wf_r
     wf_figures_add(&report->seconds, "descent", r.seconds);
     wf_figures_add(&report->seconds, "communication", fmin(meeting_seconds, r.seconds));
     describe(&r);
+    WF_TRY(wf_regressor_make(&ctx->host, t->points, t->opts.degree, &t->basis, r.workers.weights,
+                             out, err));
     warn_if_unconverged(&r);
-    return wf_regressor_make(&ctx->host, t->points, t->opts.degree, &t->basis, r.workers.weights,
-                             out, err);
+    return WF_OK;
 }
 
 static wf_status prepare(const wf_host *host, task *t, wf_error *err)

@@ -1,0 +1,134 @@
+"""Regression on generated rows, beside scikit-learn and pandas in the same run.
+
+Prints tables of docs/performance.md. bench_regress_designs.py compares the designs.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import harness
+import numpy as np
+from numpy.typing import NDArray
+
+TOLERANCE, MAX_EPOCHS, REPEATS, CHUNK_ROWS = 1e-3, 100, 3, 100_000
+FORMS = {"4 decimals": "{:.4f},{:.4f}\n", "17 digits": "{:.17g},{:.17g}\n"}
+Array = NDArray[np.float64]
+
+
+def chunks(n_rows: int) -> Iterator[Array]:
+    """The cubic of --generate, with normal noise."""
+    rng = np.random.default_rng(1)
+    for first in range(0, n_rows, CHUNK_ROWS):
+        x = rng.uniform(0, 10, min(CHUNK_ROWS, n_rows - first))
+        yield np.stack([x, 3 + x * (2 + x * (-0.5 + x * 0.04)) + rng.normal(size=len(x))])
+
+
+def write_table(path: Path, form: str, n_rows: int) -> Path:
+    with path.open("w") as table:
+        table.write("x,y\n")
+        for chunk in chunks(n_rows):
+            table.write("".join(map(form.format, *chunk.tolist())))
+    return path
+
+
+def ours(table: Path, degree: int, threads: int) -> dict[str, float]:
+    """The least of each time over some runs, and the most memory."""
+    flags = f"--x x --y y --degree {degree} --threads {threads} --device cpu --json -q".split()
+    costs = [harness.measure([harness.WARPFIT, "regress", table, *flags]) for _ in range(REPEATS)]
+    reports = [json.loads(cost.output) for cost in costs]
+    return {
+        "read": min(report["seconds"]["read"] for report in reports),
+        "train": min(report["seconds"]["train"] for report in reports),
+        "process": min(cost.seconds for cost in costs),
+        "mb": max(cost.peak_mb for cost in costs),
+        "mse": reports[0]["mse"],
+    }
+
+
+def time_pandas(table: Path) -> float:
+    import pandas as pd
+
+    def once() -> float:
+        began = time.perf_counter()
+        pd.read_csv(table, dtype="float64")
+        return time.perf_counter() - began
+
+    return min(once() for _ in range(REPEATS))
+
+
+def time_sgd(x: Array, y: Array, degree: int) -> tuple[float, int, float, float]:
+    """Its seconds, epochs and error, and the least error. Scaling and scoring are not timed."""
+    from sklearn.linear_model import SGDRegressor
+    from sklearn.preprocessing import scale
+
+    columns = scale(np.stack([x**power for power in range(1, degree + 1)], axis=1))
+    least = float(np.linalg.lstsq(columns, y - y.mean())[1][0]) / len(y)
+    model = SGDRegressor(penalty=None, random_state=np.random.RandomState(1))
+    seconds, epochs, mse = 0.0, 0, float("inf")
+    while epochs < MAX_EPOCHS and mse > least * (1 + TOLERANCE):
+        began = time.perf_counter()
+        model.partial_fit(columns, y)
+        seconds += time.perf_counter() - began
+        epochs += 1
+        mse = float(np.mean((model.predict(columns) - y) ** 2))
+    return seconds, epochs, mse, least
+
+
+def compare_reading(tables: dict[str, Path], runs: dict[str, dict[str, float]]) -> dict[str, bool]:
+    rows, targets = [], {}
+    for form, table in tables.items():
+        theirs, run = time_pandas(table), runs[form]
+        cells = [f"{table.stat().st_size / 1e6:.0f}", f"{theirs:.2f}", f"{run['read']:.2f}"]
+        rows.append([form, *cells, f"{theirs / run['read']:.1f}x", f"{run['process']:.2f}"])
+        targets[f"reading {form} is no slower than pandas"] = run["read"] <= theirs
+    header = ["Numbers", "MB", "pandas s", "warpfit s", "Ratio", "Whole process s, cubic"]
+    harness.print_table(header, rows)
+    return targets
+
+
+def compare_fitting(n_rows: int, runs: dict[int, dict[str, float]]) -> dict[str, bool]:
+    x, y = np.concatenate(list(chunks(n_rows)), axis=1)
+    rows, targets, columns_mb = [], {}, 16 * n_rows / 1e6
+    for degree, run in runs.items():
+        seconds, epochs, mse, least = time_sgd(x, y, degree)
+        theirs = [f"{seconds:.2f}", str(epochs), f"{mse / least - 1:.3%}"]
+        own = [f"{run['train']:.3f}", f"{abs(run['mse'] / least - 1):.3%}"]
+        rows.append([str(degree), *theirs, *own, f"{seconds / run['train']:.0f}x"])
+        rows[-1].append(f"{run['mb']:.0f} ({run['mb'] / columns_mb:.2f}x the columns)")
+        targets |= {
+            f"degree {degree}: within 0.1% of the optimum": run["mse"] <= least * (1 + TOLERANCE),
+            f"degree {degree}: 10x sooner than SGDRegressor": seconds >= 10 * run["train"],
+            f"degree {degree}: under twice the columns' memory": run["mb"] < 2 * columns_mb,
+        }
+    header = ["Degree", "SGDRegressor s", "Epochs", "Excess", "warpfit s", "Excess", "Ratio", "MB"]
+    harness.print_table(header, rows)
+    return targets
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--threads", type=int, default=2)
+    args = parser.parse_args()
+    harness.print_machine()
+    print(f"{args.rows:,} generated rows, {args.threads} threads\n")
+    with tempfile.TemporaryDirectory() as folder:
+        tables = {
+            name: write_table(Path(folder, f"{number}.csv"), form, args.rows)
+            for number, (name, form) in enumerate(FORMS.items())
+        }
+        # A child's peak memory starts at its parent's, so ours run before the peers are loaded.
+        cubics = {name: ours(table, 3, args.threads) for name, table in tables.items()}
+        line = ours(tables["17 digits"], 1, args.threads)
+        targets = compare_reading(tables, cubics)
+    targets |= compare_fitting(args.rows, {1: line, 3: cubics["17 digits"]})
+    return harness.print_targets(targets)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
