@@ -79,12 +79,12 @@ typedef struct tile {
     float *alphas;
     wf_svm_marks *marks;
     unsigned unsolved; /* A bit for each label. */
-    unsigned checks_all;
+    unsigned checking;
 } tile;
 
 WF_INLINE unsigned labels_to_visit(const tile *t, uint32_t row)
 {
-    return t->checks_all | (t->unsolved & ~(unsigned)t->marks[row].parked);
+    return t->checking | (t->unsolved & ~(unsigned)t->marks[row].parked);
 }
 
 WF_INLINE void visit(const wf_svm_pass *pass, tile *t, uint32_t index, variant v)
@@ -144,7 +144,7 @@ static void train_tile(const wf_svm_pass *pass, size_t index)
         t.problems[lane] = problems[lane];
         wf_svm_begin_pass(&t.problems[lane]);
         t.unsolved |= 1u << lane;
-        t.checks_all |= (unsigned)problems[lane].checks_all << lane;
+        t.checking |= (unsigned)problems[lane].is_checking << lane;
     }
     if (!t.unsolved) return;
 

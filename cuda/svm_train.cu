@@ -43,7 +43,7 @@ __device__ void visit_some(const wf_svm_pass &pass, size_t label, uint32_t first
     const uint32_t index = pass.order[has_row ? first + lane_index() : first];
     const size_t cell = label * pass.rows.n_rows + index;
     const wf_svm_marks marks = has_row ? pass.marks[cell] : wf_svm_marks{};
-    const bool visits = has_row && (problem->checks_all || !marks.parked);
+    const bool visits = has_row && (problem->is_checking || !marks.parked);
     const extent own = {pass.rows.starts[index], pass.rows.starts[index + 1]};
     const float norm = pass.norms[index], alpha = visits ? pass.alphas[cell] : 0;
 

@@ -1,8 +1,11 @@
 /* Dual coordinate descent for one label (Hsieh, Chang, Lin, Keerthi and Sundararajan 2008).
  *
  * It minimises |w|^2 / 2 + the sum of C loss(y w.x), where w is the sum of alpha y x, by moving one
- * row's alpha at a time to its best value. A row that is held at a bound is parked, and passed over
- * until the others settle. */
+ * row's alpha at a time to its best value. A row that is held at a bound is parked, and passed over.
+ *
+ * Once the rest have settled, a check pass visits every row and moves none. It wakes those that were
+ * wrongly parked, and measures the duality gap, which bounds how far the objective is from the
+ * optimum. Small gradients alone would not: they leave the plain hinge far off. */
 #pragma once
 
 #include "core/portable.h"
@@ -11,15 +14,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define WF_SVM_MAX_GAP 0.01  /* As a share of the dual objective. */
 #define WF_SVM_MAX_SPAN 0.1f /* Gradients within this of each other have settled. */
-#define WF_SVM_MAX_GAP 0.01  /* A solution's objective is within this share of the optimum. */
+#define WF_SVM_CHECK_PERIOD 4 /* So that labels which share their walks along rows check together. */
 
 typedef struct wf_svm_problem {
     float positive_cost; /* C */
     float negative_cost;
     bool is_squared;
     bool is_solved;
-    bool checks_all; /* This pass visits the parked rows too. */
+    bool is_checking;
+    uint32_t n_passes;
 
     float park_above; /* The last pass's extreme gradients. */
     float park_below;
@@ -27,7 +32,7 @@ typedef struct wf_svm_problem {
     float lowest;
 
     double dual;        /* The dual objective, which rises to the optimum. */
-    double gap;         /* From there up to the objective, as this pass's visits have found it. */
+    double gap;         /* From there up to the objective. Only a check finds it exactly. */
     double active_loss; /* Of the rows that this pass has left active. */
     double parked_loss; /* Of the others, when they were parked. */
 } wf_svm_problem;
@@ -41,8 +46,9 @@ typedef struct wf_svm_step {
 static inline WF_HD wf_svm_problem wf_svm_new_problem(float positive_cost, float negative_cost,
                                                       bool is_squared)
 {
-    wf_svm_problem problem = {positive_cost, negative_cost, is_squared, false,
-                              true,          INFINITY,      -INFINITY};
+    wf_svm_problem problem = {positive_cost, negative_cost, is_squared};
+    problem.park_above = INFINITY;
+    problem.park_below = -INFINITY;
     return problem;
 }
 
@@ -50,7 +56,7 @@ static inline WF_HD void wf_svm_begin_pass(wf_svm_problem *p)
 {
     p->highest = p->lowest = 0;
     p->gap = p->active_loss = 0;
-    if (p->checks_all) p->parked_loss = 0;
+    if (p->is_checking) p->parked_loss = 0;
 }
 
 static inline WF_HD wf_svm_step wf_svm_visit(wf_svm_problem *p, bool is_positive, float score,
@@ -70,25 +76,25 @@ static inline WF_HD wf_svm_step wf_svm_visit(wf_svm_problem *p, bool is_positive
     p->active_loss += step.parks ? 0 : loss;
     if (is_held) return step;
 
+    p->highest = gradient > p->highest ? gradient : p->highest;
+    p->lowest = gradient < p->lowest ? gradient : p->lowest;
+    p->gap += cost * loss + alpha * (0.5f * diagonal * alpha - slack);
+    if (p->is_checking) return step;
+
     const float curvature = norm + diagonal, best = alpha - gradient / curvature;
     step.alpha = best < 0 ? 0 : best > bound ? bound : best;
     const float move = step.alpha - alpha;
     step.change = sign * move;
-    p->highest = gradient > p->highest ? gradient : p->highest;
-    p->lowest = gradient < p->lowest ? gradient : p->lowest;
-    p->gap += cost * loss + alpha * (0.5f * diagonal * alpha - slack);
     p->dual -= move * (gradient + 0.5f * curvature * move);
     return step;
 }
 
-/* Settled gradients alone can leave the objective far off, with a large C or the plain hinge, so
- * the gap must close too. */
 static inline WF_HD void wf_svm_end_pass(wf_svm_problem *p)
 {
-    const bool is_settled =
-        p->highest - p->lowest <= WF_SVM_MAX_SPAN && p->gap <= WF_SVM_MAX_GAP * p->dual;
-    p->is_solved = is_settled && p->checks_all;
-    p->checks_all = is_settled;
+    const bool is_close = p->gap <= WF_SVM_MAX_GAP * p->dual;
+    p->is_solved = is_close && p->is_checking;
+    p->is_checking = ++p->n_passes % WF_SVM_CHECK_PERIOD == 0 && is_close &&
+                     p->highest - p->lowest <= WF_SVM_MAX_SPAN;
     p->park_above = p->highest > 0 ? p->highest : INFINITY;
     p->park_below = p->lowest < 0 ? p->lowest : -INFINITY;
 }

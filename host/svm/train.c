@@ -113,7 +113,7 @@ static wf_status train_wave(run *r, uint32_t first_label, uint32_t n_labels, wf_
     const wf_svm_problem *problems = solver->problems.host;
     r->n_epochs = WF_MAX(r->n_epochs, solver->n_passes);
     for (uint32_t i = 0; i < n_labels; i++) {
-        r->objective += problems[i].dual;
+        r->objective += problems[i].dual + problems[i].gap;
         if (!problems[i].is_solved && r->n_unsolved++ == 0) r->first_unsolved = first_label + i;
     }
     return WF_OK;
@@ -137,7 +137,7 @@ static void fill_report(const run *r, wf_report *report)
     wf_figures_add(&report->figures, "labels", r->svm->labels.count);
     wf_figures_add(&report->figures, "epochs", r->n_epochs);
     wf_figures_add(&report->figures, "unconverged", r->n_unsolved);
-    wf_figures_add(&report->figures, "dual_objective", r->objective);
+    wf_figures_add(&report->figures, "objective", r->objective);
     if (r->n_unsolved == 0) return;
     const wf_span name = wf_keys_get(&r->svm->labels, r->first_unsolved);
     wf_say(
