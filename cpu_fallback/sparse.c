@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_TILE_VECS = 14, AHEAD = 8, ROWS_PER_TASK = 32 };
+enum { MAX_TILE_VECS = 14, AHEAD = 16, ROWS_PER_TASK = 32 };
 
 /* Some entries of a row, and the tile of the dense matrix that they multiply. */
 typedef struct run {

@@ -1,8 +1,15 @@
-/* Mirrors cuda/svm_train.cu. A thread owns a tile, and each lane of a vector one of its labels: a
- * row then costs about the same for all of them as it would for one. */
+/* Mirrors cuda/svm_train.cu. A thread owns a tile of 16 labels, whose weights for a column fill a
+ * cache line. Misses decide the speed, so a row costs little more for all 16 than it would for one.
+ */
 #include "svm.h"
 
-enum { N_SUMS = 4, AHEAD = 8 };
+enum { WIDE = 16, N_VECS = WIDE / WF_LANES, AHEAD = 8 };
+
+/* A float for each label of a tile. */
+typedef union lanes {
+    wf_vec vecs[N_VECS];
+    float each[WIDE];
+} lanes;
 
 typedef struct sparse_row {
     const uint32_t *columns;
@@ -21,39 +28,43 @@ WF_INLINE float value_at(sparse_row row, size_t i, variant v)
     return v.has_values ? row.values[i] : 1;
 }
 
-WF_INLINE void add_term(wf_vec *sum, float *narrow_sum, sparse_row row, size_t i,
-                        const float *weights, variant v)
+WF_INLINE void add_scaled(lanes *to, float scale, const lanes *from)
 {
-    if (v.width == 1)
-        *narrow_sum += value_at(row, i, v) * weights[row.columns[i]];
-    else
-        *sum += value_at(row, i, v) * ((const wf_vec *)weights)[row.columns[i]];
+    WF_UNROLL
+    for (size_t i = 0; i < N_VECS; i++)
+        to->vecs[i] += scale * from->vecs[i];
 }
 
-WF_INLINE wf_vec dot(sparse_row row, const float *weights, variant v)
+WF_INLINE void dot_wide(sparse_row row, const lanes *weights, lanes *scores, variant v)
 {
-    wf_vec sums[N_SUMS] = {0};
-    float narrow[N_SUMS] = {0};
-    size_t i = 0;
-    for (; i + N_SUMS <= row.n; i += N_SUMS) {
-        WF_UNROLL
-        for (size_t k = 0; k < N_SUMS; k++)
-            add_term(&sums[k], &narrow[k], row, i + k, weights, v);
+    lanes even = {0}, odd = {0};
+    for (size_t i = 0; i + 1 < row.n; i += 2) {
+        add_scaled(&even, value_at(row, i, v), &weights[row.columns[i]]);
+        add_scaled(&odd, value_at(row, i + 1, v), &weights[row.columns[i + 1]]);
     }
-    for (; i < row.n; i++)
-        add_term(sums, narrow, row, i, weights, v);
-    if (v.width == 1) return wf_splat((narrow[0] + narrow[1]) + (narrow[2] + narrow[3]));
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    if (row.n % 2) add_scaled(&even, value_at(row, row.n - 1, v), &weights[row.columns[row.n - 1]]);
+    WF_UNROLL
+    for (size_t i = 0; i < N_VECS; i++)
+        scores->vecs[i] = even.vecs[i] + odd.vecs[i];
 }
 
-WF_INLINE void add_row(sparse_row row, wf_vec changes, float *weights, variant v)
+WF_INLINE float dot_narrow(sparse_row row, const float *weights, variant v)
+{
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < row.n; i++)
+        sum += value_at(row, i, v) * weights[row.columns[i]];
+    return sum;
+}
+
+WF_INLINE void add_row(sparse_row row, lanes changes, float *weights, variant v)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < row.n; i++) {
         if (v.width == 1)
-            weights[row.columns[i]] += value_at(row, i, v) * changes[0];
+            weights[row.columns[i]] += value_at(row, i, v) * changes.each[0];
         else
-            ((wf_vec *)weights)[row.columns[i]] += value_at(row, i, v) * changes;
+            add_scaled((lanes *)weights + row.columns[i], value_at(row, i, v), &changes);
     }
 }
 
@@ -74,7 +85,7 @@ WF_INLINE void prefetch_row(sparse_row row, variant v)
 
 /* One tile's part of a pass. */
 typedef struct tile {
-    wf_svm_problem problems[WF_LANES]; /* A copy, so that no two threads write one cache line. */
+    wf_svm_problem problems[WIDE]; /* A copy, so that no two threads write one cache line. */
     float *weights;
     float *alphas;
     wf_svm_marks *marks;
@@ -90,20 +101,24 @@ WF_INLINE unsigned labels_to_visit(const tile *t, uint32_t row)
 WF_INLINE void visit(const wf_svm_pass *pass, tile *t, uint32_t index, variant v)
 {
     const sparse_row row = row_at(&pass->rows, index, v);
-    const wf_vec scores = dot(row, t->weights, v);
+    lanes scores, changes = {0};
+    if (v.width == 1)
+        scores.each[0] = dot_narrow(row, t->weights, v);
+    else
+        dot_wide(row, (const lanes *)t->weights, &scores, v);
+
     const unsigned labels = labels_to_visit(t, index), positive = t->marks[index].positive;
     unsigned parked = t->marks[index].parked & ~labels;
     float *alphas = t->alphas + index * v.width;
-    wf_vec changes = {0};
     bool has_changes = false;
     for (unsigned left = labels; left; left &= left - 1) {
         const int lane = __builtin_ctz(left);
         const wf_svm_step step = wf_svm_visit(&t->problems[lane], positive >> lane & 1,
-                                              scores[lane], alphas[lane], pass->norms[index]);
+                                              scores.each[lane], alphas[lane], pass->norms[index]);
         parked |= (unsigned)step.parks << lane;
         if (step.change == 0) continue;
         alphas[lane] = step.alpha;
-        changes = wf_select(wf_lane_numbers() == lane, wf_splat(step.change), changes);
+        changes.each[lane] = step.change;
         has_changes = true;
     }
     t->marks[index].parked = (uint16_t)parked;
@@ -152,8 +167,8 @@ static void train_tile(const wf_svm_pass *pass, size_t index)
         pass->rows.values ? visit_all(pass, &t, (variant){1, true})
                           : visit_all(pass, &t, (variant){1, false});
     else
-        pass->rows.values ? visit_all(pass, &t, (variant){WF_LANES, true})
-                          : visit_all(pass, &t, (variant){WF_LANES, false});
+        pass->rows.values ? visit_all(pass, &t, (variant){WIDE, true})
+                          : visit_all(pass, &t, (variant){WIDE, false});
 
     for (unsigned lane = 0; lane < width; lane++) {
         if (problems[lane].is_solved) continue;
@@ -164,7 +179,7 @@ static void train_tile(const wf_svm_pass *pass, size_t index)
 
 uint32_t WF_ISA(wf_cpu_svm_tile_width)(uint32_t n_labels)
 {
-    return n_labels < 4 ? 1 : WF_LANES;
+    return n_labels < 4 ? 1 : WIDE;
 }
 
 void WF_ISA(wf_cpu_svm_pass)(wf_device *device, wf_stream stream, const wf_svm_pass *pass)

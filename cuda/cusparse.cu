@@ -36,7 +36,7 @@ bool call(wf_device *device, const wf_cusparse *state, const char *name, Args...
     return status == CUSPARSE_STATUS_SUCCESS;
 }
 
-wf_cusparse *open_cusparse(wf_device *device, wf_stream stream)
+wf_cusparse *start(wf_device *device, wf_stream stream)
 {
     char name[32];
     snprintf(name, sizeof name, "libcusparse.so.%d", CUSPARSE_VER_MAJOR);
@@ -99,7 +99,7 @@ void multiply(wf_device *device, wf_cusparse *state, cusparseConstSpMatDescr_t a
 void cusparse_score(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring,
                     wf_cusparse **opened)
 {
-    if (!*opened && device->failure.status == WF_OK) *opened = open_cusparse(device, stream);
+    if (!*opened && device->failure.status == WF_OK) *opened = start(device, stream);
     if (device->failure.status != WF_OK) return;
     wf_cusparse *state = *opened;
     const wf_sparse a = scoring->rows;

@@ -1,10 +1,11 @@
 /* Dual coordinate descent for one label (Hsieh, Chang, Lin, Keerthi and Sundararajan 2008).
  *
  * It minimises |w|^2 / 2 + the sum of C loss(y w.x), where w is the sum of alpha y x, by moving one
- * row's alpha at a time to its best value. A row that is held at a bound is parked, and passed over.
+ * row's alpha at a time to its best value. A row that is held at a bound is parked, and passed
+ * over.
  *
- * Once the rest have settled, a check pass visits every row and moves none. It wakes those that were
- * wrongly parked, and measures the duality gap, which bounds how far the objective is from the
+ * Once the rest have settled, a check pass visits every row and moves none. It wakes those that
+ * were wrongly parked, and measures the duality gap, which bounds how far the objective is from the
  * optimum. Small gradients alone would not: they leave the plain hinge far off. */
 #pragma once
 
@@ -16,7 +17,8 @@
 
 #define WF_SVM_MAX_GAP 0.01  /* As a share of the dual objective. */
 #define WF_SVM_MAX_SPAN 0.1f /* Gradients within this of each other have settled. */
-#define WF_SVM_CHECK_PERIOD 4 /* So that labels which share their walks along rows check together. */
+#define WF_SVM_CHECK_PERIOD                                                                        \
+    4 /* So that labels which share their walks along rows check together. */
 
 typedef struct wf_svm_problem {
     float positive_cost; /* C */
@@ -26,7 +28,7 @@ typedef struct wf_svm_problem {
     bool is_checking;
     uint32_t n_passes;
 
-    float park_above; /* The last pass's extreme gradients. */
+    float park_above; /* Gradients, from the last pass's extremes. */
     float park_below;
     float highest; /* This pass's, so far. */
     float lowest;
@@ -95,6 +97,6 @@ static inline WF_HD void wf_svm_end_pass(wf_svm_problem *p)
     p->is_solved = is_close && p->is_checking;
     p->is_checking = ++p->n_passes % WF_SVM_CHECK_PERIOD == 0 && is_close &&
                      p->highest - p->lowest <= WF_SVM_MAX_SPAN;
-    p->park_above = p->highest > 0 ? p->highest : INFINITY;
+    p->park_above = p->highest > 0 ? p->highest / 8 : INFINITY;
     p->park_below = p->lowest < 0 ? p->lowest : -INFINITY;
 }
