@@ -4,7 +4,7 @@
 #include "core/size.h"
 #include "svm/labels.h"
 
-#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define BIAS WF_NO_KEY /* Until the vocabulary is complete. */
@@ -129,7 +129,7 @@ static wf_status find_idf(const wf_svm_dataset *data, wf_svm_vocabulary *vocabul
     return WF_OK;
 }
 
-static wf_status finish_values(builder *b, int n_threads, wf_error *err)
+static wf_status finish_values(builder *b, int n_threads, const char *name, wf_error *err)
 {
     wf_svm_dataset *data = b->data;
     wf_svm_vocabulary *vocabulary = &b->svm->vocabulary;
@@ -146,8 +146,13 @@ static wf_status finish_values(builder *b, int n_threads, wf_error *err)
         double norm = 0;
         for (size_t i = 0; i < n; i++)
             norm += (double)values[i] * values[i];
-        data->norms[row] = (float)WF_MIN(norm, FLT_MAX / 2);
+        data->norms[row] = (float)norm;
     }
+    for (uint32_t row = 0; row < rows.n_rows; row++)
+        if (isinf(data->norms[row]))
+            return wf_fail(err, WF_ERR_FORMAT,
+                           "%s: document %u has values whose squares overflow; scale the features",
+                           name, row + 1);
     if (vocabulary->weighting == WF_SVM_BINARY ||
         (vocabulary->weighting == WF_SVM_AUTO_FEATURES && b->has_only_ones))
         wf_buffer_free(&data->values);
@@ -167,7 +172,7 @@ static wf_status build(builder *b, const wf_host *host, const wf_svm_request *re
     WF_TRY(finish_labels(b, err));
     WF_TRY(finish_columns(b, err));
     WF_TRY(wf_svm_allocate(svm, err));
-    return finish_values(b, host->n_threads, err);
+    return finish_values(b, host->n_threads, wf_svm_input_name(request), err);
 }
 
 wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_svm *svm,
