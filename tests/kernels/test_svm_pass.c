@@ -1,0 +1,210 @@
+/* The training kernel against the reference: step by step, and where it ends. */
+#include "backend/svm.h"
+#include "check.h"
+#include "reference_svm.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_ROWS 70
+
+typedef struct shape {
+    uint32_t n_labels;
+    uint32_t n_rows;
+    uint32_t n_columns;
+    uint32_t lengths[4];
+    bool has_values;
+} shape;
+
+/* Labels differ in their rows, their costs and their loss. */
+static reference_svm problem_of(uint32_t label, wf_sparse rows, uint32_t n_columns,
+                                bool *is_positive)
+{
+    for (uint32_t row = 0; row < rows.n_rows; row++)
+        is_positive[row] = wf_wang_hash(label * MAX_ROWS + row) % 3 == 0;
+    return (reference_svm){rows, n_columns, is_positive, 1 + label % 3, 0.5, label % 2 == 0};
+}
+
+static void *copy_to(wf_arena *arena, const void *array, size_t n_bytes)
+{
+    void *copy = wf_arena_take(arena, WF_FOR_MODEL, n_bytes, 1);
+    arena->device->runtime->upload(arena->device, WF_STREAM_0, copy, array, n_bytes);
+    return copy;
+}
+
+static wf_svm_pass set_up(wf_arena *arena, shape s, wf_sparse rows, const uint32_t *order)
+{
+    const uint32_t width = arena->device->svm->tile_width(s.n_labels);
+    const size_t n_tiles = wf_div_up(s.n_labels, width), n_lanes = n_tiles * width;
+    wf_svm_problem *problems = calloc(n_lanes, sizeof *problems);
+    wf_svm_marks *marks = calloc(n_tiles * s.n_rows, sizeof *marks);
+    for (uint32_t label = 0; label < n_lanes; label++) {
+        bool is_positive[MAX_ROWS];
+        const reference_svm p = problem_of(label, rows, s.n_columns, is_positive);
+        problems[label] =
+            wf_svm_new_problem((float)p.positive_cost, (float)p.negative_cost, p.is_squared);
+        problems[label].is_solved = label >= s.n_labels;
+        for (uint32_t row = 0; row < s.n_rows; row++)
+            marks[label / width * s.n_rows + row].positive |=
+                (uint16_t)(is_positive[row] << label % width);
+    }
+    float norms[MAX_ROWS] = {0};
+    for (uint32_t row = 0; row < s.n_rows; row++)
+        for (uint64_t at = rows.starts[row]; at < rows.starts[row + 1]; at++)
+            norms[row] += rows.values ? rows.values[at] * rows.values[at] : 1;
+
+    const wf_svm_pass pass = {
+        .rows = view_rows(arena, rows),
+        .norms = copy_to(arena, norms, sizeof norms),
+        .order = copy_to(arena, order, s.n_rows * sizeof *order),
+        .n_visits = s.n_rows,
+        .n_columns = s.n_columns,
+        .n_tiles = (uint32_t)n_tiles,
+        .width = width,
+        .problems = copy_to(arena, problems, n_lanes * sizeof *problems),
+        .weights =
+            wf_arena_take_filled(arena, WF_FOR_MODEL, n_lanes * s.n_columns, sizeof(float), 0),
+        .alphas = wf_arena_take_filled(arena, WF_FOR_MODEL, n_lanes * s.n_rows, sizeof(float), 0),
+        .marks = copy_to(arena, marks, n_tiles * s.n_rows * sizeof *marks)};
+    free(problems);
+    free(marks);
+    return pass;
+}
+
+/* No row is passed over before the third pass, so two must match the reference weight by weight. */
+static void check_two_passes(wf_device *device, shape s)
+{
+    uint64_t seed = s.n_labels;
+    wf_arena arena = {.device = device};
+    const wf_sparse rows = make_rows(s.n_rows, s.n_columns, s.lengths, 4, s.has_values, &seed);
+    uint32_t order[MAX_ROWS];
+    for (uint32_t i = 0; i < s.n_rows; i++)
+        order[i] = (uint32_t)wf_permute(i, s.n_rows, 5);
+    const wf_svm_pass pass = set_up(&arena, s, rows, order);
+    device->svm->pass(device, WF_STREAM_0, &pass);
+    device->svm->pass(device, WF_STREAM_0, &pass);
+    float *got =
+        fetch(device, pass.weights, sizeof(float) * pass.n_tiles * pass.width * s.n_columns);
+
+    for (uint32_t label = 0; label < s.n_labels; label++) {
+        bool is_positive[MAX_ROWS];
+        const reference_svm problem = problem_of(label, rows, s.n_columns, is_positive);
+        double alphas[MAX_ROWS] = {0}, *weights = calloc(s.n_columns, sizeof *weights);
+        for (uint32_t i = 0; i < 2 * s.n_rows; i++)
+            reference_svm_step(&problem, order[i % s.n_rows], alphas, weights);
+        char what[64];
+        snprintf(what, sizeof what, "label %u of %u", label, s.n_labels);
+        const float *own =
+            got + (size_t)label / pass.width * pass.width * s.n_columns + label % pass.width;
+        for (size_t i = 0; i < s.n_columns; i++)
+            check_close(what, i, own[i * pass.width], weights[i], 1e-5);
+        free(weights);
+    }
+    free(got);
+    free_rows(rows);
+    wf_arena_free(&arena);
+}
+
+static void passes_match_the_reference(void **state)
+{
+    /* On the emulator, the weights of the first three fit in shared memory. */
+    static const shape shapes[] = {
+        {1, MAX_ROWS, 130, {0, 1, 128, 33}, false},
+        {64, 4, 130, {0, 1, 128, 40}, true},
+        {1000, 3, 5, {4, 1, 4}, false},
+        {63, 4, 700, {0, 1, 128, 40}, false},
+        {1, 8, 20000, {0, 1, 128, 20000}, true},
+        {5, 4, 20000, {0, 1, 128, 20000}, true},
+    };
+    wf_context *ctx = context_for(state, NULL);
+    for (size_t i = 0; i < WF_COUNT(shapes); i++)
+        check_two_passes(device_of(ctx), shapes[i]);
+    wf_context_free(ctx);
+}
+
+enum { N_ROWS = 24, N_FEATURES = 12, N_LABELS = 4 };
+
+/* Its last column is the bias. */
+static double optimum_of(const reference_svm *problem)
+{
+    double alphas[N_ROWS] = {0}, weights[N_FEATURES + 1] = {0};
+    for (uint32_t i = 0; i < 3000 * N_ROWS; i++)
+        reference_svm_step(problem, i % N_ROWS, alphas, weights);
+    return reference_svm_objective(problem, weights);
+}
+
+static wf_sparse with_bias(wf_sparse rows)
+{
+    uint64_t seed = 0;
+    const wf_sparse all =
+        make_rows(rows.n_rows, 1, (uint32_t[]){(uint32_t)rows.starts[1] + 1}, 1, true, &seed);
+    for (uint64_t at = 0, from = 0; at < all.starts[all.n_rows]; at++) {
+        const bool is_bias = (at + 1) % all.starts[1] == 0;
+        ((uint32_t *)all.columns)[at] = is_bias ? N_FEATURES : rows.columns[from];
+        ((float *)all.values)[at] = is_bias ? 1 : rows.values[from++];
+    }
+    return all;
+}
+
+static void check_optimum(wf_context *ctx, wf_svm_loss loss, wf_svm_class_weight class_weight)
+{
+    uint64_t seed = 3;
+    const wf_sparse rows = make_rows(N_ROWS, N_FEATURES, (uint32_t[]){4}, 1, true, &seed);
+    const wf_sparse biased = with_bias(rows);
+    const char *labels[N_ROWS];
+    for (uint32_t row = 0; row < N_ROWS; row++)
+        labels[row] = (const char *[]){"a", "b", "c", "d"}[row % N_LABELS];
+    wf_documents documents;
+    wf_documents_init(&documents, sizeof documents);
+    documents.n_rows = N_ROWS;
+    documents.starts = rows.starts;
+    documents.indices = rows.columns;
+    documents.values = rows.values;
+    documents.labels = labels;
+    wf_svm_options opts;
+    wf_svm_options_init(&opts, sizeof opts);
+    opts.loss = loss;
+    opts.class_weight = class_weight;
+    wf_svm *svm;
+    CHECK_OK(wf_svm_train(ctx, &documents, &opts, &svm, NULL, &err));
+
+    for (uint32_t label = 0; label < N_LABELS; label++) {
+        bool is_positive[N_ROWS];
+        double weights[N_FEATURES + 1];
+        for (uint32_t row = 0; row < N_ROWS; row++)
+            is_positive[row] = row % N_LABELS == label;
+        for (uint32_t i = 0; i <= N_FEATURES; i++)
+            weights[i] =
+                i < N_FEATURES ? wf_svm_index_weight(svm, label, i) : wf_svm_bias(svm, label);
+        const bool is_balanced = class_weight == WF_SVM_BALANCED;
+        const reference_svm problem = {biased,
+                                       N_FEATURES + 1,
+                                       is_positive,
+                                       is_balanced ? 2 : 1,
+                                       is_balanced ? 2 / 3.0 : 1,
+                                       loss == WF_SVM_SQUARED_HINGE};
+        check_close("objective / optimum", label,
+                    reference_svm_objective(&problem, weights) / optimum_of(&problem), 1, 0.01);
+    }
+    wf_svm_free(svm);
+    free_rows(rows);
+    free_rows(biased);
+}
+
+static void training_ends_near_the_optimum(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    check_optimum(ctx, WF_SVM_SQUARED_HINGE, WF_SVM_BALANCED);
+    check_optimum(ctx, WF_SVM_HINGE, WF_SVM_UNWEIGHTED);
+    wf_context_free(ctx);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_EVERY_DEVICE(passes_match_the_reference),
+        ON_EVERY_DEVICE(training_ends_near_the_optimum),
+    };
+    return RUN_TESTS(tests);
+}
