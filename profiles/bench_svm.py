@@ -41,9 +41,9 @@ def best_time(command: Sequence[str | Path], n_runs: int = 5) -> float:
     return min(measure(command).seconds for _ in range(n_runs))
 
 
-def timed(work: Callable[[], object]) -> float:
+def timed(work: Callable[..., object], *args: object) -> float:
     began = time.perf_counter()
-    work()
+    work(*args)
     return time.perf_counter() - began
 
 
@@ -106,8 +106,9 @@ def report_training(folder: Path) -> Targets:
         measure([WARPFIT, "svm", "convert", ours, theirs, "--to=liblinear"])
         our_objectives = objectives(x, y, read_weights(theirs), power)
 
-        peer, columns, peer_total = LinearSVC(loss=loss.replace("-", "_"), dual=True, tol=0.1), [], 0.0
-        peer_train = sum(timed(lambda own=own: peer.fit(x, own)) for own in y.T)  # type: ignore[misc]
+        peer = LinearSVC(loss=loss.replace("-", "_"), dual=True, tol=0.1)
+        peer_train = sum(timed(peer.fit, x, own) for own in y.T)
+        columns, peer_total = [], 0.0
         for own in y.T:
             one = write_rows(folder / "one", 2 * own - 1, fields)
             command: list[str | Path] = ["liblinear-train", "-q", "-s", solver, "-B", "1"]
@@ -116,11 +117,22 @@ def report_training(folder: Path) -> Targets:
         ratios = our_objectives / objectives(x, y, np.hstack(columns), power)
 
         times = [f"{seconds:.2f}" for seconds in (train, peer_train, total, peer_total)]
-        rows.append([loss, *times, f"{peer_train / train:.1f}x", f"{ratios.min():.4f} to {ratios.max():.4f}"])
+        rows.append(
+            [
+                loss,
+                *times,
+                f"{peer_train / train:.1f}x",
+                f"{ratios.min():.4f} to {ratios.max():.4f}",
+            ]
+        )
         targets[f"{loss}: no label's objective is 1% above LIBLINEAR's"] = ratios.max() <= 1.01
         if loss == "squared-hinge":
-            targets["training is at least 4x LIBLINEAR's, without reading"] = peer_train >= 4 * train
-    print("Reuters-90 as tf-idf. LIBLINEAR has one thread; without reading, it is scikit-learn's.\n")
+            targets["training is at least 4x LIBLINEAR's, without reading"] = (
+                peer_train >= 4 * train
+            )
+    print(
+        "Reuters-90 as tf-idf. LIBLINEAR has one thread; without reading, it is scikit-learn's.\n"
+    )
     header = ["Loss", "Train, s", "LIBLINEAR", "With files, s", "LIBLINEAR", "Speed-up of training"]
     print_table([*header, "Objective / LIBLINEAR's, by label"], rows)
     return targets
@@ -164,7 +176,7 @@ def report_scoring(folder: Path, x: Any, documents: Path) -> Targets:
     )
 
     dense = weights[:-1].astype("f4")
-    product = min(timed(lambda: x @ dense) for _ in range(5))
+    product = min(timed(x.dot, dense) for _ in range(5))
     peer = best_time(["liblinear-predict", "-q", documents, theirs, folder / "labels"], 3)
     predict: list[str | Path] = [WARPFIT, "svm", "predict", *OPTIONS]
     pairs = {
@@ -190,7 +202,9 @@ def report_label_counts(folder: Path, x: Any, documents: Path) -> None:
     for n_labels in (1, 16, 63, 256, 1000, 4000, 11443):
         weights = np.random.default_rng(3).integers(-4, 5, (64, n_labels))  # Rows repeat.
         lines = [" ".join(map(str, row)) for row in weights]
-        model = write_model(folder / "many.txt", [lines[i % 64] for i in range(N_FEATURES + 1)], n_labels)
+        model = write_model(
+            folder / "many.txt", [lines[i % 64] for i in range(N_FEATURES + 1)], n_labels
+        )
         is_quick = n_labels <= 1000
         ours = [
             f"{1e3 * stages(model, documents, kernel, 3 if is_quick else 1)['score']:.1f}"
@@ -198,8 +212,10 @@ def report_label_counts(folder: Path, x: Any, documents: Path) -> None:
             if is_quick or kernel == "tiles" or DEVICE != "cpu"
         ]
         dense = np.resize(weights.astype("f4"), (N_FEATURES, n_labels))
-        peer = timed(lambda dense=dense: x @ dense)  # type: ignore[misc]
-        rows.append([f"{n_labels:,}", f"{1e3 * peer:.1f}", *ours, *["not run"] * (len(KERNELS) - len(ours))])
+        peer = timed(x.dot, dense)
+        rows.append(
+            [f"{n_labels:,}", f"{1e3 * peer:.1f}", *ours, *["not run"] * (len(KERNELS) - len(ours))]
+        )
     print("Scoring against the number of labels, generated; milliseconds.\n")
     print_table(["Labels", "SciPy", *KERNELS], rows)
 
@@ -225,7 +241,9 @@ def peak_mb(command: Sequence[str | Path]) -> float:
         "s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
         "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    return int(measure([sys.executable, "-S", "-c", script, *command, *OPTIONS]).output) * 1024 / 1e6
+    return (
+        int(measure([sys.executable, "-S", "-c", script, *command, *OPTIONS]).output) * 1024 / 1e6
+    )
 
 
 def main() -> int:
