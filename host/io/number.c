@@ -75,14 +75,6 @@ char *wf_format_float(char *out, float value)
     return put_decimal(out, digits, power);
 }
 
-/* The value of eight digits, of which the first is in the low byte (Lemire 2021). */
-static inline uint64_t eight_digits(uint64_t word)
-{
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
-    return (uint32_t)(word * 10000 + (word >> 32));
-}
-
 /* Appends a run of digits to a number. */
 static inline const char *take_digits(const char *at, const char *end, uint64_t *number)
 {
@@ -91,20 +83,16 @@ static inline const char *take_digits(const char *at, const char *end, uint64_t 
     return at;
 }
 
-/* The same, a word at a time, for a run that may be long and whose length is hard to foresee. */
+/* The same for a run that may be long, eight at a time while it can (Lemire 2021). */
 static inline const char *take_many_digits(const char *at, const char *end, uint64_t *number)
 {
-    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
     for (uint64_t word; end - at >= 8; at += 8) {
         memcpy(&word, at, sizeof word);
         word = le64toh(word) ^ 0x3030303030303030u;
-        const uint64_t others = ((word + 0x7676767676767676u) | word) & 0x8080808080808080u;
-        if (others) {
-            const int n = __builtin_ctzll(others) / 8;
-            *number = *number * tens[n] + eight_digits(word << 8 << (56 - 8 * n));
-            return at + n;
-        }
-        *number = *number * 100000000 + eight_digits(word);
+        if (((word + 0x7676767676767676u) | word) & 0x8080808080808080u) break;
+        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+        *number = *number * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
     }
     return take_digits(at, end, number);
 }
@@ -144,7 +132,7 @@ const char *wf_take_decimal(const char *at, const char *end, char mark, double *
     }
     double size;
     if (!scale_exactly(digits, (int)power, &size)) return NULL;
-    *value = copysign(size, 0.5 - is_negative);
+    *value = is_negative ? -size : size;
     return at;
 }
 

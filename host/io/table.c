@@ -1,14 +1,12 @@
-/* Cutting text into rows and cells, and finding the separator and the header. */
+/* Cutting text into rows and cells. */
 #include "io/table_state.h"
 
 #include "core/bounds.h"
 #include "core/error.h"
+#include "io/number.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define SAMPLE_BYTES (64 * WF_KIB)
-enum { MAX_COUNTED_WIDTH = 1023 };
 
 static inline wf_status add_cell(wf_table *t, wf_span cell, wf_error *err)
 {
@@ -23,6 +21,11 @@ static inline wf_status add_cell(wf_table *t, wf_span cell, wf_error *err)
 static wf_status cut_plain(wf_table *t, wf_span line, wf_error *err)
 {
     t->cells.size = 0;
+    if (t->separator == ' ') { /* Any number of them make one. */
+        for (wf_span cell; (cell = wf_next_field(&line)).size > 0;)
+            WF_TRY(add_cell(t, cell, err));
+        return WF_OK;
+    }
     for (const char *at = line.data, *end = at + line.size;;) {
         const char *stop = memchr(at, t->separator, (size_t)(end - at));
         WF_TRY(add_cell(t, wf_cell_trim((wf_span){at, (size_t)((stop ? stop : end) - at)}), err));
@@ -68,8 +71,8 @@ static wf_status cut_quoted(wf_table *t, wf_span line, wf_error *err)
     t->cells.size = t->unquoted.size = 0;
     t->is_row_done = false;
 
-    if (!feed(t,
-              line)) { /* Then its quotes are text, as in 5" disk, if the cells come out right. */
+    if (!feed(t, line)) {
+        /* Then its quotes are text, as in 5" disk, if the cells come out right. */
         WF_TRY(cut_plain(t, line, err));
         const bool fits = t->width == 0 || WF_N_ITEMS(wf_span, t->cells) == t->width;
         return fits ? WF_OK : fail_quote(t, first, "is out of place", err);
@@ -89,8 +92,7 @@ static wf_status cut_quoted(wf_table *t, wf_span line, wf_error *err)
     return WF_OK;
 }
 
-/* The number of cells up to the last that is not empty. */
-static size_t filled_width(const wf_table *t)
+size_t wf_table_n_filled(const wf_table *t)
 {
     size_t n = WF_N_ITEMS(wf_span, t->cells);
     while (n > 0 && WF_ITEMS(wf_span, t->cells)[n - 1].size == 0)
@@ -109,7 +111,7 @@ wf_status wf_table_next(wf_table *t, wf_table_row *row, wf_error *err)
         row->line = wf_table_line(t);
         WF_TRY(memchr(line.data, '"', line.size) ? cut_quoted(t, line, err)
                                                  : cut_plain(t, line, err));
-        n_filled = filled_width(t);
+        n_filled = wf_table_n_filled(t);
     }
     if (t->width && n_filled > t->width)
         return wf_fail(err, WF_ERR_FORMAT,
@@ -124,7 +126,7 @@ wf_status wf_table_next(wf_table *t, wf_table_row *row, wf_error *err)
     return WF_OK;
 }
 
-static void release(wf_table *t)
+void wf_table_release(wf_table *t)
 {
     for (size_t i = 0; i < WF_N_ITEMS(char *, t->names); i++)
         free(WF_ITEMS(char *, t->names)[i]);
@@ -134,112 +136,6 @@ static void release(wf_table *t)
     csv_free(&t->parser);
 }
 
-/* What the first rows look like when cut at one separator. */
-typedef struct survey {
-    size_t width, n_agreeing; /* The commonest number of cells, and the rows that have it. */
-    unsigned decimal_marks;
-    size_t n_titles; /* The rows above the header, or above the data if there is none. */
-    size_t n_columns;
-    bool has_header;
-} survey;
-
-typedef struct row_shape {
-    size_t n_cells, n_filled;
-    bool has_hint, has_number;
-} row_shape;
-
-static row_shape shape_of(const wf_table *t, const wf_table_row *row, const char *hint)
-{
-    row_shape shape = {row->n_cells, filled_width(t)};
-    const wf_span name = wf_cell_trim((wf_span){hint, hint ? strlen(hint) : 0});
-    for (size_t i = 0; i < row->n_cells; i++) {
-        shape.has_number |= wf_cell_is_number(row->cells[i]);
-        shape.has_hint |= name.size > 0 && wf_cell_is_name(row->cells[i], name);
-    }
-    shape.has_hint &= !wf_cell_is_number(name);
-    return shape;
-}
-
-static void place_header(survey *s, const row_shape *rows, size_t n_rows)
-{
-    size_t at = 0;
-    while (at < n_rows && !(rows[at].has_hint && rows[at].n_filled >= WF_MIN(s->width, 2)))
-        at++;
-    /* A spreadsheet pads a title with empty cells, to the width of the table. */
-    for (size_t need = s->width; at == n_rows && need > 0; need--)
-        for (at = 0; at < n_rows && rows[at].n_filled < need;)
-            at++;
-    if (at == n_rows) return;
-    s->n_titles = at;
-    s->n_columns = rows[at].n_cells;
-    s->has_header = rows[at].has_hint || !rows[at].has_number;
-}
-
-/* Reads a copy of the start, so nothing is consumed. The copy may end inside a row, and a fault in
- * it is reported when the real reading gets there. */
-static wf_status take_survey(wf_input *in, char separator, const char *hint, survey *s,
-                             wf_error *err)
-{
-    wf_span start;
-    wf_table t = {.separator = separator};
-    WF_TRY(wf_input_peek(in, SAMPLE_BYTES, &start, err));
-    start.size = WF_MIN(start.size, SAMPLE_BYTES);
-    WF_TRY(wf_input_from_memory(start, wf_input_name(in), &t.in, err));
-
-    *s = (survey){0};
-    row_shape first[32];
-    size_t n_rows = 0, n_of_width[MAX_COUNTED_WIDTH + 1] = {0};
-    for (wf_table_row row; wf_table_next(&t, &row, NULL) == WF_OK && row.n_cells; n_rows++) {
-        if (n_rows < WF_COUNT(first)) first[n_rows] = shape_of(&t, &row, hint);
-        for (size_t i = 0; i < row.n_cells; i++)
-            s->decimal_marks |= wf_cell_decimal_mark(row.cells[i]);
-        n_of_width[WF_MIN(row.n_cells, MAX_COUNTED_WIDTH)]++;
-    }
-    for (size_t width = 1; width <= MAX_COUNTED_WIDTH; width++)
-        if (n_of_width[width] >= WF_MAX(s->n_agreeing, 1))
-            s->n_agreeing = n_of_width[s->width = width];
-    place_header(s, first, WF_MIN(n_rows, WF_COUNT(first)));
-    wf_input_free(t.in);
-    release(&t);
-    return WF_OK;
-}
-
-wf_status wf_table_open(wf_input *in, char separator, wf_table **out, wf_error *err)
-{
-    /* The earlier wins a tie, as 1,5;2,5 has more commas than semicolons. */
-    const char *candidates = separator ? (char[]){separator, '\0'} : "\t;,|";
-    wf_table t = {.in = in, .separator = (char)(separator ? separator : ',')};
-    *out = NULL;
-    for (size_t most = 0; *candidates; candidates++) {
-        survey s;
-        WF_TRY(take_survey(in, *candidates, NULL, &s, err));
-        if (most == 0) t.decimal_marks = s.decimal_marks;
-        if (s.width < 2 || s.n_agreeing <= most) continue;
-        most = s.n_agreeing;
-        t.separator = *candidates;
-        t.decimal_marks = s.decimal_marks;
-    }
-    if (!(*out = malloc(sizeof t))) return wf_fail_memory(err);
-    **out = t;
-    return WF_OK;
-}
-
-wf_status wf_table_read_header(wf_table *t, const char *hint, wf_error *err)
-{
-    survey s;
-    wf_table_row row = {0};
-    WF_TRY(take_survey(t->in, t->separator, hint, &s, err));
-    if (s.n_columns == 0) { /* No row can be read. If that is for a fault, say which. */
-        WF_TRY(wf_table_next(t, &row, err));
-        return wf_fail(err, WF_ERR_FORMAT, "%s: the table %s", wf_input_name(t->in),
-                       row.n_cells ? "has no header in its first 64 KiB" : "is empty");
-    }
-    for (size_t i = 0; i < s.n_titles + s.has_header; i++)
-        WF_TRY(wf_table_next(t, &row, err));
-    t->width = s.has_header ? row.n_cells : s.n_columns;
-    return s.has_header ? wf_table_keep_names(t, &row, err) : WF_OK;
-}
-
 size_t wf_table_width(const wf_table *table)
 {
     return table->width;
@@ -247,6 +143,6 @@ size_t wf_table_width(const wf_table *table)
 
 void wf_table_free(wf_table *table)
 {
-    if (table) release(table);
+    if (table) wf_table_release(table);
     free(table);
 }

@@ -14,7 +14,8 @@ typedef struct wf_table_row {
 } wf_table_row;
 
 /* The input must be switched to text, and outlive the table. With separator 0, it is the one of
- * tab, semicolon, comma and bar that cuts the first rows most evenly. */
+ * tab, semicolon, comma and bar that cuts the first rows most evenly; failing those, spaces
+ * between numbers. */
 wf_status wf_table_open(wf_input *in, char separator, wf_table **out, wf_error *err);
 void wf_table_free(wf_table *table);
 

@@ -40,8 +40,7 @@ static size_t take_digits(wf_span *text, char **out)
     return n;
 }
 
-/* Reads the cell with that decimal mark. The other mark, or a space, may stand between thousands.
- */
+/* The other decimal mark, or a space, may stand between thousands. */
 static bool parse_with(wf_span cell, char decimal_mark, double *value)
 {
     static const char *const minus[] = {"-", "\u2212"}, *const plus[] = {"+"};
@@ -60,24 +59,17 @@ static bool parse_with(wf_span cell, char decimal_mark, double *value)
     return wf_parse_double((wf_span){plain, (size_t)(out - plain)}, value) && isfinite(*value);
 }
 
-/* Returns the WF_SAW_ bit of each mark that makes the cell a number. */
+/* Returns each mark that makes the cell a number. */
 static unsigned parse_both_ways(wf_span cell, double *with_dot, double *with_comma)
 {
-    return (parse_with(cell, '.', with_dot) ? WF_SAW_DOT : 0u) |
-           (parse_with(cell, ',', with_comma) ? WF_SAW_COMMA : 0u);
+    return (parse_with(cell, '.', with_dot) ? WF_DOT : 0u) |
+           (parse_with(cell, ',', with_comma) ? WF_COMMA : 0u);
 }
 
-unsigned wf_cell_decimal_mark(wf_span cell)
+unsigned wf_cell_marks(wf_span cell)
 {
     double value;
-    const unsigned marks = parse_both_ways(cell, &value, &value);
-    return marks == (WF_SAW_DOT | WF_SAW_COMMA) ? 0 : marks;
-}
-
-bool wf_cell_is_number(wf_span cell)
-{
-    double value;
-    return parse_both_ways(cell, &value, &value) != 0;
+    return parse_both_ways(cell, &value, &value);
 }
 
 static wf_status fail_cell(const wf_table *table, const wf_table_row *row, size_t column,
@@ -96,11 +88,9 @@ static unsigned settle(const wf_table *table, wf_span cell)
 {
     const unsigned seen = table->decimal_marks;
     if (memchr(cell.data, '.', cell.size))
-        return wf_table_usual_mark(table) == '.' ? WF_SAW_DOT
-               : table->separator == ';'         ? WF_SAW_COMMA
-                                                 : 0;
-    if (seen == 0) return table->separator == ';' ? WF_SAW_COMMA : 0;
-    return seen == (WF_SAW_DOT | WF_SAW_COMMA) ? 0 : seen;
+        return wf_table_usual_mark(table) == '.' ? WF_DOT : table->separator == ';' ? WF_COMMA : 0;
+    if (seen == 0) return table->separator == ';' ? WF_COMMA : 0;
+    return seen == WF_EITHER_MARK ? 0 : seen;
 }
 
 wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t column,
@@ -117,8 +107,8 @@ wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t
         return is_missing(cell) ? WF_OK
                                 : fail_cell(table, row, column, "is not a finite number", err);
     }
-    if (marks == (WF_SAW_DOT | WF_SAW_COMMA) && *value != with_comma) marks = settle(table, cell);
-    if (marks == WF_SAW_COMMA) *value = with_comma;
+    if (marks == WF_EITHER_MARK && *value != with_comma) marks = settle(table, cell);
+    if (marks == WF_COMMA) *value = with_comma;
     return marks ? WF_OK
                  : fail_cell(table, row, column,
                              "may have a decimal mark or a mark between thousands; save the "

@@ -5,15 +5,14 @@
 
 #include <csv.h>
 
-/* Which decimal marks the first rows use beyond doubt. They settle what 1,234 means. */
-enum { WF_SAW_DOT = 1, WF_SAW_COMMA = 2 };
+enum { WF_DOT = 1, WF_COMMA = 2, WF_EITHER_MARK = WF_DOT | WF_COMMA };
 
 struct wf_table {
     wf_input *in;
     char separator;
-    unsigned decimal_marks;
-    uint64_t n_bulk_lines; /* Those consumed behind the back of wf_input_line. */
-    wf_buffer cells;       /* wf_span: the last row. */
+    unsigned decimal_marks; /* Those that the first rows use beyond doubt. */
+    uint64_t n_bulk_lines;  /* Those consumed behind the back of wf_input_line. */
+    wf_buffer cells;        /* wf_span: the last row. */
 
     struct csv_parser parser; /* For rows with quotes. */
     wf_buffer unquoted;       /* The text of their cells. */
@@ -22,6 +21,12 @@ struct wf_table {
     size_t width;    /* 0 until the header is read. */
     wf_buffer names; /* char *, each owned; empty if there is no header. */
 };
+
+/* Frees what a table holds, but not the table. */
+void wf_table_release(wf_table *table);
+
+/* The number of cells in the last row, up to the last that is not empty. */
+size_t wf_table_n_filled(const wf_table *table);
 
 /* The number of the last line that was consumed. */
 static inline uint64_t wf_table_line(const wf_table *table)
@@ -32,12 +37,11 @@ static inline uint64_t wf_table_line(const wf_table *table)
 /* A cell that is a plain number with this decimal mark means just that. */
 static inline char wf_table_usual_mark(const wf_table *table)
 {
-    return table->decimal_marks == WF_SAW_COMMA && table->separator != ',' ? ',' : '.';
+    return table->decimal_marks == WF_COMMA && table->separator != ',' ? ',' : '.';
 }
 
-/* The WF_SAW_ bit of the mark that must be this cell's decimal mark, or 0. */
-unsigned wf_cell_decimal_mark(wf_span cell);
-bool wf_cell_is_number(wf_span cell);
+/* The decimal marks with which a cell is a number; 0 if it is none. */
+unsigned wf_cell_marks(wf_span cell);
 
 /* Whether a cell is that name, but for case. */
 bool wf_cell_is_name(wf_span cell, wf_span name);

@@ -32,6 +32,8 @@ FORMS = {
     "a hint for Excel": lambda text: "sep=;\n" + continental(text),
     "quotes": each_line(quoted),
     "spaces": each_line(lambda line: " " + line.replace(",", " , ") + " "),
+    "aligned by spaces": each_line(lambda line: "".join(f"{cell:>9}" for cell in line.split(","))),
+    "quotes and spaces": lambda text: each_line(quoted)(text).replace(",", " "),
     "a title": lambda text: "Braking tests, May, dry\n\n" + text,
     "a padded title": lambda text: "Braking tests,,\n,,\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n\n,,\n"),

@@ -60,6 +60,8 @@ static void plain_rows_come_with_their_lines(void **state)
         {"\"a,\"\"b\"\"\n\nc\",d\ne, \"f\" \n", "1:a,\"b\"\n\nc|d 4:e|f "},
         {"5\" disk\tx\n\"So\" he said\ty\n", "1:5\" disk|x 2:\"So\" he said|y "},
         {"text\n\"a, b\"\nc; d\ne\n", "1:text 2:a, b 3:c; d 4:e "},
+        {"one two\nthree 4\n", "1:one two 2:three 4 "},
+        {" 1  2\n3 4 \n", "1:1|2 2:3|4 "},
         {"", ""},
     };
     for (size_t i = 0; i < WF_COUNT(cases); i++) {
@@ -75,6 +77,7 @@ static void the_header_is_found_under_a_title(void **state)
         {"Plant 7;;\n;;\nx;y;z\n1;2;3\n", NULL, "4:1|2|3 "},
         {"Plant 7, north\nx,y\n1,2\n", "Y", "3:1|2 "},
         {"y\nx,y,\n1,2,\n", "y", "3:1|2| "},
+        {"x\n1,5\n2,25\n", "x", "2:1,5 3:2,25 "},
         {"name,2019,y\na,1,2\n", "y", "2:a|1|2 "},
         {"Plant 7\na,1,2\nb,3,4\n", "2", "2:a|1|2 3:b|3|4 "},
     };
