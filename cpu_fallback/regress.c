@@ -164,16 +164,26 @@ static void sum_draws(const wf_descent *d, const double *weights, uint32_t worke
     visit_points(d, worker, step * d->n_draws, (step + 1) * d->n_draws, weights, sums);
 }
 
+/* OpenMP's barrier costs a system call even for one thread. */
+static void meet(int n_threads)
+{
+    if (n_threads == 1) return;
+#pragma omp barrier
+}
+
 static void descend_together(wf_device *device, const wf_descent *d, uint64_t first, uint64_t end)
 {
-#pragma omp parallel num_threads(n_threads_for(device, d->n_workers))
+    const int n_threads = n_threads_for(device, d->n_workers);
+#pragma omp parallel num_threads(n_threads)
     for (uint64_t step = first; step < end; step++) {
-#pragma omp for schedule(static)
+#pragma omp for schedule(static) nowait
         for (uint32_t worker = 0; worker < d->n_workers; worker++)
             sum_draws(d, d->weights, worker, step, d->sums + (size_t)worker * d->width);
-#pragma omp single
+        meet(n_threads);
+#pragma omp master
         add_rows(device, WF_STREAM_0, d->sums, d->n_workers, d->width, wf_descent_gain(d, step),
                  d->weights);
+        meet(n_threads);
     }
 }
 

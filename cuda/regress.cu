@@ -272,11 +272,15 @@ __global__ void __launch_bounds__(warp_lanes)
 
 /* ---- Their launches -------------------------------------------------------------------------- */
 
-#define FOR_WIDTH(kernel, width) ((width) <= narrow * warp_lanes ? kernel<narrow> : kernel<wide>)
+template <typename Kernel> Kernel for_width(uint32_t width, Kernel if_narrow, Kernel if_wide)
+{
+    return width <= narrow * warp_lanes ? if_narrow : if_wide;
+}
 
 void sum_slices(wf_device *device, wf_stream stream, const wf_slices *s)
 {
-    WF_LAUNCH(device, stream, FOR_WIDTH(sum_batch, s->width), s->n_workers, block_threads, *s);
+    const auto batch = for_width(s->width, sum_batch<narrow>, sum_batch<wide>);
+    WF_LAUNCH(device, stream, batch, s->n_workers, block_threads, *s);
 }
 
 void shuffle(wf_device *device, wf_stream stream, const wf_descent *d)
@@ -295,16 +299,16 @@ void add_rows(wf_device *device, wf_stream stream, const double *rows, uint32_t 
 void descend(wf_device *device, wf_stream stream, const wf_descent *d, uint64_t first, uint64_t end)
 {
     const size_t n_blocks = wf_div_up(d->n_workers, block_threads / team_lanes(d->width));
+    const auto in_blocks = for_width(d->width, descend_in_blocks<narrow>, descend_in_blocks<wide>);
+    const auto alone = for_width(d->width, descend_alone<narrow>, descend_alone<wide>);
+    const auto samples = for_width(d->width, sum_samples<narrow>, sum_samples<wide>);
     if (d->design == WF_REGRESS_BLOCK) {
-        WF_LAUNCH(device, stream, FOR_WIDTH(descend_in_blocks, d->width), d->n_workers,
-                  block_threads, *d, first, end);
+        WF_LAUNCH(device, stream, in_blocks, d->n_workers, block_threads, *d, first, end);
     } else if (d->design != WF_REGRESS_SAMPLES) {
-        WF_LAUNCH(device, stream, FOR_WIDTH(descend_alone, d->width), n_blocks, block_threads, *d,
-                  first, end);
+        WF_LAUNCH(device, stream, alone, n_blocks, block_threads, *d, first, end);
     } else {
         for (uint64_t step = first; step < end; step++) {
-            WF_LAUNCH(device, stream, FOR_WIDTH(sum_samples, d->width), n_blocks, block_threads, *d,
-                      step);
+            WF_LAUNCH(device, stream, samples, n_blocks, block_threads, *d, step);
             add_rows(device, stream, d->sums, d->n_workers, d->width, wf_descent_gain(d, step),
                      d->weights);
         }

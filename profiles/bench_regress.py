@@ -93,7 +93,8 @@ def compare_reading(tables: dict[str, Path], runs: dict[str, dict[str, float]]) 
 
 def compare_fitting(n_rows: int, runs: dict[int, dict[str, float]]) -> dict[str, bool]:
     x, y = np.concatenate(list(chunks(n_rows)), axis=1)
-    rows, targets, columns_mb = [], {}, 16 * n_rows / 1e6
+    rows, columns_mb = [], 16 * n_rows / 1e6
+    targets: dict[str, bool] = {}
     for degree, run in runs.items():
         seconds, epochs, mse, least = time_sgd(x, y, degree)
         theirs = [f"{seconds:.2f}", str(epochs), f"{mse / least - 1:.3%}"]

@@ -16,18 +16,23 @@ static inline WF_HD double wf_term_value(wf_term term, const double *row)
     return value;
 }
 
-/* A term's values in many rows. With the power known, the compiler makes vectors of the loop. */
-static inline void wf_term_values(wf_term term, const double *rows, size_t row_size, size_t n_rows,
-                                  double *__restrict values)
+static inline void wf_term_values_to(uint32_t power, wf_term term, const double *rows,
+                                     size_t row_size, size_t n_rows, double *__restrict values)
 {
-#define WF_WITH_POWER(known)                                                                       \
-    for (size_t i = 0; term.power == (known) && i < n_rows; i++)                                   \
-    values[i] = wf_term_value(term, rows + i * row_size)
-    WF_WITH_POWER(0);
-    WF_WITH_POWER(1);
-    WF_WITH_POWER(2);
-    WF_WITH_POWER(3);
-    WF_WITH_POWER(WF_MAX(term.power, 4));
+    term.power = power;
+    for (size_t i = 0; i < n_rows; i++)
+        values[i] = wf_term_value(term, rows + i * row_size);
+}
+
+/* A term's values in many rows. Where the power is a constant, the compiler makes vectors. */
+static inline void wf_term_values(wf_term term, const double *rows, size_t row_size, size_t n_rows,
+                                  double *values)
+{
+    if (term.power == 0) wf_term_values_to(0, term, rows, row_size, n_rows, values);
+    if (term.power == 1) wf_term_values_to(1, term, rows, row_size, n_rows, values);
+    if (term.power == 2) wf_term_values_to(2, term, rows, row_size, n_rows, values);
+    if (term.power == 3) wf_term_values_to(3, term, rows, row_size, n_rows, values);
+    if (term.power > 3) wf_term_values_to(term.power, term, rows, row_size, n_rows, values);
 }
 
 /* ---- Steps ----------------------------------------------------------------------------------- */

@@ -14,7 +14,7 @@
 #include <string.h>
 
 #define SMALLEST_PIVOT 1e-7 /* A term with less of its length left is redundant, as in R's lm. */
-enum { SAMPLE_ROWS = 255, TILES_PER_GROUP = 64, WORK_PER_COLUMN = 64 };
+enum { SAMPLE_ROWS = 255, GROUP_ROWS = 1 << 15, WORK_PER_COLUMN = 64 };
 
 static const double *row_at(const wf_points *points, size_t row)
 {
@@ -73,39 +73,50 @@ static void copy_square(double *to, size_t to_stride, const double *from, size_t
         memcpy(to + column * to_stride, from + column * from_stride, size * sizeof *to);
 }
 
+/* Leaves the triangle of a group of rows at the top of a thread's own memory. */
+static void factor_group(const wf_points *points, const wf_basis *basis, size_t start, size_t end,
+                         double *own, size_t stride)
+{
+    const size_t size = basis->n_terms + 1;
+    memset(own, 0, stride * size * sizeof *own);
+    for (size_t first = start; first < end; first += tile_rows(basis)) {
+        const size_t n_rows = WF_MIN(end - first, tile_rows(basis));
+        fill_tile(points, basis, first, n_rows, own + size, stride);
+        triangulate(own, (int)(size + n_rows), (int)size, (int)stride, own + stride * size);
+    }
+}
+
 /* Threads factor groups of rows, whose triangles are merged in order. */
 static wf_status factor(const wf_host *host, const wf_points *points, wf_basis *basis,
                         wf_error *err)
 {
-    const size_t size = basis->n_terms + 1, n_tile = tile_rows(basis), stride = size + n_tile;
-    const size_t n_group = n_tile * TILES_PER_GROUP, n_own = (stride + WORK_PER_COLUMN) * size;
-    const size_t n_threads = WF_MIN((size_t)host->n_threads, wf_div_up(points->n_rows, n_group));
-    double *memory = malloc(n_threads * n_own * sizeof *memory);
+    const size_t size = basis->n_terms + 1, stride = size + tile_rows(basis);
+    const size_t n_own = (stride + WORK_PER_COLUMN) * size, n_rows = points->n_rows;
+    const size_t n_threads = WF_MIN((size_t)host->n_threads, n_rows / GROUP_ROWS + 1);
     basis->stride = (int)size;
     basis->triangle = calloc(size + WORK_PER_COLUMN, size * sizeof(double));
-    if (!memory || !basis->triangle) {
-        free(memory);
-        return wf_fail_memory(err);
-    }
+    double *memory = basis->triangle ? malloc(n_threads * n_own * sizeof *memory) : NULL;
+    if (!memory) return wf_fail_memory(err);
+
+    const double began = wf_now();
+    _Atomic wf_status st = WF_OK;
 #pragma omp parallel for ordered schedule(static, 1) num_threads(n_threads)
-    for (size_t start = 0; start < points->n_rows; start += n_group) {
-        double *own = memory + (size_t)omp_get_thread_num() * n_own, *work = own + stride * size;
-        const size_t end = WF_MIN(start + n_group, points->n_rows);
-        memset(own, 0, stride * size * sizeof *own);
-        for (size_t first = start; first < end; first += n_tile) {
-            const size_t n_rows = WF_MIN(end - first, n_tile);
-            fill_tile(points, basis, first, n_rows, own + size, stride);
-            triangulate(own, (int)(size + n_rows), (int)size, (int)stride, work);
-        }
+    for (size_t start = 0; start < n_rows; start += GROUP_ROWS) {
+        double *own = memory + (size_t)omp_get_thread_num() * n_own;
+        if (st != WF_OK) continue;
+        if (own == memory) /* The caller's thread. */
+            st = wf_tell_progress(host, (wf_progress){"basis", "rows", start, n_rows}, began, err);
+        factor_group(points, basis, start, WF_MIN(start + GROUP_ROWS, n_rows), own, stride);
 #pragma omp ordered
         {
             copy_square(own + size, stride, basis->triangle, size, size);
-            triangulate(own, 2 * (int)size, (int)size, (int)stride, work);
+            triangulate(own, 2 * (int)size, (int)size, (int)stride, own + stride * size);
             copy_square(basis->triangle, size, own, stride, size);
         }
     }
     free(memory);
-    return WF_OK;
+    WF_TRY(st);
+    return wf_tell_progress(host, (wf_progress){"basis", "rows", n_rows, n_rows}, began, err);
 }
 
 static void drop_redundant_terms(wf_basis *basis)
@@ -196,7 +207,7 @@ wf_status wf_basis_expand(const wf_host *host, const wf_points *points, const wf
                           float **out, double *longest, wf_error *err)
 {
     const size_t n_tile = tile_rows(basis), n_own = n_tile * (basis->n_terms + 1);
-    const size_t n_threads = WF_MIN((size_t)host->n_threads, wf_div_up(points->n_rows, n_tile));
+    const size_t n_threads = WF_MIN((size_t)host->n_threads, points->n_rows / n_tile + 1);
     *out = wf_pages_alloc((size_t)points->n_rows * basis->width * sizeof **out);
     double *memory = *out ? malloc(n_threads * n_own * sizeof *memory) : NULL, most = 0;
     if (!memory) return wf_fail_memory(err);

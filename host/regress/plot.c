@@ -70,7 +70,7 @@ static wf_status draw(const wf_report *const *reports, size_t n, wf_series *seri
 wf_status wf_regress_plot(const wf_report *const *reports, size_t n_reports, const char *path,
                           wf_error *err)
 {
-    WF_TRY(wf_check_range("the number of reports", (double)n_reports, 1, UINT32_MAX, err));
+    if (n_reports == 0) return wf_fail(err, WF_ERR_ARGUMENT, "there are no reports to draw");
     for (size_t i = 0; i < n_reports; i++)
         if (reports[i]->trace.count == 0)
             return wf_fail(err, WF_ERR_ARGUMENT, "report %zu is not of a regression", i);

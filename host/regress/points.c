@@ -44,9 +44,9 @@ static wf_status choose_columns(wf_points *points, wf_columns *columns, const ch
     wf_buffer *chosen = &columns->chosen;
     size_t found;
     WF_TRY(wf_table_find_list(table, x, chosen, err));
-    WF_TRY(wf_check_range("the number of x columns", (double)WF_N_ITEMS(size_t, *chosen), 1,
-                          WF_MAX_X_COLUMNS, err));
-    for (size_t i = 0; i < WF_N_ITEMS(size_t, *chosen); i++) {
+    const size_t n_columns = WF_N_ITEMS(size_t, *chosen);
+    WF_TRY(wf_check_range("the number of x columns", (double)n_columns, 1, WF_MAX_X_COLUMNS, err));
+    for (size_t i = 0; i < n_columns; i++) {
         const size_t column = WF_ITEMS(size_t, *chosen)[i];
         const char *name = wf_table_name(table, column);
         const bool is_unique = wf_table_find(table, name, &found, NULL) == WF_OK;

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #define FLOPS_PER_TERM 40 /* What a point's term costs a CPU, which mostly waits for it. */
+#define LEAST_DRAWN 1e-5  /* Of the tolerance. Rounding errors would stretch a log axis. */
 #define FIRST_STRETCH_POINTS 256
 #define MAX_STRETCH_TERMS 0x1p28 /* So that a run can be cancelled. */
 
@@ -60,7 +61,8 @@ static wf_status note_progress(run *r, bool is_last, wf_error *err)
     wf_trace *trace = &r->report->trace;
     if (is_last || r->n_steps - r->n_traced_steps > r->n_traced_steps / 5) {
         trace->seconds[trace->count] = r->seconds;
-        trace->excess[trace->count++] = in_units(basis, r->excess);
+        trace->excess[trace->count++] =
+            in_units(basis, fmax(r->excess, LEAST_DRAWN * plan->tolerance));
         r->n_traced_steps = r->n_steps;
     }
     const bool knows_end = is_last || plan->aim < 0;

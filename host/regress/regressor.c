@@ -139,7 +139,8 @@ static bool take_terms(wf_regressor *model, wf_span terms, wf_span names)
         return false;
     memcpy(model->terms, terms.data, terms.size);
     model->n_terms = (uint32_t)(terms.size / sizeof *model->terms);
-    for (size_t i = 0; i < names.size; i++)
+    model->n_columns = 1;
+    for (size_t i = 0; i + 1 < names.size; i++)
         model->n_columns += names.data[i] == '\0';
     if (model->n_terms <= model->n_columns || (model->n_terms - 1) % model->n_columns) return false;
     for (uint32_t i = 0; i < model->n_terms; i++) {

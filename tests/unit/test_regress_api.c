@@ -70,12 +70,34 @@ static void every_design_can_be_cancelled(void **state)
     wf_context_free(ctx);
 }
 
+static bool stop_at_once(void *user, const wf_progress *progress)
+{
+    ++*(int *)user;
+    return false;
+}
+
+static void finding_the_basis_can_be_cancelled(void **state)
+{
+    int n_calls = 0;
+    const wf_context_options opts = {sizeof opts, 2, .on_progress = stop_at_once, .user = &n_calls};
+    wf_context *ctx = context_for(state, &opts);
+    wf_points *points;
+    wf_regressor *model;
+    CHECK_OK(wf_points_generate(ctx, 200000, 1, &points, &err));
+    CHECK_FAILS(wf_regress_train(ctx, points, NULL, &model, NULL, &err), WF_ERR_CANCELLED,
+                "cancel");
+    assert_int_equal(n_calls, 1);
+    wf_points_free(points);
+    wf_context_free(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_worked_example_has_both_kinds_of_coefficient),
         cmocka_unit_test(bad_arrays_are_refused),
         cmocka_unit_test(every_design_can_be_cancelled),
+        cmocka_unit_test(finding_the_basis_can_be_cancelled),
     };
     return RUN_TESTS(tests);
 }
