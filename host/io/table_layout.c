@@ -89,13 +89,17 @@ wf_status wf_table_open(wf_input *in, char separator, wf_table **out, wf_error *
     /* The earlier wins a tie, as 1,5;2,5 has more commas than semicolons. */
     const char *candidates = separator ? (char[]){separator, '\0'} : "\t;,| ";
     wf_table t = {.in = in, .separator = (char)(separator ? separator : ',')};
+    wf_span start;
     *out = NULL;
-    for (size_t most = 0; *candidates; candidates++) {
+    WF_TRY(wf_input_peek(in, SAMPLE_BYTES, &start, err));
+    for (size_t most = 0; *candidates && !(*candidates == ' ' && most > 0); candidates++) {
+        const bool is_fallback = most == 0 && *candidates == t.separator;
+        if (!is_fallback && !memchr(start.data, *candidates, start.size)) continue;
         survey s;
         WF_TRY(take_survey(in, *candidates, NULL, &s, err));
-        if (most == 0) t.decimal_marks = s.decimal_marks;
-        if (s.width < 2 || s.n_agreeing <= most) continue;
-        if (*candidates == ' ' && (most > 0 || 2 * s.n_numbers < s.n_cells)) continue; /* Prose. */
+        if (is_fallback) t.decimal_marks = s.decimal_marks;
+        const bool is_prose = *candidates == ' ' && 2 * s.n_numbers < s.n_cells;
+        if (s.width < 2 || s.n_agreeing <= most || is_prose) continue;
         most = s.n_agreeing;
         t.separator = *candidates;
         t.decimal_marks = s.decimal_marks;
