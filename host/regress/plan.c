@@ -115,8 +115,7 @@ wf_status wf_regress_plan_make(const wf_regress_options *opts, const wf_basis *b
     d->rate = opts->lr > 0 ? opts->lr : rate;
     d->n_steady_steps = steps_to_reach(AIM * error, basis, d->rate);
 
-    /* Noise needs about n_terms / AIM points to average out. Give up at ten times what is needed.
-     */
+    /* Noise needs about n_terms / AIM points to average out. Give up at ten times the need. */
     const double n_steps =
         steps_to_reach(AIM * error, basis, rate) + basis->n_terms / AIM / plan->step_points;
     const double n_epochs =
