@@ -140,8 +140,7 @@ WF_INLINE void visit(const wf_descent *d, size_t n_quads, uint32_t worker, uint6
     }
 }
 
-/* Works on a copy of the row: a cubic's is a register, and no other thread shares its cache line.
- */
+/* Works on a copy of the row: a cubic's is a register, and no thread shares its cache line. */
 WF_INLINE void visit_points(const wf_descent *d, uint32_t worker, uint64_t first, uint64_t end,
                             const double *weights, double *row)
 {

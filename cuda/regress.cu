@@ -3,8 +3,7 @@
  *   weights in registers. Up to 4 terms a team is one thread, and from 65 on it is a warp. A worker
  *   is a team, or in the designs batch and block a whole block. Sums have a fixed order.
  * Traffic: batch reads each row once, coalesced. The others read 4 B per term of a point, in
- *   float4s: scattered, but for epoch, whose copies are interleaved so that a warp's are adjacent.
- */
+ *   float4s: scattered, but for epoch, whose copies are interleaved so that loads coalesce. */
 #include "device.cuh"
 #include "warp.cuh"
 

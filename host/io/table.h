@@ -30,8 +30,7 @@ wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t
 /* Call this before any row is read, or never. It consumes the header, and any title above it. The
  * header is the first row that holds the name hint (which may be NULL), or else the first that is
  * as wide as most; if that one holds a number, it is data, and columns have only numbers.
- * From here on every row has wf_table_width cells: a short one is padded, a long one is an error.
- */
+ * From here on every row has wf_table_width cells: a short one is padded, a long one refused. */
 wf_status wf_table_read_header(wf_table *table, const char *hint, wf_error *err);
 size_t wf_table_width(const wf_table *table);
 const char *wf_table_name(const wf_table *table, size_t column); /* UTF-8; "" if it has none. */

@@ -15,9 +15,7 @@
 #define TOLERANCE 1e-3
 #define SLIVER 1e-8
 
-#define EXACT_RATE                                                                                 \
-    0.5 /* At this rate, one step on the whole gradient lands on the best weights.                 \
-         */
+#define EXACT_RATE 0.5 /* One such step on the whole gradient lands on the best weights. */
 #define USUAL_WORKERS 16
 #define COPY_BYTES (1024 * WF_MIB) /* The most that epoch takes unasked. */
 
