@@ -1,5 +1,150 @@
+/* Mirrors cuda/graph.cu. A thread owns a source at a time. In place of a hash table it has a slot
+ * number for every column, so that its paint lies close together and no step branches. */
 #include "backend/graph.h"
+
+#include "core/size.h"
 #include "cpu.h"
 #include "simd.h"
 
-const wf_graph_kernels WF_ISA(wf_cpu_graph) = {0};
+#include <omp.h>
+
+enum { SOURCES_PER_TASK = 16 };
+
+/* Between sources, slots and wet are zero. Slot 0 is never used. */
+typedef struct canvas {
+    uint32_t *slots; /* Of each column. */
+    uint32_t *columns;
+    uint64_t *wet;
+    uint64_t *dry; /* All that has arrived. */
+    uint32_t *wet_slots;
+    wf_spread *spreads;
+    uint32_t n_slots, n_wet;
+    uint64_t skipped;
+} canvas;
+
+/* With room for slot 0, and for a write past the last. */
+static size_t capacity_for(uint32_t n_columns)
+{
+    return wf_round_up(n_columns + 2, 16);
+}
+
+static size_t canvas_bytes(uint32_t n_columns)
+{
+    return capacity_for(n_columns) *
+           (sizeof(wf_spread) + 2 * sizeof(uint64_t) + 3 * sizeof(uint32_t));
+}
+
+static canvas canvas_of(const wf_colouring *c, size_t thread)
+{
+    const size_t n = capacity_for(c->n_columns);
+    canvas own = {.spreads = (wf_spread *)(c->workspace + thread * canvas_bytes(c->n_columns))};
+    own.wet = (uint64_t *)(own.spreads + n);
+    own.dry = own.wet + n;
+    own.slots = (uint32_t *)(own.dry + n);
+    own.columns = own.slots + n;
+    own.wet_slots = own.columns + n;
+    return own;
+}
+
+WF_INLINE void add_paint(canvas *own, uint32_t column, uint64_t paint)
+{
+    const uint32_t known = own->slots[column], is_new = known == 0;
+    const uint32_t slot = known | (own->n_slots & -is_new);
+    own->slots[column] = slot;
+    own->columns[own->n_slots] = column;
+    own->n_slots += is_new;
+    own->wet_slots[own->n_wet] = slot;
+    own->n_wet += own->wet[slot] == 0;
+    own->wet[slot] += paint;
+}
+
+WF_INLINE void walk_from(const wf_colouring *c, wf_walk walk, uint32_t source, canvas *own)
+{
+    for (add_paint(own, source, WF_ALL_PAINT); own->n_wet;) {
+        wf_spread *end = own->spreads;
+        for (uint32_t i = 0; i < own->n_wet; i++) {
+            const uint32_t slot = own->wet_slots[i];
+            const uint64_t paint = own->wet[slot];
+            own->wet[slot] = 0;
+            own->dry[slot] += paint;
+            if (paint < c->epsilon) continue;
+            *end = wf_spread_of(c, walk, own->columns[slot], paint);
+            __builtin_prefetch(walk.steps + end++->first);
+        }
+        own->n_wet = 0;
+        for (const wf_spread *spread = own->spreads; spread < end; spread++) {
+            const wf_step *steps = walk.steps + spread->first;
+            own->skipped += spread->skipped;
+            for (uint32_t i = 0, n = spread->n_steps; i < n; i++) {
+                const uint64_t share = wf_share(spread->passed, steps[i].weight);
+                if (share) add_paint(own, steps[i].target, share);
+            }
+        }
+    }
+}
+
+/* Moves the k highest of n distinct ranks to the front. */
+static void select_highest(uint64_t *ranks, size_t n, size_t k)
+{
+    for (uint32_t turn = 0; k > 0 && k < n; turn++) {
+        const uint64_t pivot = ranks[wf_below(wf_wang_hash(turn), (uint32_t)n)];
+        size_t n_high = 0;
+        for (size_t i = 0; i < n; i++) {
+            const uint64_t rank = ranks[i];
+            ranks[i] = ranks[n_high];
+            ranks[n_high] = rank;
+            n_high += rank >= pivot;
+        }
+        if (n_high >= k) {
+            n = n_high;
+        } else {
+            ranks += n_high;
+            n -= n_high;
+            k -= n_high;
+        }
+    }
+}
+
+static void colour_source(const wf_colouring *c, uint32_t index, canvas own)
+{
+    own.n_slots = 1;
+    walk_from(c, c->forward, c->sources[index], &own);
+    walk_from(c, c->reverse, c->sources[index], &own);
+
+    uint64_t *ranks = own.dry, elsewhere = own.skipped;
+    uint32_t n = 0;
+    for (uint32_t slot = 1; slot < own.n_slots; slot++) {
+        const bool is_source = slot == 1;
+        own.slots[own.columns[slot]] = 0;
+        elsewhere += is_source ? 0 : own.dry[slot];
+        ranks[n] = wf_entry_rank(own.columns[slot], own.dry[slot]);
+        n += !(is_source && c->normalize);
+    }
+    select_highest(ranks, n, c->max_per_row);
+    n = WF_MIN(n, c->max_per_row);
+
+    const uint64_t first = __atomic_fetch_add(c->n_entries, n, __ATOMIC_RELAXED);
+    const float scale = wf_row_scale(c, elsewhere);
+    c->places[index] = (wf_row_place){(uint32_t)first, n};
+    for (uint32_t i = 0; first + n <= c->capacity && i < n; i++)
+        c->pool[first + i] = wf_ranked_entry(ranks[i], scale);
+    memset(own.dry, 0, own.n_slots * sizeof *own.dry);
+}
+
+/* With little to spare, fewer threads work. */
+static size_t workspace_bytes(const wf_device *device, uint32_t n_columns, size_t spare_bytes)
+{
+    const size_t each = canvas_bytes(n_columns);
+    return each * WF_MAX(WF_MIN(spare_bytes / each, device->n_threads), 1);
+}
+
+static void colour(wf_device *device, wf_stream stream, const wf_colouring *c)
+{
+#pragma omp parallel for schedule(dynamic, SOURCES_PER_TASK)                                       \
+    num_threads((int)(c->workspace_bytes / canvas_bytes(c->n_columns)))
+    for (uint32_t i = 0; i < c->n_sources; i++)
+        colour_source(c, i, canvas_of(c, (size_t)omp_get_thread_num()));
+}
+
+const wf_graph_kernels WF_ISA(wf_cpu_graph) = {.workspace_bytes = workspace_bytes,
+                                               .colour = colour};

@@ -16,6 +16,7 @@ struct cublas {
     decltype(&cublasDestroy_v2) destroy;
     decltype(&cublasSetStream_v2) set_stream;
     decltype(&cublasSgemm_v2) sgemm;
+    decltype(&cublasDgemm_v2) dgemm;
 };
 
 namespace
@@ -45,7 +46,8 @@ cublas *open_cublas(wf_device *device)
     if (!library || !find(library, "cublasCreate_v2", &found.create) ||
         !find(library, "cublasDestroy_v2", &found.destroy) ||
         !find(library, "cublasSetStream_v2", &found.set_stream) ||
-        !find(library, "cublasSgemm_v2", &found.sgemm)) {
+        !find(library, "cublasSgemm_v2", &found.sgemm) ||
+        !find(library, "cublasDgemm_v2", &found.dgemm)) {
         wf_error_set(&device->failure, WF_ERR_DEVICE,
                      "%s: cannot load cuBLAS (%s); install it, or use the device cpu",
                      device->info.id, dlerror());
@@ -60,18 +62,26 @@ cublas *open_cublas(wf_device *device)
     return nullptr;
 }
 
+/* NULL on a device that has failed. */
+const cublas *cublas_on(wf_device *device, wf_stream stream)
+{
+    cuda_device *gpu = as_cuda(device);
+    if (device->failure.status != WF_OK) return nullptr;
+    if (!gpu->blas) gpu->blas = open_cublas(device);
+    const cublas *blas = gpu->blas;
+    return blas && check(device, blas->set_stream(blas->handle, gpu->streams[stream]),
+                         "cublasSetStream")
+               ? blas
+               : nullptr;
+}
+
 } // namespace
 
 void cublas_dot_rows(wf_device *device, wf_stream stream, const float *a, uint32_t n_a,
                      const float *b, uint32_t n_b, uint32_t dim, float *products)
 {
-    cuda_device *gpu = as_cuda(device);
-    if (device->failure.status != WF_OK) return;
-    if (!gpu->blas) gpu->blas = open_cublas(device);
-    const cublas *blas = gpu->blas;
-    if (!blas ||
-        !check(device, blas->set_stream(blas->handle, gpu->streams[stream]), "cublasSetStream"))
-        return;
+    const cublas *blas = cublas_on(device, stream);
+    if (!blas) return;
 
     /* cuBLAS is column-major, so it is asked for the transpose, b a^T. */
     const float one = 1, zero = 0;
@@ -80,6 +90,19 @@ void cublas_dot_rows(wf_device *device, wf_stream stream, const float *a, uint32
           blas->sgemm(blas->handle, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, b, k, a, k, &zero,
                       products, m),
           "cublasSgemm");
+}
+
+void cublas_add_gram(wf_device *device, wf_stream stream, const double *a, uint32_t n_rows,
+                     uint32_t dim, double *gram)
+{
+    const cublas *blas = cublas_on(device, stream);
+    if (!blas) return;
+    const double one = 1;
+    const int n = static_cast<int>(dim), k = static_cast<int>(n_rows);
+    check(device,
+          blas->dgemm(blas->handle, CUBLAS_OP_N, CUBLAS_OP_T, n, n, k, &one, a, n, a, n, &one, gram,
+                      n),
+          "cublasDgemm");
 }
 
 void cublas_close(cublas *blas)

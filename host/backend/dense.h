@@ -1,7 +1,22 @@
+/* The two dense products that make the columns of a tall matrix orthonormal. Both work on whole
+ * rows, padding included. */
 #pragma once
 
 #include "backend/matrix.h"
 
+WF_BEGIN_C
+
 typedef struct wf_dense_kernels {
-    int none;
+    size_t (*n_scratch)(const wf_device *device, wf_matrix a);
+
+    /* Adds a^T a to gram, which is stride x stride. Only gram[i][j] with j >= i need be right. It
+     * is summed in double precision, because it squares the condition number. */
+    void (*add_gram)(wf_device *device, wf_stream stream, wf_matrix a, double *scratch,
+                     double *gram);
+
+    /* Sets the first a.n_rows rows of product to a t^T, for a t of stride x stride. */
+    void (*transform)(wf_device *device, wf_stream stream, wf_matrix a, const float *t,
+                      float *product);
 } wf_dense_kernels;
+
+WF_END_C

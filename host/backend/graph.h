@@ -1,7 +1,109 @@
+/* Bookmark colouring, in rounds. docs/graph.md states the method.
+ *
+ * Paint is a whole number of 2^-52ths. Sums then ignore their order, so every backend, at any
+ * parallelism, makes the same decisions and gives the same bits. */
 #pragma once
 
-#include "backend/matrix.h"
+#include "backend/device.h"
+#include "core/sort.h"
+
+WF_BEGIN_C
+
+#define WF_ALL_PAINT ((uint64_t)1 << 52)
+
+/* Where some of a node's paint goes. A predicate is a target too: one that has no steps. */
+typedef struct wf_step {
+    uint32_t target;
+    float weight;
+    float rest; /* The sum of this weight and those after it. */
+} wf_step;
+
+/* A weighted graph. A node's steps have distinct targets, and come heaviest first. */
+typedef struct wf_walk {
+    const uint64_t *starts; /* One for each column, and one more. */
+    const wf_step *steps;
+} wf_walk;
+
+/* A source's entries in the pool. */
+typedef struct wf_row_place {
+    uint32_t first;
+    uint32_t length;
+} wf_row_place;
+
+typedef struct wf_colouring {
+    wf_walk forward, reverse;
+    uint32_t n_columns;
+    uint32_t max_per_row; /* UINT32_MAX for no limit. */
+    uint64_t epsilon;     /* In paint. */
+    float alpha;
+    uint32_t normalize;
+
+    const uint32_t *sources;
+    uint32_t n_sources;
+    uint32_t capacity;    /* Of the pool. */
+    wf_row_place *places; /* For each source. */
+    uint64_t *pool;       /* Pairs of a column and its value's bits, in no order. */
+    uint64_t *n_entries; /* Grows by each row's length. If it ends past capacity, rows were lost. */
+    char *workspace;     /* Zero at first. */
+    size_t workspace_bytes;
+} wf_colouring;
 
 typedef struct wf_graph_kernels {
-    int none;
+    /* As much as it can use, but no more than is spare unless it must. */
+    size_t (*workspace_bytes)(const wf_device *device, uint32_t n_columns, size_t spare_bytes);
+    void (*colour)(wf_device *device, wf_stream stream, const wf_colouring *colouring);
 } wf_graph_kernels;
+
+/* ---- Rules ----------------------------------------------------------------------------------- */
+
+/* What a wet node does with its paint. */
+typedef struct wf_spread {
+    uint64_t first; /* Step. */
+    uint32_t n_steps;
+    float passed;
+    uint64_t skipped; /* What the steps after those would get. */
+} wf_spread;
+
+static inline WF_HD uint64_t wf_share(float passed, float weight)
+{
+    return (uint64_t)(int64_t)(passed * weight);
+}
+
+/* Past a node's max_per_row heaviest steps, a share under epsilon could neither travel on nor earn
+ * a place in the row. Skipping those bounds what a hub costs each of its neighbours. */
+static inline WF_HD wf_spread wf_spread_of(const wf_colouring *c, wf_walk walk, uint32_t node,
+                                           uint64_t paint)
+{
+    const uint64_t first = walk.starts[node];
+    const uint32_t n = (uint32_t)(walk.starts[node + 1] - first);
+    wf_spread spread = {first, n, (float)(int64_t)paint * (1 - c->alpha), 0};
+    for (uint32_t low = c->max_per_row; low < spread.n_steps;) {
+        const uint32_t middle = low + (spread.n_steps - low) / 2;
+        if (wf_share(spread.passed, walk.steps[first + middle].weight) < c->epsilon)
+            spread.n_steps = middle;
+        else
+            low = middle + 1;
+    }
+    if (spread.n_steps < n)
+        spread.skipped = wf_share(spread.passed, walk.steps[first + spread.n_steps].rest);
+    return spread;
+}
+
+/* What a row's paint is multiplied by, given all that reached anywhere but its source. */
+static inline WF_HD float wf_row_scale(const wf_colouring *c, uint64_t paint_elsewhere)
+{
+    return c->normalize ? 1 / (float)(int64_t)(paint_elsewhere | 1) : c->alpha * 0x1p-52f;
+}
+
+/* A row keeps its highest ranks: the largest values, and among equals the first columns. */
+static inline WF_HD uint64_t wf_entry_rank(uint32_t column, uint64_t paint)
+{
+    return wf_pair(wf_bits_of_float((float)(int64_t)paint), ~column);
+}
+
+static inline WF_HD uint64_t wf_ranked_entry(uint64_t rank, float scale)
+{
+    return wf_pair(~wf_low(rank), wf_bits_of_float(scale * wf_float_of_bits(wf_high(rank))));
+}
+
+WF_END_C

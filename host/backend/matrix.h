@@ -20,6 +20,13 @@ static inline WF_HD float *wf_row(wf_matrix matrix, uint32_t row)
     return matrix.values + (size_t)row * matrix.stride;
 }
 
+static inline wf_matrix wf_rows_of(wf_matrix matrix, uint32_t first, uint32_t n_rows)
+{
+    matrix.values = wf_row(matrix, first);
+    matrix.n_rows = n_rows;
+    return matrix;
+}
+
 typedef struct wf_matrix_kernels {
     /* Sets each element to wf_initial_value, and the padding to zero. */
     void (*init)(wf_device *device, wf_stream stream, wf_matrix matrix, uint64_t seed, float scale);

@@ -33,7 +33,7 @@ typedef struct cli_flag {
 } cli_flag;
 
 #define CLI_UNSET UINT32_MAX
-#define CLI_MAX_TABLES 10
+#define CLI_MAX_TABLES 12
 
 typedef struct cli_syntax {
     const char *usage; /* What follows "warpfit". */

@@ -12,6 +12,8 @@ static const struct command {
     {"word2vec", cli_word2vec, "train word2vec vectors from text"},
     {"glove", cli_glove, "train GloVe vectors from text or records"},
     {"cooccur", cli_cooccur, "count co-occurrence records"},
+    {"graph", cli_graph, "embed the nodes and predicates of a graph"},
+    {"kglove", cli_kglove, "the same, with KGloVe's published solver and settings"},
     {"regress", cli_regress, "fit a least-squares model to a table, or apply one"},
     {"svm", cli_svm, "train, apply or test linear SVMs that tag documents"},
     {"nearest", cli_nearest, "list the neighbours of words"},

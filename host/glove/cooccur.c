@@ -63,6 +63,7 @@ typedef struct counter {
     uint32_t *positions;
     uint32_t *starts; /* Of each word's positions: n_words + 2. */
     bool is_last_slab;
+    bool has_records;
 
     partial before, after;
     tally *tallies;
@@ -215,6 +216,7 @@ static wf_status count_slab(counter *c, wf_error *err)
                                              WF_N_ITEMS(wf_record, own->cells), err)
                                    : wf_store_append(&c->after.cells, c->host, own->cells.data,
                                                      own->cells.size, err));
+            c->has_records |= own->cells.size > 0;
             c->progress.done += c->starts[own->end_word] - c->starts[own->first_word];
         }
         if (c->progress.done > done_before)
@@ -326,6 +328,8 @@ wf_status wf_count_cooccurrences(const wf_host *host, const wf_corpus *corpus,
         st = index_slab(c, first, WF_MIN(first + slab_tokens, length), err);
         if (st == WF_OK) st = count_slab(c, err);
     }
+    if (st == WF_OK && !c->has_records)
+        st = wf_fail(err, WF_ERR_FORMAT, "nothing to count: no line keeps two words together");
     free_counter(c);
     return st;
 }

@@ -46,8 +46,9 @@ static void reserve_slot(void *self, wf_arena *arena, int slot, size_t n_units)
 static void initialize(void *self, wf_stream stream)
 {
     const wf_glove_job *job = self;
+    const float range = (float)job->opts->init_range;
     job->device->glove->init(job->device, stream, &job->model, job->opts->seed,
-                             0.5f / (float)job->model.rows.dim);
+                             range > 0 ? range : 0.5f / (float)job->model.rows.dim);
 }
 
 static void train(void *self, const wf_batch *batch, wf_stream stream)

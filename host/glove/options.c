@@ -49,6 +49,8 @@ wf_status wf_glove_options_read(const wf_glove_options *given, wf_glove_options 
                        "thread-per-record needs the schedule plain or atomic");
     WF_TRY(wf_check_range("x-max", opts->x_max, 1e-30, 1e30, err));
 
+    WF_TRY(wf_check_range("init-range", opts->init_range, 0, 10, err));
+
     /* Bounded steps can keep such a run finite, though its result is noise. */
     if (opts->lr > MAX_RATE)
         return wf_fail(err, WF_ERR_DIVERGED,

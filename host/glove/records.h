@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/glove.h"
-#include "core/keys.h"
+#include "io/record_file.h"
 #include "io/store.h"
 
 struct wf_records {
@@ -15,3 +15,16 @@ static inline uint64_t wf_records_n_items(const wf_records *records)
 {
     return records->items.size / sizeof(wf_glove_item);
 }
+
+/* Gives all its records to a sink. */
+typedef wf_status wf_record_source(const void *source, wf_record_sink *sink, void *user,
+                                   wf_error *err);
+
+/* Takes over the words, which the records' ids index. */
+wf_status wf_records_collect(const wf_host *host, wf_keys *words, wf_record_source *produce,
+                             const void *source, wf_records **out, wf_error *err);
+
+/* Writes the records, and unless its path is NULL the vocabulary. n_records may be NULL. */
+wf_status wf_records_write(const wf_keys *words, const uint64_t *counts, wf_record_source *produce,
+                           const void *source, const char *records_path,
+                           const char *vocabulary_path, uint64_t *n_records, wf_error *err);

@@ -298,6 +298,7 @@ typedef struct wf_glove_options {
     uint64_t seed;              /* Default 1. */
     double lr;                  /* 0 (default) for the optimizer's usual rate. */
     double x_max;               /* The count that gets full weight; default 100. */
+    double init_range; /* Values start within this of 0; 0 (default) for 0.5 / their number. */
 } wf_glove_options;
 
 void wf_glove_options_init(wf_glove_options *opts, size_t size);
@@ -308,6 +309,95 @@ wf_status wf_glove_options_check(const wf_glove_options *opts, wf_error *err);
 /* report may be NULL. */
 wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_glove_options *opts,
                          wf_vectors **out, wf_report **report, wf_error *err);
+
+/* ---- Graphs ---------------------------------------------------------------------------------- */
+
+/* Nodes, and directed edges that may each have a predicate. */
+typedef struct wf_graph wf_graph;
+
+typedef struct wf_graph_read_options {
+    uint32_t size;
+    uint32_t
+        literals; /* 1 to make a node of each distinct literal; default 0, drop their triples. */
+    const char *const *excluded; /* Predicates whose triples are dropped. */
+    size_t n_excluded;
+    const char *entities_path; /* A node on each line; by default, those of type owl:Thing. */
+    const char *pagerank_path; /* Lines of a node and its score; by default they are computed. */
+} wf_graph_read_options;
+
+void wf_graph_read_options_init(wf_graph_read_options *opts, size_t size);
+
+/* Reads N-Triples, Turtle, or a triple or an edge on each line, from files and folders. */
+wf_status wf_graph_read(wf_context *ctx, const char *const *paths, size_t n_paths,
+                        const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
+wf_status wf_graph_from_text(wf_context *ctx, const char *text, size_t n_bytes,
+                             const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
+void wf_graph_free(wf_graph *graph);
+
+uint32_t wf_graph_node_count(const wf_graph *graph);
+uint64_t wf_graph_edge_count(const wf_graph *graph);
+
+/* How a node shares paint among its edges. docs/graph.md defines them. */
+typedef enum wf_weigher {
+    WF_WEIGH_UNIFORM = 0,
+    WF_WEIGH_PREDICATE_FREQUENCY = 1,
+    WF_WEIGH_INVERSE_PREDICATE_FREQUENCY = 2,
+    WF_WEIGH_PREDICATE_OBJECT_FREQUENCY = 3,
+    WF_WEIGH_INVERSE_PREDICATE_OBJECT_FREQUENCY = 4,
+    WF_WEIGH_OBJECT_FREQUENCY = 5,
+    WF_WEIGH_INVERSE_OBJECT_FREQUENCY = 6,
+    WF_WEIGH_INVERSE_OBJECT_FREQUENCY_SPLIT = 7,
+    WF_WEIGH_PAGERANK = 8,
+    WF_WEIGH_INVERSE_PAGERANK = 9,
+    WF_WEIGH_PAGERANK_SPLIT = 10,
+    WF_WEIGH_INVERSE_PAGERANK_SPLIT = 11,
+} wf_weigher;
+
+const char *wf_weigher_name(wf_weigher weigher); /* NULL past the last. */
+
+typedef enum wf_graph_solver { WF_GRAPH_SVD = 0, WF_GRAPH_GLOVE = 1 } wf_graph_solver;
+
+typedef struct wf_graph_options {
+    uint32_t size;
+    wf_graph_solver solver;
+    wf_weigher forward;   /* Default uniform. */
+    wf_weigher reverse;   /* Default inverse object frequency. */
+    uint32_t dim;         /* Default 100. */
+    uint32_t epochs;      /* 0 (default) for the solver's usual number: 4, or GloVe's 250. */
+    uint32_t max_per_row; /* Keep only a row's largest entries; default 256, 0 for all. */
+    uint32_t normalize;  /* 1 (default) to drop a node from its own row, and scale that to sum 1. */
+    uint32_t predicates; /* 1 (default) to paint predicates too, and give them vectors. */
+    uint32_t only_entities; /* 1 to give rows and vectors to no other nodes; default 0. */
+    uint64_t seed;          /* Default 1. */
+    double alpha;           /* The share of its paint that a node keeps; default 0.5. */
+    double epsilon;         /* Less paint than this is not passed on; default 1e-3. */
+
+    /* For the GloVe solver, as in wf_glove_options. */
+    double lr;                    /* Default 0.01. */
+    double x_max;                 /* Default 0.6. */
+    wf_glove_optimizer optimizer; /* Default textbook AdaGrad. */
+    wf_glove_schedule schedule;
+    uint32_t in_flight;
+    uint32_t reserved;
+} wf_graph_options;
+
+void wf_graph_options_init(wf_graph_options *opts, size_t size);
+
+/* KGloVe's settings instead: the GloVe solver, alpha 0.7, epsilon 1e-5, and whole rows. */
+void wf_kglove_options_init(wf_graph_options *opts, size_t size);
+
+/* Refuses what wf_graph_train would refuse, before a graph is read. */
+wf_status wf_graph_options_check(const wf_graph_options *opts, wf_error *err);
+
+/* Makes a vector for each node, and then for each predicate. report may be NULL. */
+wf_status wf_graph_train(wf_context *ctx, const wf_graph *graph, const wf_graph_options *opts,
+                         wf_vectors **out, wf_report **report, wf_error *err);
+
+/* Writes the matrix that a solver would get, as wf_cooccur_save does. The last three may be NULL.
+ */
+wf_status wf_graph_save_records(wf_context *ctx, const wf_graph *graph,
+                                const wf_graph_options *opts, const char *records_path,
+                                const char *vocabulary_path, uint64_t *n_records, wf_error *err);
 
 /* ---- Evaluation ------------------------------------------------------------------------------ */
 
@@ -326,6 +416,101 @@ wf_status wf_eval_similarity(wf_context *ctx, const wf_vectors *vectors, const c
 /* The share of a file's lines of "a b c d" for which wf_vectors_analogy answers d. */
 wf_status wf_eval_analogy(wf_context *ctx, const wf_vectors *vectors, const char *path,
                           uint32_t n_rows, wf_score *out, wf_error *err);
+
+/* Names of vectors, each with a class or a number. */
+typedef struct wf_labels wf_labels;
+
+/* Reads a table, with or without a header. Columns go by name or by number from 1; with NULL, they
+ * are the first and the second of two. */
+wf_status wf_labels_load(const char *path, const char *name_column, const char *value_column,
+                         wf_labels **out, wf_error *err);
+wf_status wf_labels_create(const char *const *names, const char *const *values, size_t n,
+                           wf_labels **out, wf_error *err);
+void wf_labels_free(wf_labels *labels);
+
+/* True if the values are numbers, and either not all whole or of more than 20 kinds. */
+bool wf_labels_are_quantities(const wf_labels *labels);
+
+/* Ten accuracies, of a tree, 3-NN, naive Bayes and seven SVMs; then the root mean square errors of
+ * 3-NN and of linear regression. */
+#define WF_N_MEASURES 12
+const char *wf_measure_name(uint32_t measure); /* NULL past the last. */
+
+typedef struct wf_eval_options {
+    uint32_t size;
+    uint32_t folds;               /* Default 10. */
+    uint32_t repeats;             /* Of the whole cross-validation; default 10. */
+    uint32_t normalize;           /* 1 (default) to scale vectors to length 1 first. */
+    uint64_t seed;                /* Default 1. */
+    const char *predictions_path; /* Where to write every prediction, as CSV; default nowhere. */
+} wf_eval_options;
+
+void wf_eval_options_init(wf_eval_options *opts, size_t size);
+
+typedef struct wf_evaluation {
+    double measures[WF_N_MEASURES]; /* NaN for those of the other task. */
+    wf_score score;                 /* That of the chosen measure. */
+    uint32_t chosen;                /* The best in cross-validation, even if there is a test set. */
+} wf_evaluation;
+
+/* Learn the labels from the vectors. Without a test set, they cross-validate. */
+wf_status wf_eval_classify(wf_context *ctx, const wf_vectors *vectors, const wf_labels *labels,
+                           const wf_labels *test, const wf_eval_options *opts, wf_evaluation *out,
+                           wf_error *err);
+wf_status wf_eval_regress(wf_context *ctx, const wf_vectors *vectors, const wf_labels *labels,
+                          const wf_labels *test, const wf_eval_options *opts, wf_evaluation *out,
+                          wf_error *err);
+
+/* ---- Searching for graph options ------------------------------------------------------------- */
+
+typedef struct wf_tuning wf_tuning;
+
+typedef struct wf_tune_options {
+    uint32_t size;
+    uint32_t n_runs; /* Drawn at random, by the graph options' seed; 0 (default) for the grid. */
+    const wf_labels *const *classes; /* To classify. */
+    size_t n_classes;
+    const wf_labels *const *targets; /* To regress on. */
+    size_t n_targets;
+    const wf_graph_options *graph; /* For what is not searched; may be NULL. */
+    const wf_eval_options *eval;   /* May be NULL. */
+    const char *checkpoint_path;   /* Keeps finished runs, which are not repeated; may be NULL. */
+} wf_tune_options;
+
+void wf_tune_options_init(wf_tune_options *opts, size_t size);
+
+wf_status wf_graph_tune(wf_context *ctx, const wf_graph *graph, const wf_tune_options *opts,
+                        wf_tuning **out, wf_error *err);
+void wf_tuning_free(wf_tuning *tuning);
+
+typedef struct wf_tune_run {
+    double alpha;
+    double epsilon;
+    wf_weigher forward;
+    wf_weigher reverse;
+    bool normalize;
+    bool only_entities;
+    bool is_resumed; /* It came from the checkpoint. */
+    double seconds;
+    double rank;                    /* Its mean over the measures; 1 is best. */
+    double measures[WF_N_MEASURES]; /* Means over the label sets. All are NaN if the run failed. */
+} wf_tune_run;
+
+/* The mean rank of the runs in which a parameter, or the reach, had one value. */
+typedef struct wf_tune_rank {
+    const char *parameter;
+    char value[40];
+    uint64_t n_runs;
+    double rank;
+} wf_tune_rank;
+
+/* The results stay valid until the tuning is freed. */
+const wf_tune_run *wf_tuning_runs(const wf_tuning *tuning, size_t *n); /* Best first. */
+const wf_tune_rank *wf_tuning_ranks(const wf_tuning *tuning, size_t *n);
+
+/* Write the runs as CSV, and draw the ranks as SVG. */
+wf_status wf_tuning_save(const wf_tuning *tuning, const char *path, wf_error *err);
+wf_status wf_tuning_plot(const wf_tuning *tuning, const char *path, wf_error *err);
 
 #include "warpfit_regress.h"
 #include "warpfit_svm.h"

@@ -128,7 +128,7 @@ wf_status wf_write_vocabulary(wf_output *output, const wf_keys *words, const uin
     for (uint32_t id = 0; id < words->count; id++) {
         const wf_span word = wf_keys_get(words, id);
         char count[24];
-        const int length = snprintf(count, sizeof count, " %" PRIu64 "\n", counts[id]);
+        const int length = snprintf(count, sizeof count, " %" PRIu64 "\n", counts ? counts[id] : 1);
         WF_TRY(wf_output_write(output, word.data, word.size, err));
         WF_TRY(wf_output_write(output, count, (size_t)length, err));
     }

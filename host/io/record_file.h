@@ -22,7 +22,7 @@ wf_status wf_read_records(const wf_host *host, const char *path, uint32_t n_word
 /* Its user is a wf_output. */
 wf_record_sink wf_write_records;
 
-/* Lines of "word count". Free *words even on failure. */
+/* Lines of "word count". Free *words even on failure. Without counts, each is written as 1. */
 wf_status wf_read_vocabulary(const wf_host *host, const char *path, wf_keys *words, wf_error *err);
 wf_status wf_write_vocabulary(wf_output *output, const wf_keys *words, const uint64_t *counts,
                               wf_error *err);

@@ -41,6 +41,9 @@ const void *wf_arena_view(wf_arena *arena, wf_use use, const void *array, size_t
 
 size_t wf_arena_total(const wf_arena *arena);
 
+/* Fails, saying that a job needs more than the budget. */
+wf_status wf_arena_refuse(const wf_arena *arena, size_t needed_bytes, wf_error *err);
+
 /* Both wait for the device first. The former frees all but one block. */
 void wf_arena_keep_only(wf_arena *arena, const void *kept);
 void wf_arena_free(wf_arena *arena);

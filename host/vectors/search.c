@@ -72,16 +72,14 @@ static void reserve(searcher *s, wf_arena *arena)
 }
 
 /* Halves the batch until it fits. */
-static wf_status fit_batch(searcher *s, wf_device *device, size_t budget_bytes, wf_error *err)
+static wf_status fit_batch(searcher *s, const wf_arena *arena, wf_error *err)
 {
     for (;; s->search.n_queries /= 2) {
-        wf_arena measured = {.device = device, .only_measures = true};
+        wf_arena measured = {.device = arena->device, .only_measures = true};
         reserve(s, &measured);
         const size_t needed_bytes = wf_arena_total(&measured);
-        if (needed_bytes <= budget_bytes) return WF_OK;
-        if (s->search.n_queries == 1)
-            return wf_fail(err, WF_ERR_MEMORY, "%s: needs at least %zu bytes, but %zu are free",
-                           device->info.id, needed_bytes, budget_bytes);
+        if (needed_bytes <= arena->budget_bytes) return WF_OK;
+        if (s->search.n_queries == 1) return wf_arena_refuse(arena, needed_bytes, err);
     }
 }
 
@@ -133,7 +131,7 @@ static wf_status run_batches(const searcher *s, wf_device *device, wf_error *err
 static wf_status run(void *job, wf_arena *arena, wf_error *err)
 {
     searcher s = *(const searcher *)job;
-    WF_TRY(fit_batch(&s, arena->device, arena->budget_bytes, err));
+    WF_TRY(fit_batch(&s, arena, err));
     reserve(&s, arena);
     WF_TRY(wf_device_status(arena->device, err));
     return run_batches(&s, arena->device, err);

@@ -29,12 +29,12 @@ namespace
 {
 
 /* A column-major matrix, as it is after any transposing. */
-struct operand {
-    const float *values;
+template <typename Real> struct operand {
+    const Real *values;
     size_t lead;
     bool is_transposed;
 
-    float at(size_t row, size_t column) const
+    Real at(size_t row, size_t column) const
     {
         return is_transposed ? values[row * lead + column] : values[column * lead + row];
     }
@@ -42,31 +42,30 @@ struct operand {
     bool holds(size_t n_rows, size_t n_columns) const
     {
         if (is_transposed) std::swap(n_rows, n_columns);
-        return lead >= n_rows && emulator::is_device_memory(
-                                     values, ((n_columns - 1) * lead + n_rows) * sizeof(float));
+        return lead >= n_rows &&
+               emulator::is_device_memory(values, ((n_columns - 1) * lead + n_rows) * sizeof(Real));
     }
 };
 
-operand operand_of(const float *values, int lead, cublasOperation_t operation)
+template <typename Real>
+operand<Real> operand_of(const Real *values, int lead, cublasOperation_t operation)
 {
     return {values, static_cast<size_t>(lead), operation != CUBLAS_OP_N};
 }
 
-} // namespace
-
-cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t transa,
-                              cublasOperation_t transb, int m, int n, int k, const float *alpha,
-                              const float *A, int lda, const float *B, int ldb, const float *beta,
-                              float *C, int ldc)
+template <typename Real>
+cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb,
+                    int m, int n, int k, const Real *alpha, const Real *A, int lda, const Real *B,
+                    int ldb, const Real *beta, Real *C, int ldc)
 {
-    const operand a = operand_of(A, lda, transa), b = operand_of(B, ldb, transb);
+    const operand<Real> a = operand_of(A, lda, transa), b = operand_of(B, ldb, transb);
     if (!a.holds(m, k) || !b.holds(k, n) || !operand_of(C, ldc, CUBLAS_OP_N).holds(m, n))
         return CUBLAS_STATUS_INVALID_VALUE;
 
     emulator::queue(handle->stream, [=, scale = *alpha, keep = *beta] {
         for (int column = 0; column < n; column++) {
             for (int row = 0; row < m; row++) {
-                float sum = 0, &result = C[static_cast<size_t>(column) * ldc + row];
+                Real sum = 0, &result = C[static_cast<size_t>(column) * ldc + row];
                 for (int i = 0; i < k; i++)
                     sum += a.at(row, i) * b.at(i, column);
                 result = scale * sum + (keep != 0 ? keep * result : 0);
@@ -75,6 +74,8 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t transa,
     });
     return CUBLAS_STATUS_SUCCESS;
 }
+
+} // namespace
 
 extern "C" void *__wrap_dlopen(const char *name, int flags)
 {
@@ -90,7 +91,8 @@ extern "C" void *__wrap_dlsym(void *library, const char *name)
         {"cublasCreate_v2", reinterpret_cast<void *>(cublasCreate_v2)},
         {"cublasDestroy_v2", reinterpret_cast<void *>(cublasDestroy_v2)},
         {"cublasSetStream_v2", reinterpret_cast<void *>(cublasSetStream_v2)},
-        {"cublasSgemm_v2", reinterpret_cast<void *>(cublasSgemm_v2)},
+        {"cublasSgemm_v2", reinterpret_cast<void *>(gemm<float>)},
+        {"cublasDgemm_v2", reinterpret_cast<void *>(gemm<double>)},
     };
     for (const auto &[known, address] : symbols)
         if (known == name) return address;

@@ -1,0 +1,198 @@
+#include "graph/colour.h"
+
+#include "core/error.h"
+#include "core/size.h"
+#include "train/context.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MAX_POOL_ENTRIES (1u << 22)
+#define MAX_BATCH_SOURCES 16384u
+#define FLOPS_PER_STEP 100 /* What a CPU could do in the time of one. */
+
+typedef struct painter {
+    const wf_host *host;
+    wf_colouring on_host; /* With the host's walks, and all the sources. */
+    wf_rows_sink *sink;
+    void *user;
+    uint32_t n_done; /* Kept when a GPU fails, and the CPU takes over. */
+    double began;
+
+    wf_device *device;
+    wf_colouring c; /* Its n_sources is the most in a batch. */
+    uint64_t *n_entries, *pool, *scratch;
+    wf_row_place *places;
+    wf_rows rows;
+} painter;
+
+wf_status wf_choose_sources(const wf_graph *graph, const wf_graph_options *opts, wf_sources *out,
+                            wf_error *err)
+{
+    *out = (wf_sources){0};
+    if (wf_graph_edge_count(graph) == 0)
+        return wf_fail(
+            err, WF_ERR_FORMAT,
+            "%s: no edges: it is empty, or its triples all have literals or excluded predicates",
+            graph->name);
+    if (opts->only_entities && graph->n_entities == 0)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: no node has the type owl:Thing, so only-entities leaves none; list "
+                       "them in a file of entities",
+                       graph->name);
+    out->nodes = malloc(graph->nodes.count * sizeof *out->nodes);
+    if (!out->nodes) return wf_fail_memory(err);
+    for (uint32_t node = 0; node < graph->nodes.count; node++)
+        if (!opts->only_entities || graph->is_entity[node]) out->nodes[out->count++] = node;
+    return WF_OK;
+}
+
+static wf_walk view_walk(wf_arena *arena, wf_walk walk, size_t n_columns)
+{
+    return (wf_walk){
+        wf_arena_view(arena, WF_FOR_TABLES, walk.starts, (n_columns + 1) * sizeof *walk.starts),
+        wf_arena_view(arena, WF_FOR_TABLES, walk.steps,
+                      walk.starts[n_columns] * sizeof *walk.steps)};
+}
+
+static void reserve(painter *p, wf_arena *arena, size_t spare_bytes)
+{
+    wf_colouring *c = &p->c;
+    c->forward = view_walk(arena, p->on_host.forward, c->n_columns);
+    c->reverse = view_walk(arena, p->on_host.reverse, c->n_columns);
+    c->sources = wf_arena_view(arena, WF_FOR_INPUT, p->on_host.sources,
+                               p->on_host.n_sources * sizeof *c->sources);
+    c->places = wf_arena_take(arena, WF_FOR_PLANS, c->n_sources, sizeof *c->places);
+    c->pool = wf_arena_take(arena, WF_FOR_PLANS, c->capacity, sizeof *c->pool);
+    c->n_entries = wf_arena_take(arena, WF_FOR_PLANS, 1, sizeof *c->n_entries);
+    c->workspace_bytes = p->device->graph->workspace_bytes(p->device, c->n_columns, spare_bytes);
+    c->workspace = wf_arena_take_filled(arena, WF_FOR_WORKSPACE, c->workspace_bytes, 1, 0);
+
+    p->n_entries = wf_arena_take_host(arena, WF_PINNED_MEMORY, 1, sizeof *p->n_entries);
+    p->places = wf_arena_take_host(arena, WF_PINNED_MEMORY, c->n_sources, sizeof *p->places);
+    p->pool = wf_arena_take_host(arena, WF_PINNED_MEMORY, c->capacity, sizeof *p->pool);
+    p->scratch = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, c->capacity, sizeof *p->scratch);
+    p->rows.starts =
+        wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, c->n_sources + 1, sizeof *p->rows.starts);
+    p->rows.columns =
+        wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, c->capacity, sizeof *p->rows.columns);
+    p->rows.values =
+        wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, c->capacity, sizeof *p->rows.values);
+}
+
+/* Halves the pool until all fits, but keeps room for the longest row. What is then left over goes
+ * to the workspace. */
+static wf_status fit(painter *p, wf_arena *arena, wf_error *err)
+{
+    wf_colouring *c = &p->c;
+    *c = p->on_host;
+    c->n_sources = WF_MIN(c->n_sources, MAX_BATCH_SOURCES);
+    const size_t longest = WF_MIN(c->max_per_row, c->n_columns);
+    const size_t affordable = WF_MIN(MAX_POOL_ENTRIES, p->host->memory_bytes / 128);
+    for (size_t wanted = WF_MIN(longest * c->n_sources, affordable);; wanted /= 2) {
+        wf_arena measured = {.device = p->device, .only_measures = true};
+        c->capacity = (uint32_t)WF_MAX(wanted, longest);
+        reserve(p, &measured, 0);
+        const size_t needed_bytes = wf_arena_total(&measured);
+        if (needed_bytes <= arena->budget_bytes) {
+            reserve(p, arena, arena->budget_bytes - needed_bytes + c->workspace_bytes);
+            return wf_device_status(p->device, err);
+        }
+        if (wanted <= longest) return wf_arena_refuse(arena, needed_bytes, err);
+    }
+}
+
+static void sort_rows(const painter *p, wf_rows rows)
+{
+    rows.starts[0] = 0;
+    for (uint32_t i = 0; i < rows.count; i++)
+        rows.starts[i + 1] = rows.starts[i] + p->places[i].length;
+#pragma omp parallel for schedule(dynamic, 64) num_threads(p->host->n_threads)
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const wf_row_place place = p->places[i];
+        uint64_t *entries = p->pool + place.first;
+        wf_sort_keys(entries, p->scratch + place.first, place.length, 4);
+        for (uint32_t j = 0; j < place.length; j++) {
+            rows.columns[rows.starts[i] + j] = wf_high(entries[j]);
+            rows.values[rows.starts[i] + j] = wf_float_of_bits(wf_low(entries[j]));
+        }
+    }
+}
+
+/* Sets *p->n_entries. If that many did not fit in the pool, no source is done. */
+static wf_status colour_batch(painter *p, uint32_t n, wf_error *err)
+{
+    wf_device *device = p->device;
+    const wf_runtime *runtime = device->runtime;
+    wf_colouring batch = p->c;
+    batch.sources += p->n_done;
+    batch.n_sources = n;
+    runtime->fill(device, WF_STREAM_0, batch.n_entries, 0, sizeof *batch.n_entries);
+    device->graph->colour(device, WF_STREAM_0, &batch);
+    runtime->download(device, WF_STREAM_0, p->n_entries, batch.n_entries, sizeof *p->n_entries);
+    runtime->download(device, WF_STREAM_0, p->places, batch.places, n * sizeof *p->places);
+    WF_TRY(wf_device_drain(device, err));
+    if (*p->n_entries > batch.capacity) return WF_OK;
+    runtime->download(device, WF_STREAM_0, p->pool, batch.pool, *p->n_entries * sizeof *p->pool);
+    WF_TRY(wf_device_drain(device, err));
+
+    p->rows.nodes = p->on_host.sources + p->n_done;
+    p->rows.count = n;
+    sort_rows(p, p->rows);
+    WF_TRY(p->sink(p->user, p->rows, err));
+    p->n_done += n;
+    return WF_OK;
+}
+
+static wf_status run(void *job, wf_arena *arena, wf_error *err)
+{
+    painter *p = job;
+    p->device = arena->device;
+    WF_TRY(fit(p, arena, err));
+
+    /* A batch that surely fits, or more if rows like the last would fill only half of the pool. */
+    const uint32_t sure = p->c.capacity / WF_MIN(p->c.max_per_row, p->c.n_columns);
+    wf_progress progress = {.stage = "colour", .unit = "nodes", .total = p->on_host.n_sources};
+    for (uint64_t n = sure; p->n_done < progress.total;) {
+        n = WF_MIN(WF_MIN(n, p->c.n_sources), progress.total - p->n_done);
+        WF_TRY(colour_batch(p, (uint32_t)n, err));
+        n = WF_MAX(sure, WF_MIN(n * p->c.capacity / (2 * *p->n_entries + 1), 8 * n));
+        progress.done = p->n_done;
+        WF_TRY(wf_tell_progress(p->host, progress, p->began, err));
+    }
+    return WF_OK;
+}
+
+wf_status wf_colour(wf_context *ctx, const wf_graph *graph, const wf_graph_options *opts,
+                    wf_sources sources, wf_rows_sink *sink, void *user, wf_colour_seconds *seconds,
+                    wf_error *err)
+{
+    wf_walk walks[2] = {0};
+    const double began = wf_now();
+    wf_range_push("weigh");
+    wf_status st = wf_weigh(&ctx->host, graph, opts, walks, err);
+    wf_range_pop();
+
+    painter p = {.host = &ctx->host,
+                 .on_host = {.forward = walks[0],
+                             .reverse = walks[1],
+                             .n_columns = wf_n_columns(graph, opts),
+                             .max_per_row = opts->max_per_row ? opts->max_per_row : UINT32_MAX,
+                             .epsilon = (uint64_t)ceil(opts->epsilon * WF_ALL_PAINT),
+                             .alpha = (float)opts->alpha,
+                             .normalize = opts->normalize,
+                             .sources = sources.nodes,
+                             .n_sources = sources.count},
+                 .sink = sink,
+                 .user = user,
+                 .began = wf_now()};
+    const double n_steps = fmin(1 / opts->epsilon, (double)wf_graph_edge_count(graph));
+    wf_range_push("colour");
+    if (st == WF_OK)
+        st = wf_context_run(ctx, sources.count * n_steps * FLOPS_PER_STEP, run, &p, err);
+    wf_range_pop();
+    *seconds = (wf_colour_seconds){p.began - began, wf_now() - p.began};
+    wf_walk_free(&walks[0]);
+    wf_walk_free(&walks[1]);
+    return st;
+}

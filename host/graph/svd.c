@@ -1,0 +1,194 @@
+/* Two tall matrices take turns: one is an orthonormal basis, and the other its product with X or
+ * X^T. A product is made orthonormal through the eigenvectors of its Gram matrix. That takes two
+ * dense products on the device, and unlike Cholesky's method it needs no full rank. */
+#include "graph/svd.h"
+
+#include "backend/dense.h"
+#include "core/error.h"
+#include "core/size.h"
+#include "graph/operator.h"
+#include "train/report.h"
+
+#include <lapack.h>
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EXTRA_COLUMNS 10
+#define NOISE 1e-10 /* An eigenvalue under this share of the largest comes from rounding floats.   \
+                     */
+#define WORK_PER_COLUMN 66
+#define FLOPS_PER_VALUE 12 /* Bound by memory, a sparse product costs a CPU about this many. */
+
+typedef struct solver {
+    const wf_svd *svd;
+    wf_device *device;
+    wf_operator op;
+    wf_matrix basis, product; /* Each has room for a row for every column of X. */
+    double *scratch, *d_gram;
+    float *d_mix, *mix;
+
+    double *eigenvectors; /* Rows of the matrices' stride, for rising eigenvalues. */
+    double *eigenvalues;  /* Then LAPACK's workspace. */
+} solver;
+
+static void reserve(solver *s, wf_arena *arena)
+{
+    const uint32_t n_columns = s->svd->transposed->n_rows;
+    const uint32_t width = WF_MIN(s->svd->dim, n_columns) + EXTRA_COLUMNS;
+    s->basis = wf_arena_take_matrix(arena, n_columns, width);
+    s->product = wf_arena_take_matrix(arena, n_columns, width);
+    const size_t n_cells = (size_t)s->basis.stride * s->basis.stride;
+    s->scratch = wf_arena_take(arena, WF_FOR_WORKSPACE,
+                               s->device->dense->n_scratch(s->device, s->basis), sizeof(double));
+    s->d_gram = wf_arena_take(arena, WF_FOR_WORKSPACE, n_cells, sizeof *s->d_gram);
+    s->d_mix = wf_arena_take(arena, WF_FOR_WORKSPACE, n_cells, sizeof *s->d_mix);
+    s->mix = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_cells, sizeof *s->mix);
+    s->eigenvectors = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_cells, sizeof(double));
+    s->eigenvalues = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY,
+                                        (size_t)width * (1 + WORK_PER_COLUMN), sizeof(double));
+}
+
+/* Finds the eigenvectors of the Gram matrix of the product's first rows. */
+static wf_status decompose(solver *s, uint32_t n_rows, wf_error *err)
+{
+    wf_device *device = s->device;
+    const int width = (int)s->basis.dim, stride = (int)s->basis.stride,
+              n_work = width * WORK_PER_COLUMN;
+    const size_t n_bytes = (size_t)stride * (size_t)stride * sizeof(double);
+    device->runtime->fill(device, WF_STREAM_0, s->d_gram, 0, n_bytes);
+    device->dense->add_gram(device, WF_STREAM_0, wf_rows_of(s->product, 0, n_rows), s->scratch,
+                            s->d_gram);
+    device->runtime->download(device, WF_STREAM_0, s->eigenvectors, s->d_gram, n_bytes);
+    WF_TRY(wf_device_drain(device, err));
+
+    int problem = 0;
+#pragma omp parallel num_threads(1)
+    {
+        omp_set_num_threads(1); /* OpenBLAS's sums would depend on its threads. */
+        LAPACK_dsyev("V", "L", &width, s->eigenvectors, &stride, s->eigenvalues,
+                     s->eigenvalues + width, &n_work, &problem);
+    }
+    return problem ? wf_fail(err, WF_ERR_DIVERGED, "the SVD did not converge; try another seed")
+                   : WF_OK;
+}
+
+/* Turns some rows to the eigenvectors, largest first, each scaled by a power of its eigenvalue. */
+static wf_status project(solver *s, wf_matrix rows, double power, float *to, wf_error *err)
+{
+    const size_t width = rows.dim, stride = rows.stride;
+    memset(s->mix, 0, stride * stride * sizeof *s->mix);
+    for (size_t i = 0;
+         i < width && s->eigenvalues[width - 1 - i] > NOISE * s->eigenvalues[width - 1]; i++) {
+        const double *vector = s->eigenvectors + (width - 1 - i) * stride;
+        double largest = 0; /* Its sign is LAPACK's choice. Ours makes backends comparable. */
+        for (size_t j = 0; j < width; j++)
+            if (fabs(vector[j]) > fabs(largest)) largest = vector[j];
+        const double scale = copysign(pow(s->eigenvalues[width - 1 - i], power), largest);
+        for (size_t j = 0; j < width; j++)
+            s->mix[i * stride + j] = (float)(scale * vector[j]);
+    }
+    wf_device *device = s->device;
+    device->runtime->upload(device, WF_STREAM_0, s->d_mix, s->mix,
+                            stride * stride * sizeof *s->mix);
+    if (rows.n_rows) device->dense->transform(device, WF_STREAM_0, rows, s->d_mix, to);
+    return wf_device_drain(device, err);
+}
+
+/* Leaves Q in the basis, X^T Q in the product, and S^2 in the eigenvalues. */
+static wf_status iterate(solver *s, const wf_host *host, double *losses, wf_error *err)
+{
+    const wf_svd *svd = s->svd;
+    const uint32_t n_rows = svd->matrix->n_rows;
+    const uint64_t n_entries = wf_stored_n_entries(svd->matrix);
+    const double began = wf_now();
+    s->device->matrix->init(s->device, WF_STREAM_0, s->basis, svd->seed, 1);
+    for (uint32_t pass = 0; pass < svd->n_passes; pass++) {
+        if (pass) WF_TRY(project(s, s->product, -0.5, s->basis.values, err));
+        WF_TRY(wf_operator_multiply(&s->op, false, s->basis, s->product, err));
+        WF_TRY(decompose(s, n_rows, err));
+        WF_TRY(project(s, wf_rows_of(s->product, 0, n_rows), -0.5, s->basis.values, err));
+        WF_TRY(wf_operator_multiply(&s->op, true, s->basis, s->product, err));
+        WF_TRY(decompose(s, s->product.n_rows, err));
+
+        double found = 0;
+        for (uint32_t i = 1; i <= WF_MIN(svd->dim, s->basis.dim); i++)
+            found += s->eigenvalues[s->basis.dim - i];
+        losses[pass] = fmax(1 - found / svd->square_sum, 0);
+        const wf_progress progress = {.stage = "train",
+                                      .unit = "entries",
+                                      .done = (pass + 1) * n_entries,
+                                      .total = svd->n_passes * n_entries,
+                                      .epoch = pass + 1,
+                                      .epochs = svd->n_passes,
+                                      .loss = losses[pass],
+                                      .epoch_done = true};
+        WF_TRY(wf_tell_progress(host, progress, began, err));
+    }
+    return WF_OK;
+}
+
+/* With W the eigenvectors, U = Q W and V = X^T Q W / S. */
+static wf_status deliver(solver *s, float **out, wf_error *err)
+{
+    const uint32_t n_rows = s->svd->matrix->n_rows, first = s->svd->first_column;
+    const wf_matrix wanted = wf_rows_of(s->product, first, s->product.n_rows - first);
+    const wf_matrix parts[] = {wf_rows_of(s->product, 0, n_rows),
+                               wf_rows_of(s->basis, first, wanted.n_rows)};
+    WF_TRY(project(s, wanted, -0.25, parts[1].values, err));
+    WF_TRY(project(s, wf_rows_of(s->basis, 0, n_rows), 0.25, parts[0].values, err));
+
+    const size_t dim = s->svd->dim, width = WF_MIN(dim, s->basis.dim),
+                 n_all = (size_t)n_rows + wanted.n_rows;
+    float *values = malloc(n_all * dim * sizeof *values);
+    if (!values) return wf_fail_memory(err);
+    for (size_t i = 0; i < WF_COUNT(parts) && parts[i].n_rows; i++)
+        s->device->runtime->download_rows(s->device, WF_STREAM_0, values + i * n_rows * width,
+                                          parts[i].values, parts[i].n_rows, width * sizeof(float),
+                                          parts[i].stride * sizeof(float));
+    const wf_status st = wf_device_drain(s->device, err);
+    for (size_t row = n_all; st == WF_OK && width < dim && row--;) {
+        memmove(values + row * dim, values + row * width, width * sizeof *values);
+        memset(values + row * dim + width, 0, (dim - width) * sizeof *values);
+    }
+    *out = st == WF_OK ? values : NULL;
+    if (st != WF_OK) free(values);
+    return st;
+}
+
+static wf_status solve(wf_context *ctx, const void *task, wf_arena *arena, wf_report *report,
+                       void *out, wf_error *err)
+{
+    const wf_svd *svd = task;
+    solver s = {
+        .svd = svd, .device = arena->device, .op = {.stored = {svd->matrix, svd->transposed}}};
+    wf_arena measured = {.device = s.device, .only_measures = true};
+    reserve(&s, &measured);
+
+    const double began = wf_now();
+    wf_range_push("train");
+    wf_status st = wf_operator_open(&s.op, &ctx->host, arena, wf_arena_total(&measured), err);
+    if (st == WF_OK) reserve(&s, arena);
+    if (st == WF_OK) st = wf_device_status(s.device, err);
+    if (st == WF_OK) st = iterate(&s, &ctx->host, report->losses, err);
+    if (st == WF_OK) st = deliver(&s, out, err);
+    wf_operator_close(&s.op);
+    wf_range_pop();
+    wf_figures_add(&report->seconds, "train", wf_now() - began);
+    return st;
+}
+
+double wf_svd_flops(double n_entries, double n_columns, uint32_t dim, uint32_t n_passes)
+{
+    const double width = dim + EXTRA_COLUMNS;
+    return 2.0 * n_passes * width * (FLOPS_PER_VALUE * n_entries + 4 * width * n_columns);
+}
+
+wf_status wf_svd_solve(wf_context *ctx, const wf_svd *svd, float **values, wf_report **report,
+                       wf_error *err)
+{
+    const double n_flops = wf_svd_flops((double)wf_stored_n_entries(svd->matrix),
+                                        svd->transposed->n_rows, svd->dim, svd->n_passes);
+    return wf_run_training(ctx, n_flops, svd->n_passes, solve, svd, values, report, err);
+}

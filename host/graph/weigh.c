@@ -1,0 +1,182 @@
+#include "graph/weigh.h"
+
+#include "core/error.h"
+#include "core/pages.h"
+#include "core/size.h"
+
+#include <stdlib.h>
+
+/* The raw weight of an edge (s, p, o) is the product of four things, each to some power. */
+typedef struct weigher {
+    const char *name;
+    int predicate;        /* The edges with p. */
+    int predicate_object; /* Those of them that end at o. */
+    int object;           /* All that end at o. */
+    int pagerank;         /* Of o. */
+} weigher;
+
+static const weigher weighers[] = {
+    {"uniform"},
+    {"predicate-frequency", .predicate = 1},
+    {"inverse-predicate-frequency", .predicate = -1},
+    {"predicate-object-frequency", .predicate_object = 1},
+    {"inverse-predicate-object-frequency", .predicate_object = -1},
+    {"object-frequency", .object = 1},
+    {"inverse-object-frequency", .object = -1},
+    {"inverse-object-frequency-split", .object = -2},
+    {"pagerank", .pagerank = 1},
+    {"inverse-pagerank", .pagerank = -1},
+    {"pagerank-split", .object = -1, .pagerank = 1},
+    {"inverse-pagerank-split", .object = -1, .pagerank = -1},
+};
+
+const char *wf_weigher_name(wf_weigher which)
+{
+    return which < WF_COUNT(weighers) ? weighers[which].name : NULL;
+}
+
+/* One direction. Counts are of the graph as it is walked. */
+typedef struct direction {
+    const wf_graph *graph;
+    wf_edges leaving, arriving;
+    weigher by;
+    const double *pagerank;
+    bool paints_predicates;
+    double *raw; /* For each leaving edge. */
+} direction;
+
+static double raised(double base, int power)
+{
+    return power == 0 ? 1 : power == 1 ? base : power == -1 ? 1 / base : 1 / (base * base);
+}
+
+/* Plain edges count as having one predicate, which comes first. */
+static uint32_t kind_of(uint64_t edge)
+{
+    return wf_low(edge) + 1;
+}
+
+/* Goes by the edges' objects, in order, which is also the order of each node's leaving edges. */
+static wf_status weigh_edges(const direction *d, wf_error *err)
+{
+    const uint32_t n_nodes = d->graph->nodes.count, n_kinds = d->graph->predicates.count + 1;
+    uint64_t *in_all = calloc(2 * (size_t)n_kinds + n_nodes, sizeof *in_all);
+    if (!in_all) return wf_fail_memory(err);
+    uint64_t *at_object = in_all + n_kinds, *places = at_object + n_kinds;
+    memcpy(places, d->leaving.starts, n_nodes * sizeof *places);
+    for (uint64_t at = 0; at < d->arriving.starts[n_nodes]; at++)
+        in_all[kind_of(d->arriving.edges[at])]++;
+
+    for (uint32_t object = 0; object < n_nodes; object++) {
+        const uint64_t *edges = d->arriving.edges + d->arriving.starts[object];
+        const size_t n = wf_degree(d->arriving, object);
+        if (n == 0) continue;
+        const double common = raised((double)n, d->by.object) *
+                              (d->by.pagerank ? raised(d->pagerank[object], d->by.pagerank) : 1);
+        for (size_t i = 0; i < n; i++)
+            at_object[kind_of(edges[i])]++;
+        for (size_t i = 0; i < n; i++)
+            d->raw[places[wf_high(edges[i])]++] =
+                common * raised((double)in_all[kind_of(edges[i])], d->by.predicate) *
+                raised((double)at_object[kind_of(edges[i])], d->by.predicate_object);
+        for (size_t i = 0; i < n; i++)
+            at_object[kind_of(edges[i])] = 0;
+    }
+    free(in_all);
+    return WF_OK;
+}
+
+/* Lists a node's targets and their weights, heaviest first, as pairs of the weight's inverted bits
+ * and the target. keys and scratch each have room for two per edge. Returns how many. */
+static size_t list_steps(const direction *d, uint32_t node, uint64_t *keys, uint64_t *scratch)
+{
+    const uint64_t *edges = d->leaving.edges + d->leaving.starts[node];
+    const double *raw = d->raw + d->leaving.starts[node];
+    const uint32_t degree = (uint32_t)wf_degree(d->leaving, node);
+    size_t n = degree, n_steps = 0;
+    double total = 0, sum = 0;
+    for (uint32_t i = 0; i < degree; i++) {
+        total += raw[i];
+        keys[i] = wf_pair(wf_high(edges[i]), i);
+        if (d->paints_predicates && wf_low(edges[i]) != WF_NO_PREDICATE)
+            keys[n++] = wf_pair(d->graph->nodes.count + wf_low(edges[i]), i);
+    }
+    wf_sort_keys(keys + degree, scratch, n - degree, 4);
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t target = wf_high(keys[i]);
+        sum += raw[wf_low(keys[i])];
+        if (i + 1 < n && wf_high(keys[i + 1]) == target) continue;
+        keys[n_steps++] = wf_pair(~wf_bits_of_float((float)(sum / total)), target);
+        sum = 0;
+    }
+    wf_sort_keys(keys, scratch, n_steps, 4);
+    return n_steps;
+}
+
+static void write_steps(const uint64_t *keys, size_t n, wf_step *steps)
+{
+    double rest = 0;
+    while (n--) {
+        const float weight = wf_float_of_bits(~wf_high(keys[n]));
+        rest += weight;
+        steps[n] = (wf_step){wf_low(keys[n]), weight, (float)rest};
+    }
+}
+
+static wf_status make_walk(const wf_host *host, const direction *d, uint32_t n_columns,
+                           uint64_t *keys, wf_walk *walk, wf_error *err)
+{
+    const uint32_t n_nodes = d->graph->nodes.count;
+    uint64_t *starts = calloc((size_t)n_columns + 1, sizeof *starts);
+    walk->starts = starts;
+    if (!starts) return wf_fail_memory(err);
+    WF_TRY(weigh_edges(d, err));
+    const uint64_t *firsts = d->leaving.starts;
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(host->n_threads)
+    for (uint32_t node = 0; node < n_nodes; node++)
+        starts[node + 1] = list_steps(d, node, keys + 2 * firsts[node],
+                                      keys + 2 * (firsts[n_nodes] + firsts[node]));
+    for (uint32_t column = 0; column < n_columns; column++)
+        starts[column + 1] += starts[column];
+
+    wf_step *steps = wf_pages_alloc(starts[n_columns] * sizeof *steps);
+    walk->steps = steps;
+    if (!steps) return wf_fail_memory(err);
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(host->n_threads)
+    for (uint32_t node = 0; node < n_nodes; node++)
+        write_steps(keys + 2 * firsts[node], starts[node + 1] - starts[node], steps + starts[node]);
+    return WF_OK;
+}
+
+wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_options *opts,
+                   wf_walk walks[2], wf_error *err)
+{
+    const weigher by[2] = {weighers[opts->forward], weighers[opts->reverse]};
+    const bool needs_pagerank = !graph->pagerank && (by[0].pagerank || by[1].pagerank);
+    double *pagerank = needs_pagerank ? wf_pagerank(host, graph) : NULL;
+    double *raw = wf_pages_alloc(wf_graph_edge_count(graph) * sizeof *raw);
+    uint64_t *keys = wf_pages_alloc(4 * wf_graph_edge_count(graph) * sizeof *keys);
+
+    wf_status st = raw && keys && (pagerank || !needs_pagerank) ? WF_OK : wf_fail_memory(err);
+    for (int i = 0; st == WF_OK && i < 2; i++) {
+        const direction d = {.graph = graph,
+                             .leaving = i ? graph->in : graph->out,
+                             .arriving = i ? graph->out : graph->in,
+                             .by = by[i],
+                             .pagerank = pagerank ? pagerank : graph->pagerank,
+                             .paints_predicates = opts->predicates,
+                             .raw = raw};
+        st = make_walk(host, &d, wf_n_columns(graph, opts), keys, &walks[i], err);
+    }
+    free(pagerank);
+    free(raw);
+    free(keys);
+    return st;
+}
+
+void wf_walk_free(wf_walk *walk)
+{
+    free((void *)walk->starts);
+    free((void *)walk->steps);
+    *walk = (wf_walk){0};
+}

@@ -1,0 +1,37 @@
+/* Files that give each of some names a value: labels, PageRank scores, or nothing but the names. */
+#pragma once
+
+#include "core/keys.h"
+
+typedef struct wf_label {
+    uint32_t text; /* Among the texts; WF_NO_KEY for an empty cell. */
+    bool is_number;
+    double number; /* NaN for such as NA. */
+    uint64_t line;
+} wf_label;
+
+struct wf_labels {
+    char *file;
+    wf_keys names;
+    wf_buffer labels; /* wf_label: one for each name. */
+    wf_keys texts;
+    bool may_have_header; /* As the first name. Only whoever knows the real names can tell. */
+};
+
+static inline const wf_label *wf_label_of(const wf_labels *labels, uint32_t name)
+{
+    return WF_ITEMS(const wf_label, labels->labels) + name;
+}
+
+/* Takes the first column, whatever else there is. */
+wf_status wf_names_load(const char *path, wf_labels **out, wf_error *err);
+
+/* The first name that is not a header. One that is known, or whose value is a number or a class
+ * that recurs, is not. */
+uint32_t wf_first_label(const wf_labels *labels, const wf_keys *known);
+
+/* Looks a name up as it is, and then without angle brackets. */
+uint32_t wf_find_label(const wf_labels *labels, uint32_t name, const wf_keys *known);
+
+/* Fails unless the value is a number or missing. */
+wf_status wf_label_check_number(const wf_labels *labels, uint32_t name, wf_error *err);

@@ -1,0 +1,195 @@
+/* RDF, parsed by serd. */
+#include "core/bounds.h"
+#include "core/error.h"
+#include "io/triples.h"
+
+#include <inttypes.h>
+#include <serd/serd.h>
+#include <stdio.h>
+#include <string.h>
+
+#define XSD_STRING "http://www.w3.org/2001/XMLSchema#string"
+
+/* serd recurses for each bracket, and has no limit of its own. */
+#define MAX_STACK_BYTES (256 * WF_KIB)
+
+typedef struct reader {
+    wf_input *in;
+    wf_triple_sink *sink;
+    wf_rdf_syntax syntax;
+    SerdEnv *env;
+    uintptr_t stack_base;
+
+    wf_span unread;
+    size_t n_pending; /* Bytes taken since the last triple. */
+    uint64_t line;
+    char last_byte;
+    wf_buffer keys[3];
+    wf_error failure; /* The first. */
+} reader;
+
+static wf_status refuse(reader *r, const char *cause, const char *detail)
+{
+    if (r->failure.status != WF_OK) return r->failure.status;
+    return wf_fail(&r->failure, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s%s", wf_input_name(r->in),
+                   r->line, cause, detail);
+}
+
+static bool refill(reader *r)
+{
+    if (r->n_pending > WF_MAX_LINE_BYTES)
+        refuse(r, "a statement is longer than the limit of ",
+               wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
+    if (r->failure.status != WF_OK || wf_input_peek(r->in, 1, &r->unread, &r->failure) != WF_OK)
+        return false;
+    wf_input_skip(r->in, r->unread.size);
+    r->n_pending += r->unread.size;
+    return r->unread.size > 0;
+}
+
+/* A byte at a time, because serd does not tell its callbacks which line it is on. It looks one byte
+ * ahead, so a line is counted when the next one starts. */
+static size_t read_byte(void *to, size_t size, size_t count, void *self)
+{
+    reader *r = self;
+    if (r->unread.size == 0 && !refill(r)) return 0;
+    r->line += r->last_byte == '\n';
+    *(char *)to = r->last_byte = *r->unread.data++;
+    r->unread.size--;
+    return 1;
+}
+
+static int has_failed(void *self)
+{
+    return ((reader *)self)->failure.status != WF_OK;
+}
+
+static SerdStatus on_error(void *self, const SerdError *error)
+{
+    char cause[200];
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    vsnprintf(cause, sizeof cause, error->fmt, *error->args);
+#pragma GCC diagnostic pop
+    const size_t length = strlen(cause);
+    for (size_t i = 0; i < length; i++) /* It may quote one byte of a character. */
+        if ((unsigned char)cause[i] < ' ' || (unsigned char)cause[i] > '~')
+            cause[i] = i + 1 < length ? '?' : '\0';
+    refuse(self, cause, "");
+    return SERD_SUCCESS;
+}
+
+static SerdStatus on_base(void *self, const SerdNode *uri)
+{
+    return serd_env_set_base_uri(((reader *)self)->env, uri);
+}
+
+static SerdStatus on_prefix(void *self, const SerdNode *name, const SerdNode *uri)
+{
+    return serd_env_set_prefix(((reader *)self)->env, name, uri);
+}
+
+static wf_status put(reader *r, wf_buffer *key, const void *text, size_t size)
+{
+    return wf_buffer_append(key, text, size, &r->failure);
+}
+
+static wf_status put_iri(reader *r, wf_buffer *key, const SerdNode *node)
+{
+    SerdChunk prefix, suffix;
+    if (node->type == SERD_CURIE) {
+        if (serd_env_expand(r->env, node, &prefix, &suffix) != SERD_SUCCESS)
+            return refuse(r, "no prefix is defined for ",
+                          wf_phrase_quote((const char *)node->buf, node->n_bytes).text);
+        WF_TRY(put(r, key, prefix.buf, prefix.len));
+        return put(r, key, suffix.buf, suffix.len);
+    }
+    if (serd_uri_string_has_scheme(node->buf)) return put(r, key, node->buf, node->n_bytes);
+    SerdNode resolved = serd_env_expand_node(r->env, node);
+    const wf_status st =
+        resolved.n_bytes ? put(r, key, resolved.buf, resolved.n_bytes) : put(r, key, "<>", 2);
+    serd_node_free(&resolved);
+    return st;
+}
+
+static wf_status put_resource(reader *r, wf_buffer *key, const SerdNode *node)
+{
+    if (node->type != SERD_BLANK) return put_iri(r, key, node);
+    char scope[24] = "";
+    if (r->sink->n_files) snprintf(scope, sizeof scope, "/%zu", r->sink->n_files + 1);
+    WF_TRY(put(r, key, "_:", 2));
+    WF_TRY(put(r, key, node->buf, node->n_bytes));
+    return put(r, key, scope, strlen(scope));
+}
+
+/* As in RDF 1.1, a language's case does not matter, and a plain literal is an xsd:string. */
+static wf_status put_literal(reader *r, wf_buffer *key, const SerdNode *text, const SerdNode *type,
+                             const SerdNode *language)
+{
+    WF_TRY(put(r, key, "\"", 1));
+    WF_TRY(put(r, key, text->buf, text->n_bytes));
+    WF_TRY(put(r, key, "\"@", language && language->buf ? 2 : 1));
+    for (size_t i = 0; language && i < language->n_bytes; i++)
+        WF_TRY(put(r, key, &(char){(char)(language->buf[i] | 0x20)}, 1));
+    if (!type || !type->buf) return WF_OK;
+
+    static const char plain[] = "^^<" XSD_STRING ">";
+    const size_t n_untyped = key->size;
+    WF_TRY(put(r, key, "^^<", 3));
+    WF_TRY(put_iri(r, key, type));
+    WF_TRY(put(r, key, ">", 1));
+    if (key->size - n_untyped == strlen(plain) &&
+        memcmp(key->data + n_untyped, plain, strlen(plain)) == 0)
+        key->size = n_untyped;
+    return WF_OK;
+}
+
+static wf_status take(reader *r, const SerdNode *const terms[3], const SerdNode *type,
+                      const SerdNode *language)
+{
+    if (r->stack_base - (uintptr_t)__builtin_frame_address(0) > MAX_STACK_BYTES)
+        return refuse(r, "brackets nest deeper than the limit of several hundred", "");
+    wf_span keys[3];
+    for (int i = 0; i < 3; i++) {
+        wf_buffer *key = &r->keys[i];
+        key->size = 0;
+        WF_TRY(terms[i]->type == SERD_LITERAL ? put_literal(r, key, terms[i], type, language)
+                                              : put_resource(r, key, terms[i]));
+        keys[i] = (wf_span){key->data, key->size};
+        if (!wf_utf8_is_valid(keys[i]))
+            return refuse(r, wf_phrase_quote(key->data, key->size).text, " is not UTF-8");
+    }
+    r->n_pending = 0;
+    const wf_triple triple = {keys[0], keys[1], keys[2], terms[2]->type == SERD_LITERAL, r->line};
+    return r->sink->take(r->sink->user, &triple, &r->failure);
+}
+
+static SerdStatus on_statement(void *self, SerdStatementFlags flags, const SerdNode *graph,
+                               const SerdNode *subject, const SerdNode *predicate,
+                               const SerdNode *object, const SerdNode *type,
+                               const SerdNode *language)
+{
+    const SerdNode *const terms[] = {subject, predicate, object};
+    return has_failed(self) || take(self, terms, type, language) != WF_OK ? SERD_ERR_BAD_SYNTAX
+                                                                          : SERD_SUCCESS;
+}
+
+wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, wf_error *err)
+{
+    static const SerdSyntax syntaxes[] = {SERD_NTRIPLES, SERD_TURTLE, SERD_NQUADS, SERD_TRIG};
+    reader r = {in,       sink, syntax, serd_env_new(NULL), (uintptr_t)__builtin_frame_address(0),
+                .line = 1};
+    SerdReader *parser =
+        serd_reader_new(syntaxes[syntax], &r, NULL, on_base, on_prefix, on_statement, NULL);
+    serd_reader_set_strict(parser, true);
+    serd_reader_set_error_sink(parser, on_error, &r);
+    const SerdStatus result = serd_reader_read_source(parser, read_byte, has_failed, &r, NULL, 1);
+    if (result > SERD_FAILURE) refuse(&r, (const char *)serd_strerror(result), "");
+    if (r.unread.size) refuse(&r, "this is not the start of a statement", "");
+
+    serd_reader_free(parser);
+    serd_env_free(r.env);
+    for (int i = 0; i < 3; i++)
+        wf_buffer_free(&r.keys[i]);
+    return wf_pass_on(&r.failure, err);
+}

@@ -1,0 +1,38 @@
+/* Graph files, read as a stream of triples. docs/graph.md describes the formats and the keys. */
+#pragma once
+
+#include "io/input.h"
+#include "io/unicode.h"
+
+/* Each term is its key, in UTF-8: an IRI without its brackets, _:label, or a literal in quotes. */
+typedef struct wf_triple {
+    wf_span subject;
+    wf_span predicate; /* Empty in a plain edge. */
+    wf_span object;
+    bool has_literal;
+    uint64_t line;
+} wf_triple;
+
+typedef struct wf_triple_sink {
+    wf_status (*take)(void *user, const wf_triple *triple, wf_error *err);
+    void *user;
+    const wf_host *host;
+    size_t n_files; /* Read so far. Blank nodes of different files are different. */
+    wf_bad_bytes bad;
+} wf_triple_sink;
+
+/* Picks the reader by the file's name, or failing that by its first lines. */
+wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err);
+
+typedef enum wf_rdf_syntax { WF_NTRIPLES, WF_TURTLE, WF_NQUADS, WF_TRIG } wf_rdf_syntax;
+
+/* These take text. The separator is a tab, a space for any white space, a comma or a semicolon. */
+wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, wf_error *err);
+wf_status wf_read_edge_list(wf_input *in, char separator, wf_triple_sink *sink, wf_error *err);
+
+/* An IRI as people may type it, with or without angle brackets. */
+static inline wf_span wf_without_brackets(wf_span iri)
+{
+    const bool has_them = iri.size > 2 && iri.data[0] == '<' && iri.data[iri.size - 1] == '>';
+    return has_them ? (wf_span){iri.data + 1, iri.size - 2} : iri;
+}
