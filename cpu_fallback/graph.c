@@ -8,7 +8,7 @@
 
 #include <omp.h>
 
-enum { SOURCES_PER_TASK = 16 };
+enum { SOURCES_PER_TASK = 16, AHEAD = 4, AHEAD_FLOATS = 64 /* About 20 steps. */ };
 
 /* Between sources, slots and wet are zero. Slot 0 is never used. */
 typedef struct canvas {
@@ -58,25 +58,43 @@ WF_INLINE void add_paint(canvas *own, uint32_t column, uint64_t paint)
     own->wet[slot] += paint;
 }
 
+/* Takes the paint off the wet slots, and returns how many of them pass some on. */
+WF_INLINE uint32_t dry_all(const wf_colouring *c, wf_walk walk, canvas *own)
+{
+    uint32_t n = 0;
+    for (uint32_t i = 0; i < own->n_wet; i++) {
+        const uint32_t slot = own->wet_slots[n] = own->wet_slots[i];
+        const bool spreads = own->wet[slot] >= c->epsilon;
+        own->dry[slot] += own->wet[slot];
+        own->wet[slot] *= spreads;
+        n += spreads;
+    }
+    for (uint32_t i = 0; i < n; i++)
+        __builtin_prefetch(walk.starts + own->columns[own->wet_slots[i]]);
+    for (uint32_t i = 0; i < n; i++) {
+        const uint32_t slot = own->wet_slots[i];
+        own->spreads[i] = wf_spread_of(c, walk, own->columns[slot], own->wet[slot]);
+        own->wet[slot] = 0;
+    }
+    own->n_wet = 0;
+    return n;
+}
+
 WF_INLINE void walk_from(const wf_colouring *c, wf_walk walk, uint32_t source, canvas *own)
 {
     for (add_paint(own, source, WF_ALL_PAINT); own->n_wet;) {
-        wf_spread *end = own->spreads;
-        for (uint32_t i = 0; i < own->n_wet; i++) {
-            const uint32_t slot = own->wet_slots[i];
-            const uint64_t paint = own->wet[slot];
-            own->wet[slot] = 0;
-            own->dry[slot] += paint;
-            if (paint < c->epsilon) continue;
-            *end = wf_spread_of(c, walk, own->columns[slot], paint);
-            __builtin_prefetch(walk.steps + end++->first);
-        }
-        own->n_wet = 0;
-        for (const wf_spread *spread = own->spreads; spread < end; spread++) {
-            const wf_step *steps = walk.steps + spread->first;
-            own->skipped += spread->skipped;
-            for (uint32_t i = 0, n = spread->n_steps; i < n; i++) {
-                const uint64_t share = wf_share(spread->passed, steps[i].weight);
+        const uint32_t n_spreads = dry_all(c, walk, own);
+        for (uint32_t k = 0; k < n_spreads; k++) {
+            const wf_spread spread = own->spreads[k];
+            const wf_step *steps = walk.steps + spread.first;
+            if (k + AHEAD < n_spreads)
+                wf_prefetch_to_read((const float *)(walk.steps + own->spreads[k + AHEAD].first),
+                                    AHEAD_FLOATS);
+            own->skipped += spread.skipped;
+            for (uint32_t i = 0; i < spread.n_steps; i++)
+                __builtin_prefetch(own->slots + steps[i].target);
+            for (uint32_t i = 0; i < spread.n_steps; i++) {
+                const uint64_t share = wf_share(spread.passed, steps[i].weight);
                 if (share) add_paint(own, steps[i].target, share);
             }
         }

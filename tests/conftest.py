@@ -105,3 +105,15 @@ def save():
         return path
 
     return write
+
+
+@pytest.fixture
+def communities(save):
+    """A graph of 60 nodes in three loose communities. labels.tsv says who is in which."""
+    lines = []
+    for i in range(60):
+        near = [i // 20 * 20 + (i * step + step) % 20 for step in (1, 3, 7)]
+        lines += [f"n{i}\tknows\tn{j}\n" for j in near[: 1 + i % 3]]
+        lines.append(f"n{i}\tlikes\tn{(i * i + 11) % 60}\n")
+    save("labels.tsv", "".join(f"n{i}\tc{i // 20}\n" for i in range(60)))
+    return save("graph.tsv", "".join(lines))

@@ -13,6 +13,7 @@ int cli_glove(int argc, char **argv);
 int cli_cooccur(int argc, char **argv);
 int cli_graph(int argc, char **argv);
 int cli_kglove(int argc, char **argv);
+int cli_tune(int argc, char **argv);
 int cli_regress(int argc, char **argv);
 int cli_svm(int argc, char **argv);
 int cli_nearest(int argc, char **argv);

@@ -107,7 +107,8 @@ static const char *set_flag(const cli_flag *flag, const char *text)
     case CLI_TEXT:
         *(const char **)flag->target = text;
         return NULL;
-    case CLI_TEXTS: {
+    case CLI_TEXTS:
+    case CLI_FILES: {
         cli_texts *texts = flag->target;
         if (texts->count == CLI_MAX_TEXTS) return "at most 256 values";
         texts->items[texts->count++] = text;
@@ -189,6 +190,8 @@ cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
             at++;
         assert(at < list.count);
         const char *wanted = set_flag(&list.flags[at], optarg);
+        while (!wanted && list.flags[at].kind == CLI_FILES && optind < argc && *argv[optind] != '-')
+            wanted = set_flag(&list.flags[at], argv[optind++]);
         if (wanted)
             cli_wrong_usage(syntax, "--%s takes %s, not \"%s\"", list.flags[at].name, wanted,
                             optarg);

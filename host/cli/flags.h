@@ -7,6 +7,7 @@ typedef enum cli_kind {
     CLI_SWITCH, /* bool */
     CLI_TEXT,   /* const char * */
     CLI_TEXTS,  /* cli_texts: the flag may be repeated. */
+    CLI_FILES,  /* The same, but it takes every argument up to the next flag. */
     CLI_COUNT,  /* uint32_t */
     CLI_SEED,   /* uint64_t */
     CLI_SIZE,   /* uint64_t bytes, from such as 512M */

@@ -2,6 +2,7 @@
 #include "eval/questions.h"
 
 #include "core/error.h"
+#include "eval/ranks.h"
 #include "io/number.h"
 #include "train/context.h"
 
@@ -15,34 +16,16 @@ typedef struct pair {
     double value[2];
 } pair;
 
-static int by_value(const void *a, const void *b, void *which)
+/* Of pairs that hold ranks. */
+static double spearman(const pair *pairs, size_t n)
 {
-    const double x = ((const pair *)a)->value[*(int *)which];
-    const double y = ((const pair *)b)->value[*(int *)which];
-    return (x > y) - (x < y);
-}
-
-/* Replaces one of the values by its rank less the mean rank. Ties share their mean. */
-static void rank(pair *pairs, size_t n, int which)
-{
-    qsort_r(pairs, n, sizeof *pairs, by_value, &which);
-    for (size_t first = 0, end; first < n; first = end) {
-        for (end = first + 1; end < n && pairs[end].value[which] == pairs[first].value[which];)
-            end++;
-        for (size_t i = first; i < end; i++)
-            pairs[i].value[which] = ((double)(first + end) - (double)n) / 2;
-    }
-}
-
-static double spearman(pair *pairs, size_t n)
-{
-    rank(pairs, n, RATING);
-    rank(pairs, n, COSINE);
+    const double mean = ((double)n + 1) / 2;
     double xy = 0, xx = 0, yy = 0;
     for (size_t i = 0; i < n; i++) {
-        xy += pairs[i].value[RATING] * pairs[i].value[COSINE];
-        xx += pairs[i].value[RATING] * pairs[i].value[RATING];
-        yy += pairs[i].value[COSINE] * pairs[i].value[COSINE];
+        const double x = pairs[i].value[RATING] - mean, y = pairs[i].value[COSINE] - mean;
+        xy += x * y;
+        xx += x * x;
+        yy += y * y;
     }
     return xy / sqrt(xx * yy);
 }
@@ -104,6 +87,8 @@ wf_status wf_eval_similarity(wf_context *ctx, const wf_vectors *vectors, const c
     wf_status st = wf_questions_open(&q, path, vectors, n_rows, err);
 
     if (st == WF_OK) st = read_pairs(&q, &ctx->host, vectors, &pairs, out, err);
+    for (int which = RATING; st == WF_OK && which <= COSINE; which++)
+        st = wf_rank_values(WF_ITEMS(double, pairs) + which, out->n_known, 2, err);
     if (st == WF_OK) out->score = spearman(WF_ITEMS(pair, pairs), out->n_known);
     if (st == WF_OK && isnan(out->score))
         st = wf_fail(err, WF_ERR_FORMAT, "%s: no ranking: all ratings, or all cosines, are equal",

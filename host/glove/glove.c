@@ -7,9 +7,6 @@
 
 #include <stdlib.h>
 
-/* Bound by memory, a record costs a CPU what about this many operations per dimension would. */
-#define FLOPS_PER_VALUE 25
-
 static wf_status make_vectors(const wf_glove_job *job, wf_arena *arena, wf_vectors **out,
                               wf_error *err)
 {
@@ -88,7 +85,7 @@ wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_gl
     if (report) *report = NULL;
     WF_TRY(wf_glove_options_read(given, &opts, err));
 
-    const double n_flops = (double)records->count * opts.epochs * opts.dim * FLOPS_PER_VALUE;
+    const double n_flops = wf_glove_flops((double)records->count, opts.dim, opts.epochs);
     const wf_glove_job task = {.records = records, .opts = &opts};
     return wf_run_training(ctx, n_flops, opts.epochs, train, &task, out, report, err);
 }

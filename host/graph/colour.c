@@ -30,11 +30,7 @@ wf_status wf_choose_sources(const wf_graph *graph, const wf_graph_options *opts,
                             wf_error *err)
 {
     *out = (wf_sources){0};
-    if (wf_graph_edge_count(graph) == 0)
-        return wf_fail(
-            err, WF_ERR_FORMAT,
-            "%s: no edges: it is empty, or its triples all have literals or excluded predicates",
-            graph->name);
+    WF_TRY(wf_graph_check_edges(graph, err));
     if (opts->only_entities && graph->n_entities == 0)
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: no node has the type owl:Thing, so only-entities leaves none; list "

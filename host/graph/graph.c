@@ -60,6 +60,15 @@ wf_status wf_graph_link(wf_graph *graph, const wf_host *host, const wf_id_triple
     return WF_OK;
 }
 
+wf_status wf_graph_check_edges(const wf_graph *graph, wf_error *err)
+{
+    if (wf_graph_edge_count(graph)) return WF_OK;
+    return wf_fail(
+        err, WF_ERR_FORMAT,
+        "%s: no edges: it is empty, or its triples all have literals or excluded predicates",
+        graph->name);
+}
+
 void wf_graph_free(wf_graph *graph)
 {
     if (!graph) return;

@@ -29,6 +29,9 @@ typedef struct wf_id_triple {
 wf_status wf_graph_link(wf_graph *graph, const wf_host *host, const wf_id_triple *triples, size_t n,
                         wf_error *err);
 
+/* A graph without edges can be read, but not embedded. */
+wf_status wf_graph_check_edges(const wf_graph *graph, wf_error *err);
+
 static inline size_t wf_degree(wf_edges edges, uint32_t node)
 {
     return edges.starts[node + 1] - edges.starts[node];

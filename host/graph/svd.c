@@ -16,10 +16,11 @@
 #include <string.h>
 
 #define EXTRA_COLUMNS 10
-#define NOISE 1e-10 /* An eigenvalue under this share of the largest comes from rounding floats.   \
-                     */
+#define NOISE                                                                                      \
+    1e-10 /* An eigenvalue under this share of the largest comes from rounding floats.             \
+           */
 #define WORK_PER_COLUMN 66
-#define FLOPS_PER_VALUE 12 /* Bound by memory, a sparse product costs a CPU about this many. */
+#define FLOPS_PER_VALUE 5 /* Bound by memory, a sparse product costs a CPU about this many. */
 
 typedef struct solver {
     const wf_svd *svd;

@@ -434,6 +434,7 @@ bool wf_labels_are_quantities(const wf_labels *labels);
 /* Ten accuracies, of a tree, 3-NN, naive Bayes and seven SVMs; then the root mean square errors of
  * 3-NN and of linear regression. */
 #define WF_N_MEASURES 12
+#define WF_N_ACCURACIES 10
 const char *wf_measure_name(uint32_t measure); /* NULL past the last. */
 
 typedef struct wf_eval_options {

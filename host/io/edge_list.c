@@ -166,11 +166,20 @@ static wf_status read_rows(reader *r, wf_error *err)
 {
     if (r->separator == ',' || r->separator == ';')
         WF_TRY(wf_table_open(r->in, r->separator, &r->table, err));
-    for (row next;;) {
+    for (row next, title = {0};;) {
         WF_TRY(next_row(r, &next, err));
+        if (!next.is_last && (next.n_fields == 0 || is_comment(r, next.fields[0]))) continue;
+        if (r->width == 0 && next.n_fields == 1) { /* A title, if a header follows. */
+            title = title.line ? title : next;
+            continue;
+        }
+        if (r->width == 0 && is_header(&next)) {
+            r->has_shown_weights = is_one_of(unquote(next.fields[2]), "weight value count");
+            title.line = 0;
+            continue;
+        }
+        if (title.line) return check_shape(r, &title, err);
         if (next.is_last) return WF_OK;
-        if (next.n_fields == 0 || is_comment(r, next.fields[0])) continue;
-        if (r->width == 0 && is_header(&next)) continue;
         WF_TRY(take_row(r, &next, err));
     }
 }

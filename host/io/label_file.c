@@ -48,20 +48,28 @@ typedef struct request {
     bool has_values;
 } request;
 
-static wf_status find_columns(wf_table *table, request wanted, const char *file, size_t *name,
+static wf_status find_columns(const wf_table *table, request wanted, const char *file, size_t *name,
                               size_t *value, wf_error *err)
 {
-    const size_t width = wf_table_width(table);
     *name = 0;
-    *value = NO_COLUMN;
     if (wanted.name_column) WF_TRY(wf_table_find(table, wanted.name_column, name, err));
+    *value = wanted.has_values ? *name == 0 : NO_COLUMN;
     if (wanted.value_column) return wf_table_find(table, wanted.value_column, value, err);
-    if (!wanted.has_values) return WF_OK;
-    *value = 1 - *name;
-    if (width == 2) return WF_OK;
-    return wf_fail(err, WF_ERR_FORMAT, "%s: has %zu column%s", file, width,
-                   width == 1 ? ", but needs a name and a value on each line"
-                              : "s; say which hold the name (id) and the value (label)");
+    if (!wanted.has_values || wf_table_width(table) > 1) return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT,
+                   "%s: has one column, but needs a name and a value on each line", file);
+}
+
+/* A spreadsheet may pad rows with empty cells. */
+static wf_status check_two_columns(const wf_table_row *row, const char *file, wf_error *err)
+{
+    for (size_t i = 2; i < row->n_cells; i++)
+        if (row->cells[i].size)
+            return wf_fail(err, WF_ERR_FORMAT,
+                           "%s:%" PRIu64
+                           ": over two columns; say which hold the name (id) and the value (label)",
+                           file, row->line);
+    return WF_OK;
 }
 
 static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, wf_error *err)
@@ -79,6 +87,7 @@ static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, 
     for (wf_table_row row;;) {
         WF_TRY(wf_table_next(table, &row, err));
         if (row.n_cells == 0) return WF_OK;
+        if (has_values && !wanted.value_column) WF_TRY(check_two_columns(&row, labels->file, err));
         wf_label label = {.line = row.line};
         label.is_number =
             has_values && wf_table_number(table, &row, value, &label.number, NULL) == WF_OK;

@@ -114,12 +114,17 @@ static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_
     return st;
 }
 
+double wf_cpu_seconds(const wf_context *ctx, double n_flops)
+{
+    return n_flops / (CPU_FLOPS_PER_THREAD * ctx->host.n_threads);
+}
+
 wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *job, wf_error *err)
 {
     wf_error problem;
     if (!ctx->is_auto)
         return run_on(ctx, ctx->gpu ? ctx->gpu : ctx->cpu, "as asked", run, job, err);
-    if (!ctx->gpu && n_flops < GPU_START_SECONDS * CPU_FLOPS_PER_THREAD * ctx->host.n_threads)
+    if (!ctx->gpu && wf_cpu_seconds(ctx, n_flops) < GPU_START_SECONDS)
         return run_on(ctx, ctx->cpu, "the job is too small to repay a GPU's start-up", run, job,
                       err);
     if (!ctx->gpu && wf_cuda_open(0, &ctx->gpu, &problem) != WF_OK)

@@ -15,6 +15,9 @@ struct wf_context {
     const wf_device *announced; /* The last one that the user was told of. */
 };
 
+/* Roughly what the CPU would take over this many floating-point operations. */
+double wf_cpu_seconds(const wf_context *ctx, double n_flops);
+
 /* Does its work on arena->device. */
 typedef wf_status wf_job_fn(void *job, wf_arena *arena, wf_error *err);
 

@@ -1,0 +1,34 @@
+/* Labelled vectors, ready to learn from. */
+#pragma once
+
+#include "io/label_file.h"
+#include "vectors/vectors.h"
+
+/* The training set comes first, sorted by class and then row, so that the order of a label file's
+ * lines changes nothing. */
+typedef struct wf_examples {
+    uint32_t count;
+    uint32_t n_train;
+    uint32_t dim;
+    uint32_t n_classes; /* 0 for regression. */
+
+    float *values;         /* count x dim */
+    double *truths;        /* A number, or a class's place in class_names. */
+    uint32_t *rows;        /* Of the vectors. */
+    double *distances;     /* Squared, count x count; NULL if there are too many. */
+    wf_buffer class_names; /* wf_span, in byte order. */
+    wf_score coverage;     /* Of the test set, or else of the training set. */
+} wf_examples;
+
+/* test may be NULL. Free *out even on failure. */
+wf_status wf_examples_gather(const wf_host *host, const wf_vectors *vectors,
+                             const wf_labels *labels, const wf_labels *test, bool are_classes,
+                             bool normalize, wf_examples *out, wf_error *err);
+void wf_examples_free(wf_examples *examples);
+
+static inline const float *wf_example(const wf_examples *examples, uint32_t i)
+{
+    return examples->values + (size_t)i * examples->dim;
+}
+
+double wf_examples_distance(const wf_examples *examples, uint32_t a, uint32_t b); /* Squared. */

@@ -1,0 +1,205 @@
+/* wf_graph_tune: chooses the points, and runs those that have not run. */
+#include "core/error.h"
+#include "core/options.h"
+#include "core/size.h"
+#include "eval/validate.h"
+#include "graph/graph.h"
+#include "graph/options.h"
+#include "io/label_file.h"
+#include "io/output.h"
+#include "train/context.h"
+#include "tune/tuner.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const wf_tune_options defaults = {.size = sizeof defaults};
+
+/* Stands between the runs and the user, who hears of the search's progress in place of theirs. */
+typedef struct narrator {
+    wf_host host; /* The user's. */
+    wf_progress progress;
+    double began;
+    bool passes_warnings; /* Each run would repeat those about the labels. */
+} narrator;
+
+static bool on_progress(void *user, const wf_progress *of_run)
+{
+    const narrator *n = user;
+    return wf_tell_progress(&n->host, n->progress, n->began, NULL) == WF_OK;
+}
+
+static void on_message(void *user, wf_level level, const char *text)
+{
+    const narrator *n = user;
+    if (level == WF_WARNING && n->passes_warnings) wf_say(&n->host, level, "%s", text);
+}
+
+void wf_tune_options_init(wf_tune_options *opts, size_t size)
+{
+    wf_options_init(opts, size, &defaults, sizeof defaults);
+}
+
+static wf_status read_options(wf_tuner *tuner, const wf_tune_options *given, wf_error *err)
+{
+    wf_tune_options *opts = &tuner->opts;
+    *opts = defaults;
+    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_tune_options, checkpoint_path),
+                           given, err));
+    if (opts->n_classes + opts->n_targets == 0)
+        return wf_fail(err, WF_ERR_ARGUMENT, "a search needs labels");
+    WF_TRY(wf_graph_options_read(opts->graph, &tuner->graph_opts, err));
+    WF_TRY(wf_eval_options_read(opts->eval, &tuner->eval_opts, err));
+    tuner->eval_opts.predictions_path = NULL;
+    return opts->checkpoint_path ? wf_output_check(opts->checkpoint_path, 0, NULL, 0, err) : WF_OK;
+}
+
+/* The labelled nodes that only-entities would leave without a vector. */
+static size_t count_outsiders(const wf_tuner *tuner)
+{
+    size_t n = 0;
+    for (size_t i = 0; i < tuner->opts.n_classes + tuner->opts.n_targets; i++) {
+        const wf_labels *labels = wf_tuner_labels(tuner, i);
+        for (uint32_t name = 0; name < labels->names.count; name++) {
+            const uint32_t node = wf_find_label(labels, name, &tuner->graph->nodes);
+            n += node != WF_NO_KEY && !tuner->graph->is_entity[node];
+        }
+    }
+    return n;
+}
+
+/* The grid is shuffled too, so that any part of it is a random search, and a longer search goes on
+ * from a shorter one. */
+static wf_status choose_points(wf_tuner *tuner, const wf_host *host, wf_error *err)
+{
+    const bool has_entities = tuner->graph->n_entities > 0;
+    const size_t n_outsiders = has_entities ? count_outsiders(tuner) : 0;
+    if (!has_entities)
+        wf_say(host, WF_NOTE, "only-entities is not searched: no node has the type owl:Thing");
+    if (n_outsiders)
+        wf_say(host, WF_WARNING,
+               "%zu labelled nodes are not entities, so runs with only-entities are scored without "
+               "them",
+               n_outsiders);
+
+    const uint32_t n_all = has_entities ? WF_N_POINTS : WF_N_POINTS / 2;
+    tuner->n_points = tuner->opts.n_runs ? WF_MIN(tuner->opts.n_runs, n_all) : n_all;
+    tuner->points = malloc(tuner->n_points * sizeof *tuner->points);
+    if (!tuner->points) return wf_fail_memory(err);
+    for (uint32_t i = 0; i < tuner->n_points; i++)
+        tuner->points[i] = (uint32_t)wf_permute(i, n_all, tuner->graph_opts.seed);
+    return WF_OK;
+}
+
+wf_status wf_tuner_measure(const wf_tuner *tuner, const wf_vectors *vectors,
+                           const wf_eval_options *opts, double measures[WF_N_MEASURES],
+                           wf_error *err)
+{
+    const size_t n_classes = tuner->opts.n_classes, n_targets = tuner->opts.n_targets;
+    double sums[WF_N_MEASURES] = {0};
+    for (size_t i = 0; i < n_classes + n_targets; i++) {
+        wf_evaluation result;
+        WF_TRY((i < n_classes ? wf_eval_classify : wf_eval_regress)(
+            tuner->ctx, vectors, wf_tuner_labels(tuner, i), NULL, opts, &result, err));
+        for (size_t m = 0; m < WF_N_MEASURES; m++)
+            if ((m < WF_N_ACCURACIES) == (i < n_classes)) sums[m] += result.measures[m];
+    }
+    for (size_t m = 0; m < WF_N_MEASURES; m++) {
+        const size_t n = m < WF_N_ACCURACIES ? n_classes : n_targets;
+        measures[m] = n ? sums[m] / (double)n : NAN;
+    }
+    return WF_OK;
+}
+
+/* A run that diverges, or that leaves nothing to learn from, is a result: the worst. */
+static wf_status run_point(wf_tuner *tuner, uint32_t point, narrator *n, wf_error *err)
+{
+    wf_finished_run run = {.point = point};
+    for (size_t m = 0; m < WF_N_MEASURES; m++)
+        run.measures[m] = NAN;
+    wf_graph_options opts = tuner->graph_opts;
+    wf_move_to_point(&opts, point);
+    wf_vectors *vectors;
+    wf_error problem = {WF_OK};
+    const double began = wf_now();
+    wf_status st = wf_graph_train(tuner->ctx, tuner->graph, &opts, &vectors, NULL, &problem);
+    if (st == WF_OK)
+        st = wf_tuner_measure(tuner, vectors, &tuner->eval_opts, run.measures, &problem);
+    wf_vectors_free(vectors);
+    run.seconds = wf_now() - began;
+    if (st != WF_OK && st != WF_ERR_DIVERGED && st != WF_ERR_FORMAT)
+        return wf_pass_on(&problem, err);
+
+    WF_TRY(wf_buffer_append(&tuner->finished, &run, sizeof run, err));
+    tuner->run_at[point] = (uint32_t)WF_N_ITEMS(wf_finished_run, tuner->finished);
+    if (tuner->opts.checkpoint_path) WF_TRY(wf_tuner_save(tuner, err));
+
+    char text[300];
+    for (int p = 0, length = 0; p < WF_N_PARAMETERS; p++)
+        length +=
+            sprintf(text + length, "%s %s %s", p ? "," : "", wf_parameter_name((wf_parameter)p),
+                    wf_value_name((wf_parameter)p, wf_value_at(point, (wf_parameter)p)));
+    const uint64_t number = tuner->n_points - n->progress.total + ++n->progress.done;
+    wf_say(&n->host, st == WF_OK ? WF_NOTE : WF_WARNING, "run %u/%u:%s%s%s", (unsigned)number,
+           tuner->n_points, text,
+           st == WF_OK ? "" : "; it ranks last: ", st == WF_OK ? "" : problem.message);
+    return wf_tell_progress(&n->host, n->progress, n->began, err);
+}
+
+static wf_phrase phrase_time(double seconds)
+{
+    static const struct unit {
+        const char *name;
+        double seconds;
+    } units[] = {{"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}};
+    const struct unit *unit = units;
+    while (unit->seconds > 1 && seconds < 2 * unit->seconds)
+        unit++;
+    wf_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.0f %s", ceil(seconds / unit->seconds), unit->name);
+    return phrase;
+}
+
+static wf_status search(wf_tuner *tuner, narrator *n, wf_error *err)
+{
+    WF_TRY(choose_points(tuner, &n->host, err));
+    if (tuner->opts.checkpoint_path) WF_TRY(wf_tuner_load(tuner, err));
+    for (uint32_t i = 0; i < tuner->n_points; i++)
+        n->progress.total += !tuner->run_at[tuner->points[i]];
+
+    double seconds = 0;
+    if (n->progress.total) WF_TRY(wf_tuner_estimate(tuner, &seconds, err));
+    wf_say(&n->host, WF_NOTE, "%u runs, of which %u are done; estimated time: %s", tuner->n_points,
+           tuner->n_points - (unsigned)n->progress.total, phrase_time(seconds).text);
+    n->passes_warnings = false;
+    n->began = wf_now();
+    for (uint32_t i = 0; i < tuner->n_points; i++)
+        if (!tuner->run_at[tuner->points[i]]) WF_TRY(run_point(tuner, tuner->points[i], n, err));
+    return WF_OK;
+}
+
+wf_status wf_graph_tune(wf_context *ctx, const wf_graph *graph, const wf_tune_options *opts,
+                        wf_tuning **out, wf_error *err)
+{
+    *out = NULL;
+    wf_tuner *tuner = calloc(1, sizeof *tuner);
+    if (!tuner) return wf_fail_memory(err);
+    tuner->ctx = ctx;
+    tuner->graph = graph;
+    narrator n = {ctx->host, {.stage = "tune", .unit = "runs"}, wf_now(), .passes_warnings = true};
+    ctx->host.on_progress = on_progress;
+    ctx->host.on_message = on_message;
+    ctx->host.user = &n;
+
+    wf_status st = read_options(tuner, opts, err);
+    if (st == WF_OK) st = wf_graph_check_edges(graph, err);
+    if (st == WF_OK) st = search(tuner, &n, err);
+    if (st == WF_OK) st = wf_tuner_rank(tuner, out, err);
+    ctx->host = n.host;
+    ctx->announced = NULL;
+    free(tuner->points);
+    wf_buffer_free(&tuner->finished);
+    free(tuner);
+    return st;
+}

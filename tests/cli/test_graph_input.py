@@ -1,0 +1,163 @@
+"""Graph files, as the standards define them and as people save them."""
+
+import gzip
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TRIPLES = [("a", "p", "b"), ("a", "q", "é"), ("b", "p", "é"), ("é", "q", "a")]
+NT = "".join(f"<x:{s}> <x:{p}> <x:{o}> .\n" for s, p, o in TRIPLES)
+TSV = "".join(f"x:{s}\tx:{p}\tx:{o}\n" for s, p, o in TRIPLES)
+TURTLE = "# A graph.\n@prefix : <x:> .\n:a :p :b ; :q :é .\n:b :p :é .\n:é :q :a .\n"
+
+
+def matrix(program, *args, **options):
+    """The keys and the records."""
+    outputs = ["--records-out=records", "--vocab-out=vocabulary"]
+    program.last = program.run("graph", *args, *outputs, **options)
+    lines = Path("vocabulary").read_text().split("\n")[:-1]
+    return [line.split(" ")[0] for line in lines], Path("records").read_bytes()
+
+
+SAME_GRAPH = {
+    "crlf.nt": NT.replace("\n", "\r\n"),
+    "cr.nt": NT.replace("\n", "\r"),
+    "bom.nt": "\ufeff" + NT.rstrip(),
+    "utf16.nt": NT.encode("utf-16"),
+    "escaped.nt": NT.replace("é", "\\u00e9", 1).replace("é", "\\U000000E9", 1),
+    "nul.nt": NT.replace("\n", "\n\0"),
+    "repeated.nt": NT + NT,
+    "literal.nt": NT + '<x:a> <x:r> "dropped" .\n',
+    "packed.nt.gz": gzip.compress(NT[:30].encode()) + gzip.compress(NT[30:].encode()),
+    "unnamed": gzip.compress(NT.encode()),
+    "tabbed": NT.replace(" ", "\t"),
+    "graph.nq": NT.replace(" .", " <x:g> ."),
+    "graph.trig": f"<x:g> {{\n{NT}}}\n",
+    "graph.ttl": TURTLE,
+    "turtle": TURTLE,
+    "sparql": TURTLE.replace("@prefix : <x:> .", "PREFIX : <x:>"),
+    "plain.tsv": TSV,
+    "saved.tsv": (
+        "Head\tRelation\tTail\t\r\n" + TSV.replace("\n", " \t\r\n") + "\t\t\t\r\n"
+    ).encode("utf-16"),
+    "commented.txt": "# 4 triples\n% of 3 nodes\n\n" + TSV + "# the end",
+    "spaced.txt": TSV.replace("\t", "  "),
+    "brackets.tsv": NT.replace(" .", "").replace(" ", "\t"),
+    "quoted.tsv": re.sub(r"x:\w", r'"\g<0>"', TSV),
+    "comma.csv": "My graph\n\nsubject,predicate,object\n"
+    + re.sub(r"x:\w", r'"\g<0>"', TSV).replace("\t", ","),
+    "semicolon.csv": TSV.replace("\t", ";"),
+}
+
+
+@pytest.mark.parametrize("name", SAME_GRAPH)
+def test_the_same_graph_however_saved(warpfit, save, name):
+    expected = matrix(warpfit, save("clean.nt", NT))
+    assert expected[0] == ["x:a", "x:b", "x:é", "x:p", "x:q"]
+    assert matrix(warpfit, save(name, SAME_GRAPH[name])) == expected
+
+
+def test_a_pipe_a_folder_and_several_files(warpfit, save):
+    expected = matrix(warpfit, "-", input=NT.encode())
+    files = [save("parts/1.nt", NT.splitlines()[0]), save("parts/2.tsv", TSV)]
+    assert matrix(warpfit, *files) == matrix(warpfit, "parts") == expected
+
+
+def test_blank_nodes_belong_to_their_file(warpfit, save):
+    files = [save(name, "_:n <x:p> [ <x:p> <x:a> ] .") for name in ("1.ttl", "2.ttl")]
+    assert matrix(warpfit, *files)[0] == ["_:n", "_:b1", "x:a", "_:n/2", "_:b1/2", "x:p"]
+
+
+def test_relative_iris(warpfit, save):
+    text = "<a> <p> <> .\n@base <http://x/y/> .\n<a> <p> <../b> .\n"
+    keys = ["a", "<>", "http://x/y/a", "http://x/b", "p", "http://x/y/p"]
+    assert matrix(warpfit, save("g.ttl", text))[0] == keys
+
+
+def test_equal_literals_share_a_node(warpfit, save):
+    literals = '"a"@EN, "a"@en, "a", "a"^^xsd:string, 1, "1"^^xsd:integer, "", "\\u0000\\n"'
+    xsd = "http://www.w3.org/2001/XMLSchema#"
+    save("g.ttl", f"@prefix xsd: <{xsd}> . <x:s> <x:p> {literals} .")
+    keys = matrix(warpfit, "g.ttl", "--literals")[0]
+    assert keys == ["x:s", '"a"@en', '"a"', f'"1"^^<{xsd}integer>', '""', '"\0␊"', "x:p"]
+
+
+def test_names_between_tabs_are_kept_whole(warpfit, save):
+    names = ['"Weird_Al"_Yankovic', "New York, NY", "#tag", "x" * 109 + "a", "x" * 109 + "b"]
+    save("g.tsv", "".join(f"{a}\t{b}\n" for a, b in zip(names, names[::-1], strict=True)))
+    assert set(matrix(warpfit, "g.tsv")[0]) == {name.replace(" ", "␠") for name in names}
+
+
+def test_bad_bytes_in_a_table_are_counted(warpfit, save):
+    assert matrix(warpfit, save("g.tsv", b"a\tb\nb\tcaf\xe9\n"))[0] == ["a", "b", "caf\ufffd"]
+    assert "g.tsv:2" in warpfit.last.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [("1 2 0.5\n", True), ("a b 3\n", True), ("from to weight\n1 2 3\n", True), ("1 2 3\n", False)],
+)
+def test_weights_do_not_pass_for_nodes_unnoticed(warpfit, save, text, warns):
+    matrix(warpfit, save("g.txt", text))
+    assert ("if they are weights" in warpfit.last.stderr) == warns
+
+
+BROKEN = {
+    "empty.nt": ("", "empty.nt: no edges"),
+    "empty": ("", "empty: no edges"),
+    "literals.nt": ('<x:a> <x:p> "b" .', "literals.nt: no edges"),
+    "loops.tsv": ("a\ta\n", "loops.tsv: nothing to learn from"),
+    "cut.nt": (NT + "<x:a> <x:p> <x:", "cut.nt:5: "),
+    "stop.nt": (NT + "<x:a> <x:p> <x:b>", "stop.nt:5: "),
+    "page.nt": (NT * 500 + "<html>", "page.nt:2001: "),
+    "latin.nt": (NT.encode("latin-1"), "latin.nt:2: "),
+    "half.nt": (NT + "<x:a> <x:p> <x:\\uD800> .", "half.nt:5: "),
+    "cut.nt.gz": (gzip.compress(NT.encode())[:-9], "the gzip data is cut off"),
+    "prefix.ttl": (
+        TURTLE + "\n:a foaf:knows :b .\n",
+        'prefix.ttl:7: no prefix is defined for "foaf:knows"',
+    ),
+    "anonymous.ttl": ("<a> <p> " + "[ <p> " * 100_000, "anonymous.ttl:1: brackets nest deeper"),
+    "lists.ttl": ("(" * 100_000, "lists.ttl:1: brackets nest deeper"),
+    "long.nt": (NT + "<x:" + "a" * 2**20 + "> <x:p> <x:b> .", "long.nt:5: a term is longer than"),
+    "endless.nt": ('<x:a> <x:p> "' + "a" * 17 * 2**20, "endless.nt:1: a statement is longer than"),
+    "graph.owl": ('<?xml version="1.0"?>\n<rdf:RDF/>', "rapper -o ntriples"),
+    "ragged.tsv": (TSV + "a\tb\n", "ragged.tsv:5: 2 fields, but the triples before it have 3"),
+    "title.tsv": ("My graph\n" + TSV, "title.tsv:1: 1 field, but"),
+    "wide.tsv": ("a\tb\tc\td\te\n", "wide.tsv:1: 5 fields"),
+    "hole.tsv": (TSV + "a\t\tb\n", "hole.tsv:5: field 2 is empty"),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_broken_graph_names_its_line(warpfit, save, name):
+    content, message = BROKEN[name]
+    warpfit.fails("graph", save(name, content), "-o", "v", says=message)
+
+
+def test_deep_nesting_within_the_limit(release, save):
+    save("g.ttl", "<a> <p> " + "[ <p> " * 300 + "<b>" + " ]" * 300 + " .")
+    assert len(matrix(release, "g.ttl")[0]) == 303
+
+
+def test_the_w3c_ntriples_suite(warpfit, data):
+    folder = data / "formats/ntriples"
+    cases = dict(line.split("\t") for line in (folder / "expected.tsv").read_text().splitlines())
+    assert len(cases) == 70
+    for name, kind in cases.items():
+        command = [warpfit.path, "graph", folder / name, "--literals", "--records-out=r"]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        if kind == "positive":
+            is_empty = "graph: 0 nodes" in result.stderr and ": no edges" in result.stderr
+            assert result.returncode == is_empty, result.stderr
+        else:
+            lines = (folder / name).read_text().splitlines()
+            number = 1 + [line.startswith("#") for line in lines].index(False)
+            assert result.returncode == 1 and f"{name}:{number}: " in result.stderr
+
+
+def test_handwritten_turtle(warpfit, data):
+    report = warpfit.json("graph", data / "graph/lv2core.ttl", "--literals", "--dim=4", "-o", "v")
+    assert report["edges"] == 476
