@@ -48,7 +48,8 @@ def timed(work: Callable[..., object], *args: object) -> float:
 
 
 def report_quality(folder: Path) -> Targets:
-    rows, f1 = [], {}
+    rows = []
+    f1: dict[str, float] = {}
     for name, kind in [("reuters90", "txt"), ("ohsumed23-single", "txt"), ("bibtex", "libsvm")]:
         train, test = (data_folder() / f"classify/{name}.{n}.{kind}.gz" for n in ("train", "test"))
         for flags in ([], ["--tune-thresholds"]):

@@ -3,10 +3,20 @@
 
 #include "svm/solver.h"
 
-/* Scores a fold's rows with the weights of the solver's wave, into their rows of held_out. */
-void wf_svm_score_fold(const wf_svm_solver *solver, uint32_t fold, wf_matrix weights,
-                       wf_matrix held_out, int n_threads);
+typedef struct wf_svm_tuner {
+    const wf_svm_dataset *data;
+    uint32_t n_labels;
+    wf_matrix scores;                    /* Of each row, with the wave at hand. */
+    struct wf_svm_histogram *histograms; /* For each label. */
+    wf_svm_tag *best;                    /* For each row, over all waves. */
+} wf_svm_tuner;
 
-/* Once every fold is scored, sets the thresholds of the wave's labels. */
-wf_status wf_svm_choose_thresholds(const wf_svm_solver *solver, wf_matrix held_out,
-                                   float *thresholds, wf_error *err);
+/* Takes host memory from the arena, and leaves a failure in its device. */
+wf_svm_tuner wf_svm_tuner_for(const wf_svm_solver *solver, uint32_t n_labels, wf_arena *arena);
+
+/* Scores a fold's rows with the weights that the solver's wave learnt without them. */
+void wf_svm_tuner_add_fold(wf_svm_tuner *tuner, const wf_svm_solver *solver, uint32_t fold,
+                           wf_matrix weights, int n_threads);
+
+/* Call it once every wave has added every fold. */
+void wf_svm_choose_thresholds(wf_svm_tuner *tuner, wf_svm *svm);

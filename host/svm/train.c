@@ -8,7 +8,9 @@
 
 #include <stdlib.h>
 
-#define FLOPS_PER_ENTRY 40 /* For each label: a usual number of passes, most of them partial. */
+/* For each label, an entry takes a CPU about as long as this many operations at its peak would. */
+#define FLOPS_PER_ENTRY 200
+#define MIN_GPU_LABELS 32 /* One label is a serial job, at which a GPU is slower than any CPU. */
 
 static const wf_svm_options defaults = {
     .size = sizeof defaults, .epochs = 1000, .seed = 1, .cost = 1};
@@ -42,7 +44,7 @@ typedef struct run {
     wf_svm *svm;
     wf_svm_solver solver;
     uint32_t n_labels; /* To train. */
-    wf_matrix held_out;
+    wf_svm_tuner tuner;
 
     double began;
     uint64_t n_done; /* Problems, those of folds included. */
@@ -101,12 +103,9 @@ static wf_status solve(run *r, uint32_t first_label, uint32_t n_labels, uint32_t
 static wf_status train_wave(run *r, uint32_t first_label, uint32_t n_labels, wf_error *err)
 {
     wf_svm_solver *solver = &r->solver;
-    if (r->task->opts.tune_thresholds) {
-        for (uint32_t fold = 0; fold < WF_SVM_FOLDS; fold++) {
-            WF_TRY(solve(r, first_label, n_labels, fold, err));
-            wf_svm_score_fold(solver, fold, r->svm->weights, r->held_out, r->host->n_threads);
-        }
-        WF_TRY(wf_svm_choose_thresholds(solver, r->held_out, r->svm->thresholds, err));
+    for (uint32_t fold = 0; r->task->opts.tune_thresholds && fold < WF_SVM_FOLDS; fold++) {
+        WF_TRY(solve(r, first_label, n_labels, fold, err));
+        wf_svm_tuner_add_fold(&r->tuner, solver, fold, r->svm->weights, r->host->n_threads);
     }
     WF_TRY(solve(r, first_label, n_labels, WF_SVM_NO_FOLD, err));
 
@@ -157,10 +156,7 @@ static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *a
     WF_TRY(wf_svm_solver_init(&r.solver, arena, data, r.svm->vocabulary.count + 1, r.n_labels,
                               &r.task->opts, err));
     const uint32_t step = r.solver.wave_labels;
-    if (r.task->opts.tune_thresholds)
-        r.held_out = (wf_matrix){
-            wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, data->n_rows, step * sizeof(float)),
-            data->n_rows, step, step};
+    if (r.task->opts.tune_thresholds) r.tuner = wf_svm_tuner_for(&r.solver, r.n_labels, arena);
 
     wf_status st = wf_device_status(arena->device, err);
     wf_range_push("train");
@@ -168,6 +164,7 @@ static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *a
         st = train_wave(&r, first, WF_MIN(step, r.n_labels - first), err);
     wf_range_pop();
     WF_TRY(st);
+    if (r.task->opts.tune_thresholds) wf_svm_choose_thresholds(&r.tuner, r.svm);
     if (data->is_two_class) mirror_first_label(r.svm);
     fill_report(&r, report);
     return WF_OK;
@@ -190,8 +187,7 @@ static wf_status read_and_train(wf_context *ctx, const wf_documents *documents, 
     WF_TRY(wf_svm_dataset_read(&ctx->host, request, svm, &t->data, err));
     t->read_seconds = wf_now() - began;
 
-    /* One label is a serial job, at which a GPU is slower than any CPU. */
-    const double n_labels = svm->labels.count < 32 ? 0 : svm->labels.count;
+    const double n_labels = svm->labels.count < MIN_GPU_LABELS ? 0 : svm->labels.count;
     const double n_flops = FLOPS_PER_ENTRY * n_labels *
                            (double)WF_N_ITEMS(uint32_t, t->data.columns) *
                            (t->opts.tune_thresholds ? WF_SVM_FOLDS : 1);

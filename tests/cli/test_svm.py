@@ -123,12 +123,18 @@ def test_a_training_row_without_labels_lets_predictions_have_none(warpfit, save)
     assert predict(warpfit, "m", save("test", "z\nx\n")) == [[], ["a"]]
 
 
-def test_tuned_thresholds_rescue_a_timid_model(warpfit, trained):
-    def f1(*flags):
-        warpfit.run("svm", "train", "train", "-o", "m", "-c0.03", *flags)
-        return warpfit.json("svm", "test", "m", "test", "--min-labels=0")["micro_f1"]
+@pytest.mark.parametrize("is_two_class", [False, True])
+def test_tuned_thresholds_rescue_a_timid_model(warpfit, is_two_class):
+    for seed, name in enumerate(["train", "test"]):
+        documents = list(generate(150, 6, seed))
+        pairs = [(["rare" if "l00" in labels else "usual"], text) for labels, text in documents]
+        save_documents(name, pairs if is_two_class else documents)
 
-    assert f1("--tune-thresholds") > f1() + 0.3
+    def f1(*flags):
+        warpfit.run("svm", "train", "train", "-o", "m", "-c0.02", *flags)
+        return warpfit.json("svm", "test", "m", "test")["macro_f1"]
+
+    assert f1("--tune-thresholds") > f1() + 0.1
 
 
 def test_the_model_depends_on_neither_threads_nor_memory(release):
@@ -162,7 +168,7 @@ def test_a_label_map_adds_ancestors_and_travels_in_the_model(warpfit, save):
     save(
         "map.tsv",
         "id\tname\ttree\nD1\tInfluenza, Human\tC02.782.620\nD1\tInfluenza, Human\tC08.730\n"
-        "D2\tHeart Diseases\tC14.280\nD3\tAsthma\tC08.127\n",
+        "D2\tHeart Diseases\tC14.280\nC08.127\tD3\tAsthma\nD4\tFemale\t\n",
     )
     save(
         "a.csv",
