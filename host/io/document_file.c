@@ -5,23 +5,29 @@
 #include "io/number.h"
 #include "io/paths.h"
 
+#include <stdio.h>
 #include <string.h>
+
+static bool is_blank_or_comment(wf_span line)
+{
+    const wf_span first = wf_next_field(&line);
+    return first.size == 0 || first.data[0] == '#';
+}
 
 /* In text every line is a document. In LIBSVM, a row without labels or features is a space. */
 static bool is_record(wf_parser *parse, wf_span line)
 {
-    if (parse == wf_parse_fasttext) return true;
-    const wf_span first = wf_next_field(&(wf_span){line.data, line.size});
-    return first.size ? first.data[0] != '#' : parse == wf_parse_libsvm && line.size > 0;
+    if (parse == wf_parse_fasttext || !is_blank_or_comment(line)) return true;
+    return parse == wf_parse_libsvm && line.size > 0 && !memchr(line.data, '#', line.size);
 }
 
-/* The first line that is neither blank nor a comment. */
+/* The first that is neither blank nor a comment. */
 static wf_span first_line(wf_span text)
 {
     for (;;) {
         const char *end = memchr(text.data, '\n', text.size);
         const wf_span line = {text.data, end ? (size_t)(end - text.data) : text.size};
-        if (!end || is_record(NULL, line)) return line;
+        if (!end || !is_blank_or_comment(line)) return line;
         text = (wf_span){end + 1, text.size - line.size - 1};
     }
 }
@@ -33,7 +39,7 @@ static bool is_json(wf_span line)
     bool has_brace = false;
     for (; at < line.size && strchr("[{ \t", line.data[at]); at++)
         has_brace |= line.data[at] == '{';
-    return at < line.size ? has_brace && line.data[at] == '"' : at > 0 && line.data[0] > ' ';
+    return at < line.size ? has_brace && line.data[at] == '"' : has_brace;
 }
 
 static bool is_header(wf_span line, uint64_t *n_rows)
@@ -55,23 +61,22 @@ static bool is_clearly_libsvm(wf_span line)
     return n_colons > 2;
 }
 
-static bool is_named_as_table(const char *path)
+static bool is_named(const char *path, const char *ending)
 {
-    static const char *const endings[] = {".csv", ".tsv", ".csv.gz", ".tsv.gz"};
-    for (size_t i = 0; i < WF_COUNT(endings); i++)
-        if (wf_path_ends_with(path, endings[i])) return true;
-    return false;
+    char packed[16];
+    snprintf(packed, sizeof packed, "%s.gz", ending);
+    return wf_path_ends_with(path, ending) || wf_path_ends_with(path, packed);
 }
 
 static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hints hints)
 {
     const wf_span line = first_line(start);
-    if (is_json(line)) return wf_parse_json;
+    if (is_json(line) || is_named(path, ".jsonl")) return wf_parse_json;
     if (hints.names_columns) return wf_parse_table_record;
     if (memmem(start.data, start.size, WF_FASTTEXT_PREFIX, strlen(WF_FASTTEXT_PREFIX)))
         return wf_parse_fasttext;
     if (is_clearly_libsvm(line)) return wf_parse_libsvm;
-    if (is_named_as_table(path)) return wf_parse_table_record;
+    if (is_named(path, ".csv") || is_named(path, ".tsv")) return wf_parse_table_record;
     return hints.expects_text ? wf_parse_fasttext : wf_parse_libsvm;
 }
 
@@ -89,7 +94,7 @@ wf_status wf_document_file_open(const char *path, const wf_columns *columns,
 
     const wf_span first = first_line(start);
     file->has_header = file->parse == wf_parse_libsvm && is_header(first, &file->n_claimed);
-    for (wf_span line = {0}; file->has_header && !is_record(NULL, line);)
+    for (wf_span line = {0}; file->has_header && is_blank_or_comment(line);)
         WF_TRY(wf_input_line(file->in, &line, err));
     return WF_OK;
 }

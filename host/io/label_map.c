@@ -2,7 +2,34 @@
 
 #include "core/error.h"
 #include "io/document.h"
+#include "io/scan.h"
 #include "io/table.h"
+
+/* A letter and two digits, which end the cell or its first level. */
+static bool is_mesh_number(wf_span cell)
+{
+    const char *c = cell.data;
+    return (cell.size == 3 || (cell.size > 3 && c[3] == '.')) && c[0] >= 'A' && c[0] <= 'Z' &&
+           wf_is_digit(c[1]) && wf_is_digit(c[2]);
+}
+
+static size_t path_column(const wf_table_row *row)
+{
+    for (size_t i = row->n_cells; i-- > 0;)
+        if (is_mesh_number(row->cells[i])) return i;
+    return row->n_cells - 1;
+}
+
+/* Adds both, or neither if one is blank. */
+static wf_status add_pair(wf_document *doc, wf_span name, wf_span path, wf_error *err)
+{
+    const size_t before = doc->labels.size;
+    WF_TRY(wf_document_add_label(doc, name, err));
+    const size_t between = doc->labels.size;
+    if (between > before) WF_TRY(wf_document_add_label(doc, path, err));
+    if (doc->labels.size == between) doc->labels.size = before;
+    return WF_OK;
+}
 
 static wf_status read_rows(wf_table *table, const char *name, wf_document *doc, wf_error *err)
 {
@@ -10,16 +37,8 @@ static wf_status read_rows(wf_table *table, const char *name, wf_document *doc, 
         wf_table_row row;
         WF_TRY(wf_table_next(table, &row, err));
         if (row.n_cells == 0) break;
-        const wf_span *path = &row.cells[row.n_cells - 1];
-        while (path > row.cells && path->size == 0)
-            path--;
-        for (const wf_span *cell = row.cells; cell < path; cell++) {
-            const size_t before = doc->labels.size;
-            WF_TRY(wf_document_add_label(doc, *cell, err));
-            const size_t between = doc->labels.size;
-            if (between > before) WF_TRY(wf_document_add_label(doc, *path, err));
-            if (doc->labels.size == between) doc->labels.size = before;
-        }
+        for (size_t i = 0, path = path_column(&row); i < row.n_cells; i++)
+            if (i != path) WF_TRY(add_pair(doc, row.cells[i], row.cells[path], err));
     }
     if (doc->labels.size > 0) return WF_OK;
     return wf_fail(err, WF_ERR_FORMAT, "%s: no row holds a name, a tab and a tree number", name);

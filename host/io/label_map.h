@@ -1,5 +1,6 @@
-/* A table that gives labels their places in a tree, as MeSH's does. A row's last cell is a dotted
- * path, such as C02.782.620, and each of its other cells is a name for that. */
+/* A table that gives labels their places in a tree, as MeSH's does. A row holds a dotted path, and
+ * each of its other cells is a name for that. The path is the last cell that is a MeSH tree number,
+ * such as C02.782.620, or else the last of all. */
 #pragma once
 
 #include "core/buffer.h"

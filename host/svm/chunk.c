@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define MAX_TEXT_BYTES (1024 * WF_MIB) /* Of one document, whose words are counted in 32 bits. */
+
 static wf_status copy_entries(const wf_documents *from, size_t row, wf_document *doc, wf_error *err)
 {
     if (from->starts[row + 1] < from->starts[row])
@@ -32,9 +34,9 @@ static wf_span span_of(const char *text)
 static wf_status copy_document(const wf_documents *from, size_t row, wf_document *doc,
                                wf_error *err)
 {
-    const uint64_t *starts = from->label_starts;
-    for (size_t i = starts ? starts[row] : row;
-         from->labels && i < (starts ? starts[row + 1] : row + 1); i++)
+    const uint64_t *starts =
+        from->label_starts ? from->label_starts + row : (uint64_t[]){row, row + 1};
+    for (uint64_t i = starts[0]; from->labels && i < starts[1]; i++)
         WF_TRY(wf_document_add_label(doc, span_of(from->labels[i]), err));
     return from->texts ? wf_document_add_text(doc, span_of(from->texts[row]), err)
                        : copy_entries(from, row, doc, err);
@@ -43,6 +45,9 @@ static wf_status copy_document(const wf_documents *from, size_t row, wf_document
 /* Leaves each token as a column, or as WF_NO_KEY. */
 static wf_status tokenize(wf_svm_chunk *chunk, const wf_svm_request *request, wf_error *err)
 {
+    if (chunk->document.text.size > MAX_TEXT_BYTES)
+        return wf_fail(err, WF_ERR_FORMAT, "the text is past the limit of %s",
+                       wf_phrase_bytes(MAX_TEXT_BYTES).text);
     wf_chunk *words = &chunk->words;
     words->text = chunk->document.text;
     wf_tokenize_chunk(words, WF_TOKENIZE_WORDS, &request->vocabulary->keys);
@@ -100,26 +105,24 @@ static wf_status check_counts(const wf_document *doc, wf_error *err)
     return WF_OK;
 }
 
-/* Turns the document's indices into the model's columns, and drops those that it lacks. */
-static void keep_known(wf_document *doc, const wf_svm_vocabulary *vocabulary)
+/* Turns the document's indices into the model's columns, and returns how many it has of them. */
+static size_t keep_known(wf_document *doc, const wf_svm_vocabulary *vocabulary)
 {
     uint32_t *indices = WF_ITEMS(uint32_t, doc->indices);
     float *values = WF_ITEMS(float, doc->values);
+    const bool is_text = vocabulary->input == WF_SVM_TEXT;
     size_t n = WF_N_ITEMS(uint32_t, doc->indices), n_kept = 0;
-    if (vocabulary->input != WF_SVM_TEXT && vocabulary->keys.count == 0) {
-        for (n_kept = n; n_kept > 0 && indices[n_kept - 1] >= vocabulary->count;)
-            n_kept--;
-        n = 0;
+    if (!is_text && vocabulary->keys.count == 0) { /* They are its columns, and they rise. */
+        while (n > 0 && indices[n - 1] >= vocabulary->count)
+            n--;
+        return n;
     }
     for (size_t i = 0; i < n; i++) {
-        indices[n_kept] = vocabulary->input == WF_SVM_TEXT
-                              ? indices[i]
-                              : wf_svm_find_index(vocabulary, indices[i]);
+        indices[n_kept] = is_text ? indices[i] : wf_svm_find_index(vocabulary, indices[i]);
         values[n_kept] = values[i];
         n_kept += indices[n_kept] != WF_NO_KEY;
     }
-    doc->indices.size = doc->values.size = n_kept * sizeof(float);
-    wf_svm_weigh(vocabulary, indices, values, n_kept);
+    return n_kept;
 }
 
 static wf_status end_row(wf_svm_chunk *chunk, wf_error *err)
@@ -140,7 +143,12 @@ static wf_status add_row(wf_svm_chunk *chunk, const wf_svm_request *request, wf_
     }
     if (request->columns.labels && chunk->parse && !doc->labels.size && !doc->indices.size)
         return WF_OK;
-    if (!request->learns) keep_known(doc, request->vocabulary);
+    if (!request->learns) {
+        const size_t n = keep_known(doc, request->vocabulary);
+        doc->indices.size = doc->values.size = n * sizeof(float);
+        wf_svm_weigh(request->vocabulary, WF_ITEMS(uint32_t, doc->indices),
+                     WF_ITEMS(float, doc->values), n);
+    }
 
     WF_TRY(wf_buffer_append(&chunk->columns, doc->indices.data, doc->indices.size, err));
     WF_TRY(wf_buffer_append(&chunk->values, doc->values.data, doc->values.size, err));
