@@ -17,8 +17,11 @@
 
 #define WF_SVM_MAX_GAP 0.01  /* As a share of the dual objective. */
 #define WF_SVM_MAX_SPAN 0.1f /* Gradients within this of each other have settled. */
-#define WF_SVM_CHECK_PERIOD                                                                        \
-    4 /* So that labels which share their walks along rows check together. */
+
+/* Checks come after a multiple of the first, so that labels which share their walks along rows
+ * check together. At a multiple of the second they come even if nothing has settled. */
+#define WF_SVM_CHECK_PERIOD 4
+#define WF_SVM_FORCED_PERIOD 32
 
 typedef struct wf_svm_problem {
     float positive_cost; /* C */
@@ -95,8 +98,8 @@ static inline WF_HD void wf_svm_end_pass(wf_svm_problem *p)
 {
     const bool is_close = p->gap <= WF_SVM_MAX_GAP * p->dual;
     p->is_solved = is_close && p->is_checking;
-    p->is_checking = ++p->n_passes % WF_SVM_CHECK_PERIOD == 0 && is_close &&
-                     p->highest - p->lowest <= WF_SVM_MAX_SPAN;
+    const bool is_settled = is_close && p->highest - p->lowest <= WF_SVM_MAX_SPAN;
+    p->is_checking = ++p->n_passes % (is_settled ? WF_SVM_CHECK_PERIOD : WF_SVM_FORCED_PERIOD) == 0;
     p->park_above = p->highest > 0 ? p->highest / 8 : INFINITY;
     p->park_below = p->lowest < 0 ? p->lowest : -INFINITY;
 }
