@@ -1,6 +1,7 @@
 /* Mirrors cuda/svm_train.cu. A thread owns a tile of 16 labels, whose weights for a column fill a
  * cache line. Misses decide the speed, so a row costs little more for all 16 than it would for one.
  */
+#include "core/size.h"
 #include "svm.h"
 
 enum { WIDE = 16, N_VECS = WIDE / WF_LANES, AHEAD = 8 };
@@ -128,10 +129,10 @@ WF_INLINE void visit(const wf_svm_pass *pass, tile *t, uint32_t index, variant v
 /* Rows are listed some at a time, which takes no branches, and lets each be fetched early. */
 WF_INLINE void visit_all(const wf_svm_pass *pass, tile *t, variant v)
 {
-    uint32_t list[512];
+    uint32_t list[512] = {0};
     for (uint32_t next = 0; next < pass->n_visits;) {
         size_t n = 0;
-        for (; next < pass->n_visits && n < sizeof list / sizeof *list; next++) {
+        for (; next < pass->n_visits && n < WF_COUNT(list); next++) {
             list[n] = pass->order[next];
             n += labels_to_visit(t, list[n]) != 0;
         }

@@ -100,8 +100,8 @@ void cusparse_score(wf_device *device, wf_stream stream, const wf_svm_scoring *s
                     wf_cusparse **opened)
 {
     if (!*opened && device->failure.status == WF_OK) *opened = start(device, stream);
-    if (device->failure.status != WF_OK) return;
     wf_cusparse *state = *opened;
+    if (!state || device->failure.status != WF_OK) return;
     const wf_sparse a = scoring->rows;
     const wf_matrix b = scoring->weights, c = scoring->products;
     cusparseConstSpMatDescr_t rows = nullptr;

@@ -63,9 +63,10 @@ static wf_status read_header(wf_input *in, header *head, wf_linear_model *model,
         head->is_crammer_singer |= is_word(value, "MCSVM_CS");
         model->has_plain_hinge |= is_word(value, "L2R_L1LOSS_SVC_DUAL");
     }
-    if (model->classes.size == 0)
+    const size_t n_classes = WF_N_ITEMS(int32_t, model->classes);
+    if (n_classes == 0)
         return refuse(in, "the model has no labels, so it is not a classifier", err);
-    if (head->n_classes != (double)WF_N_ITEMS(int32_t, model->classes) || !isfinite(head->bias) ||
+    if (head->n_classes != (double)n_classes || !isfinite(head->bias) ||
         !is_int32(head->n_features) || head->n_features < 0)
         return refuse(in, "nr_class, nr_feature or bias above is missing or wrong", err);
     return WF_OK;

@@ -188,8 +188,8 @@ static wf_status read_and_train(wf_context *ctx, const wf_documents *documents, 
     t->read_seconds = wf_now() - began;
 
     const double n_labels = svm->labels.count < MIN_GPU_LABELS ? 0 : svm->labels.count;
-    const double n_flops = FLOPS_PER_ENTRY * n_labels *
-                           (double)WF_N_ITEMS(uint32_t, t->data.columns) *
+    const size_t n_entries = WF_N_ITEMS(uint32_t, t->data.columns);
+    const double n_flops = FLOPS_PER_ENTRY * n_labels * (double)n_entries *
                            (t->opts.tune_thresholds ? WF_SVM_FOLDS : 1);
     return wf_run_training(ctx, n_flops, t->opts.epochs, train_on_device, t, svm, report, err);
 }

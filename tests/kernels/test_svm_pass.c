@@ -40,7 +40,7 @@ static wf_svm_pass set_up(wf_arena *arena, shape s, wf_sparse rows, const uint32
     wf_svm_problem *problems = calloc(n_lanes, sizeof *problems);
     wf_svm_marks *marks = calloc(n_tiles * s.n_rows, sizeof *marks);
     for (uint32_t label = 0; label < n_lanes; label++) {
-        bool is_positive[MAX_ROWS];
+        bool is_positive[MAX_ROWS] = {0};
         const reference_svm p = problem_of(label, rows, s.n_columns, is_positive);
         problems[label] =
             wf_svm_new_problem((float)p.positive_cost, (float)p.negative_cost, p.is_squared);
