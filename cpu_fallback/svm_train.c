@@ -1,6 +1,5 @@
 /* Mirrors cuda/svm_train.cu. A thread owns a tile of 16 labels, whose weights for a column fill a
- * cache line. Misses decide the speed, so a row costs little more for all 16 than it would for one.
- */
+ * cache line. Misses decide the speed, so a row costs little more for all 16 than for one. */
 #include "core/size.h"
 #include "svm.h"
 

@@ -26,8 +26,7 @@ __global__ void __launch_bounds__(block_threads) score_pairs(wf_svm_scoring s)
     for (size_t pair = blockIdx.x; pair < size_t{s.rows.n_rows} * n_labels; pair += gridDim.x) {
         const uint32_t row = pair / n_labels, label = pair % n_labels;
         float sum = wf_svm_gather(&s, row, label, threadIdx.x, block_threads);
-        /* Each level has a half of the array to itself, so the next pair needs no further barrier.
-         */
+        /* Each level has its own part of the array, so one barrier for each is enough. */
         for (unsigned half = block_threads / 2; half > 0; half /= 2) {
             if (threadIdx.x >= half && threadIdx.x < 2 * half) sums[threadIdx.x] = sum;
             __syncthreads();

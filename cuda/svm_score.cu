@@ -1,8 +1,7 @@
 /* Scores documents, and judges them against the thresholds before anything is written.
  * Owns: a warp, one document's tile of 128 labels per grid stride; a lane, four of those labels;
- *   eight lanes, one verdict. Warps take the documents of one tile together, which keeps its
- * weights in L2. Traffic: for each entry, 4 or 8 B and a tile of weights, coalesced; memory bound.
- */
+ *   eight lanes, one verdict. Warps work on one tile together, which keeps its weights in L2.
+ * Traffic: for each entry, 4 or 8 B and a tile of weights, coalesced; memory bound. */
 #include "sparse.cuh"
 #include "svm.cuh"
 

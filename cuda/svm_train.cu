@@ -1,9 +1,9 @@
 /* A pass of dual coordinate descent over each label.
  * Owns: a block, which is one warp, one label per grid stride; a lane, every 32nd entry of the row
- * at hand. Each visit needs the last one's weights, so more warps would only add barriers. Every
- * sum has a fixed order. Traffic: 8 B and a scattered weight for each entry; latency bound. So the
- * lanes fetch all that is known of 32 rows at once, and the weights stay in shared memory where
- * they fit. */
+ *   at hand. Each visit needs the last one's weights, so more warps would only add barriers. Every
+ *   sum has a fixed order.
+ * Traffic: 8 B and a scattered weight for each entry; latency bound. So the lanes fetch what is
+ *   known of 32 rows at once, and the weights stay in shared memory where they fit. */
 #include "svm.cuh"
 #include "warp.cuh"
 

@@ -1,8 +1,7 @@
 /* Dual coordinate descent for one label (Hsieh, Chang, Lin, Keerthi and Sundararajan 2008).
  *
  * It minimises |w|^2 / 2 + the sum of C loss(y w.x), where w is the sum of alpha y x, by moving one
- * row's alpha at a time to its best value. A row that is held at a bound is parked, and passed
- * over.
+ * row's alpha at a time to its best value. A row held at a bound is parked, and passed over.
  *
  * Once the rest have settled, a check pass visits every row and moves none. It wakes those that
  * were wrongly parked, and measures the duality gap, which bounds how far the objective is from the

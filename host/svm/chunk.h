@@ -32,8 +32,7 @@ typedef struct wf_svm_ends {
 } wf_svm_ends;
 
 typedef struct wf_svm_chunk {
-    /* What the reader fills in. For documents in memory, parse is NULL and a line is a row from 1.
-     */
+    /* From the reader. For documents in memory, parse is NULL and a line is a row from 1. */
     const char *file;
     wf_parser *parse;
     wf_svm_input input;

@@ -4,8 +4,7 @@
 #include "core/host.h"
 #include "svm/chunk.h"
 
-/* Completes the caller's description of its documents, and checks it. columns holds the defaults.
- */
+/* Completes and checks the caller's description of its documents. columns has the defaults. */
 wf_status wf_svm_make_request(const wf_documents *documents, wf_columns columns, bool wants_labels,
                               wf_svm_request *request, wf_error *err);
 

@@ -6,8 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The longest document repeats its columns. No kernel minds, and the race check has less to track.
- */
+/* The longest document repeats its columns. No kernel minds, and the race check tracks less. */
 enum { N_COLUMNS = 211, N_DOCUMENTS = 4 };
 static const uint32_t lengths[N_DOCUMENTS] = {0, 1, 128, 20000};
 

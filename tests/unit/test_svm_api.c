@@ -84,8 +84,7 @@ static bool stop(void *user, const char *id, const wf_svm_tag *tags, uint32_t n_
     return false;
 }
 
-/* Each document is a unit vector and the bias. By symmetry the bias is 0, and then w = 2C / (1 +
- * 2C). */
+/* Each document is a unit vector. By symmetry the bias is 0, so w = 2C / (1 + 2C). */
 static void texts_give_the_weights_worked_by_hand(void **state)
 {
     wf_context *ctx = context_for(state, NULL);
