@@ -1,6 +1,6 @@
-/* The two kernels of Sasaki and Hasegawa, "Accelerating SVM Classifiers with GPGPUs", to compare
- * with. Owns: in the first, a thread, one label for all documents. In the second, a block, one
- * label and one document per grid stride; a thread, every 128th entry; a halving tree adds them up.
+/* Baselines: the two kernels of Sasaki and Hasegawa, "Accelerating SVM Classifiers with GPGPUs".
+ * Owns: in the first, a thread, one label for all documents. In the second, a block, one label and
+ *   one document per grid stride; a thread, every 128th entry; a halving tree adds them up.
  * Traffic: every weight is a scattered read, and every label reads the document again. */
 #include "svm.cuh"
 

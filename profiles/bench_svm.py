@@ -231,7 +231,9 @@ def report_memory(folder: Path) -> Targets:
     for n_thousands in (100, 1000):
         (folder / "many").write_text(thousand * n_thousands)
         peaks[n_thousands] = peak_mb([WARPFIT, "svm", "predict", folder / "model", folder / "many"])
-    print_table(["Documents", "Peak, MB"], [[f"{n},000", f"{mb:.1f}"] for n, mb in peaks.items()])
+    print_table(
+        ["Documents", "Peak, MB"], [[f"{1000 * n:,}", f"{mb:.1f}"] for n, mb in peaks.items()]
+    )
     return {"1M documents peak within 10% of 100,000": peaks[1000] <= 1.1 * peaks[100]}
 
 

@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define CHUNK_BYTES (64 * WF_KIB)
-#define CHUNK_RECORDS 256
+#define CHUNK_BYTES (128 * WF_KIB)
+#define CHUNK_RECORDS 512
 #define CHUNKS_PER_THREAD 8
 #define MAX_CHUNKS 256
 

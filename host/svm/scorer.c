@@ -4,7 +4,7 @@
 #include "core/size.h"
 
 /* A batch has about this much for each planner, up to a limit. */
-#define PLANNER_ROWS 512
+#define PLANNER_ROWS 1024
 #define MAX_ROWS 16384
 #define ENTRIES_PER_ROW 256
 #define MAX_RESULT_BYTES (32 * WF_MIB)

@@ -138,7 +138,7 @@ def test_tuned_thresholds_rescue_a_timid_model(warpfit, is_two_class):
 
 
 def test_the_model_depends_on_neither_threads_nor_memory(release):
-    save_documents("train", generate(5000, 70, seed=1))  # Several sets of chunks, and waves.
+    save_documents("train", generate(9000, 40, seed=1))  # Several sets of chunks, and waves.
 
     def model(*flags):
         release.run("svm", "train", "train", "-o", "m", "--tune-thresholds", "--device=cpu", *flags)
