@@ -150,9 +150,9 @@ static void colour_source(const wf_colouring *c, uint32_t index, canvas own)
 }
 
 /* With little to spare, fewer threads work. */
-static size_t workspace_bytes(const wf_device *device, uint32_t n_columns, size_t spare_bytes)
+static size_t workspace_bytes(const wf_device *device, const wf_colouring *c, size_t spare_bytes)
 {
-    const size_t each = canvas_bytes(n_columns);
+    const size_t each = canvas_bytes(c->n_columns);
     return each * WF_MAX(WF_MIN(spare_bytes / each, device->n_threads), 1);
 }
 

@@ -198,11 +198,11 @@ __global__ void __launch_bounds__(warp_lanes, 16) colour_sources(wf_colouring c,
 }
 
 /* Enough for every resident warp to have a table of the second size. */
-size_t workspace_bytes(const wf_device *device, uint32_t n_columns, size_t spare_bytes)
+size_t workspace_bytes(const wf_device *device, const wf_colouring *c, size_t spare_bytes)
 {
-    const size_t n_useful = size_t{device->n_planners} * warps_per_multiprocessor *
-                            WF_MIN(n_columns, first_slots * growth);
-    return slot_bytes * WF_MAX(WF_MIN(n_useful, spare_bytes / slot_bytes), n_columns);
+    const size_t n_warps = WF_MIN(device->n_planners * warps_per_multiprocessor, c->n_sources);
+    const size_t n_useful = n_warps * WF_MIN(c->n_columns, first_slots * growth);
+    return slot_bytes * WF_MAX(WF_MIN(n_useful, spare_bytes / slot_bytes), c->n_columns);
 }
 
 void colour(wf_device *device, wf_stream stream, const wf_colouring *c)

@@ -50,7 +50,8 @@ typedef struct wf_colouring {
 
 typedef struct wf_graph_kernels {
     /* As much as it can use, but no more than is spare unless it must. */
-    size_t (*workspace_bytes)(const wf_device *device, uint32_t n_columns, size_t spare_bytes);
+    size_t (*workspace_bytes)(const wf_device *device, const wf_colouring *colouring,
+                              size_t spare_bytes);
     void (*colour)(wf_device *device, wf_stream stream, const wf_colouring *colouring);
 } wf_graph_kernels;
 
@@ -69,15 +70,16 @@ static inline WF_HD uint64_t wf_share(float passed, float weight)
     return (uint64_t)(int64_t)(passed * weight);
 }
 
-/* Past a node's max_per_row heaviest steps, a share under epsilon could neither travel on nor earn
- * a place in the row. Skipping those bounds what a hub costs each of its neighbours. */
+/* Past a node's 4 x max_per_row heaviest steps, a share under epsilon could by itself neither
+ * travel on nor earn a place in the row. Skipping those bounds what a hub costs each of its
+ * neighbours. */
 static inline WF_HD wf_spread wf_spread_of(const wf_colouring *c, wf_walk walk, uint32_t node,
                                            uint64_t paint)
 {
     const uint64_t first = walk.starts[node];
     const uint32_t n = (uint32_t)(walk.starts[node + 1] - first);
     wf_spread spread = {first, n, (float)(int64_t)paint * (1 - c->alpha), 0};
-    for (uint32_t low = c->max_per_row; low < spread.n_steps;) {
+    for (uint32_t low = c->max_per_row < n / 4 ? 4 * c->max_per_row : n; low < spread.n_steps;) {
         const uint32_t middle = low + (spread.n_steps - low) / 2;
         if (wf_share(spread.passed, walk.steps[first + middle].weight) < c->epsilon)
             spread.n_steps = middle;

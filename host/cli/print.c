@@ -81,7 +81,7 @@ void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n)
         cJSON_AddNumberToObject(object, figures[i].name, figures[i].value);
 }
 
-void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
+cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
 {
     size_t n;
     cJSON *object = cJSON_CreateObject();
@@ -95,7 +95,12 @@ void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n
     cli_json_add_figures(seconds, figures, n);
     figures = wf_report_figures(report, &n);
     cli_json_add_figures(object, figures, n);
-    cli_print_json(object);
+    return object;
+}
+
+void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
+{
+    cli_print_json(cli_json_report(report, stages, n_stages));
 }
 
 static void show_figures(const char *title, const wf_figure *figures, size_t n)

@@ -35,28 +35,11 @@ static const char *design_name(const cli_fit *fit, char name[static 16])
     return name;
 }
 
-static cJSON *json_of_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
-{
-    size_t n;
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddStringToObject(object, "device", wf_report_device(report));
-    const double *losses = wf_report_losses(report, &n);
-    cJSON_AddItemToObject(object, "loss", cJSON_CreateDoubleArray(losses, (int)n));
-
-    cJSON *seconds = cJSON_AddObjectToObject(object, "seconds");
-    cli_json_add_figures(seconds, stages, n_stages);
-    const wf_figure *figures = wf_report_seconds(report, &n);
-    cli_json_add_figures(seconds, figures, n);
-    figures = wf_report_figures(report, &n);
-    cli_json_add_figures(object, figures, n);
-    return object;
-}
-
 static cJSON *json_of(const cli_fit *fit, const wf_figure *stages, size_t n_stages)
 {
     size_t n;
     char name[16];
-    cJSON *object = json_of_report(fit->report, stages, n_stages);
+    cJSON *object = cli_json_report(fit->report, stages, n_stages);
     cJSON_AddStringToObject(object, "design", design_name(fit, name));
     const wf_figure *plain = wf_regressor_coefficients(fit->model, false, &n);
     const wf_figure *orthonormal = wf_regressor_coefficients(fit->model, true, &n);

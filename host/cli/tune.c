@@ -100,9 +100,10 @@ static wf_status load_labels(job *j)
 
 static void print_json(const job *j)
 {
-    size_t n;
+    const wf_tune_run *run;
+    const wf_tune_rank *rank;
     cJSON *object = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(object, "runs");
-    for (const wf_tune_run *run = wf_tuning_runs(j->tuning, &n); n--; run++) {
+    for (size_t i = 0; (run = wf_tuning_run(j->tuning, i)); i++) {
         cJSON *item = cJSON_CreateObject();
         cJSON_AddNumberToObject(item, "rank", run->rank);
         cJSON_AddNumberToObject(item, "alpha", run->alpha);
@@ -117,7 +118,7 @@ static void print_json(const job *j)
         cJSON_AddItemToArray(list, item);
     }
     list = cJSON_AddArrayToObject(object, "ranks");
-    for (const wf_tune_rank *rank = wf_tuning_ranks(j->tuning, &n); n--; rank++) {
+    for (size_t i = 0; (rank = wf_tuning_rank(j->tuning, i)); i++) {
         cJSON *item = cJSON_CreateObject();
         cJSON_AddStringToObject(item, "parameter", rank->parameter);
         cJSON_AddStringToObject(item, "value", rank->value);
@@ -145,18 +146,19 @@ static void print_best(const wf_tune_run *run, bool of_errors)
 
 static void print_tables(const job *j)
 {
-    size_t n;
+    const wf_tune_run *run;
+    const wf_tune_rank *rank;
     const char *parameter = "";
-    for (const wf_tune_rank *rank = wf_tuning_ranks(j->tuning, &n); n--;
-         parameter = rank++->parameter) {
+    for (size_t i = 0; (rank = wf_tuning_rank(j->tuning, i)); i++, parameter = rank->parameter) {
         if (strcmp(parameter, rank->parameter) != 0)
             printf("%s%-36s %6s %10s\n", *parameter ? "\n" : "", rank->parameter, "runs",
                    "mean rank");
         printf("  %-34s %6zu %10.2f\n", rank->value, (size_t)rank->n_runs, rank->rank);
     }
-    const wf_tune_run *runs = wf_tuning_runs(j->tuning, &n);
+
     printf("\n%8s %9s %9s  options of the best runs\n", "rank", "accuracy", "rmse");
-    for (const wf_tune_run *run = runs; run < runs + n && run < runs + N_SHOWN_RUNS; run++) {
+    for (size_t i = 0; i < N_SHOWN_RUNS && (run = wf_tuning_run(j->tuning, i)); i++) {
+        if (isnan(run->measures[0]) && isnan(run->measures[WF_N_ACCURACIES])) continue;
         printf("%8.2f", run->rank);
         print_best(run, false);
         print_best(run, true);

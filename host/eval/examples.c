@@ -32,12 +32,24 @@ static int compare_items(const void *a, const void *b)
     return order ? order : (x->row > y->row) - (x->row < y->row);
 }
 
+/* 1.0 and 1 are one class. */
+static wf_span without_zeros(wf_span number)
+{
+    size_t end = number.size;
+    while (end > 1 && number.data[end - 1] == '0')
+        end--;
+    return (wf_span){number.data, end > 1 && number.data[end - 1] == '.' ? end - 1 : number.size};
+}
+
 /* Lists the names that have both a vector and a value. */
 static wf_status list_items(const wf_host *host, const wf_keys *keys, const wf_labels *labels,
                             bool are_classes, bool is_test, wf_buffer *items, wf_score *coverage,
                             wf_error *err)
 {
     const uint32_t first = wf_first_label(labels, keys);
+    bool are_numbers = true; /* Only then is NA a missing value, not a class. */
+    for (uint32_t name = first; are_classes && name < labels->names.count; name++)
+        are_numbers &= wf_label_of(labels, name)->is_number;
     uint32_t first_lost = WF_NO_KEY;
     *coverage = (wf_score){.n_items = labels->names.count - first};
     for (uint32_t name = first; name < labels->names.count; name++) {
@@ -45,11 +57,12 @@ static wf_status list_items(const wf_host *host, const wf_keys *keys, const wf_l
         if (!are_classes) WF_TRY(wf_label_check_number(labels, name, err));
         item found = {is_test, .row = wf_find_label(labels, name, keys), .number = label->number};
         if (found.row == WF_NO_KEY || label->text == WF_NO_KEY ||
-            (!are_classes && isnan(label->number))) {
+            (are_numbers && isnan(label->number))) {
             first_lost = WF_MIN(first_lost, name);
             continue;
         }
         if (are_classes) found.class_name = wf_keys_get(&labels->texts, label->text);
+        if (are_numbers) found.class_name = without_zeros(found.class_name);
         WF_TRY(wf_buffer_append(items, &found, sizeof found, err));
         coverage->n_known++;
     }
@@ -150,6 +163,17 @@ static void warn_of_overlap(const wf_host *host, const wf_labels *labels, const 
     if (n) wf_say(host, WF_WARNING, "%s: %u of its names are also trained on", test->file, n);
 }
 
+static void warn_of_new_classes(const wf_host *host, const wf_examples *e, const char *file)
+{
+    bool is_trained[MAX_CLASSES] = {false};
+    uint32_t n = 0;
+    for (uint32_t i = 0; i < e->count; i++)
+        n += !(is_trained[(size_t)e->truths[i]] |= i < e->n_train);
+    if (n)
+        wf_say(host, WF_WARNING, "%s: %u of its names have a class that is not trained on", file,
+               n);
+}
+
 wf_status wf_examples_gather(const wf_host *host, const wf_vectors *vectors,
                              const wf_labels *labels, const wf_labels *test, bool are_classes,
                              bool normalize, wf_examples *out, wf_error *err)
@@ -166,6 +190,7 @@ wf_status wf_examples_gather(const wf_host *host, const wf_vectors *vectors,
     if (st == WF_OK) st = fill(host, &vectors->rows, WF_ITEMS(item, items), normalize, out, err);
     if (st == WF_OK && are_classes)
         st = number_classes(out, WF_ITEMS(item, items), labels->file, err);
+    if (st == WF_OK && are_classes && test) warn_of_new_classes(host, out, test->file);
     wf_buffer_free(&items);
     return st;
 }

@@ -39,7 +39,7 @@ static const wf_eval_options defaults = {
 /* A split is one fold of one repeat. The test set, if there is one, is a last repeat of one fold.
  */
 typedef struct validation {
-    wf_examples examples;
+    const wf_examples *examples;
     wf_eval_options opts;
     uint32_t first_measure, end_measure;
     uint32_t n_splits; /* Without the test set's. */
@@ -71,18 +71,18 @@ wf_status wf_eval_options_read(const wf_eval_options *given, wf_eval_options *op
 
 static bool has_test_set(const validation *v)
 {
-    return v->examples.n_train < v->examples.count;
+    return v->examples->n_train < v->examples->count;
 }
 
 static double *predictions_of(const validation *v, size_t repeat, size_t measure)
 {
-    return v->predictions + (repeat * WF_N_MEASURES + measure) * v->examples.count;
+    return v->predictions + (repeat * WF_N_MEASURES + measure) * v->examples->count;
 }
 
 /* Each class is shuffled and dealt out in turn, so that the folds are stratified. */
 static void deal_folds(const validation *v, uint32_t repeat)
 {
-    const wf_examples *e = &v->examples;
+    const wf_examples *e = v->examples;
     uint32_t *folds = v->folds + (size_t)repeat * e->count;
     const bool is_test = repeat == v->opts.repeats;
     for (uint32_t i = 0; i < e->count; i++)
@@ -109,7 +109,7 @@ static double score_of(const wf_split *split, const double *predictions)
 
 static bool run_split(const validation *v, uint32_t number)
 {
-    const wf_examples *e = &v->examples;
+    const wf_examples *e = v->examples;
     const uint32_t repeat = number / v->opts.folds, fold = number % v->opts.folds;
     const uint32_t *folds = v->folds + (size_t)repeat * e->count;
     uint32_t *lists = malloc(2 * sizeof *lists * e->count);
@@ -121,9 +121,9 @@ static bool run_split(const validation *v, uint32_t number)
 
     bool has_memory = true;
     for (uint32_t m = v->first_measure; has_memory && m < v->end_measure; m++) {
-        has_memory = !measures[m].learn || measures[m].learn(&split, predictions_of(v, repeat, m));
-        v->scores[(size_t)number * WF_N_MEASURES + m] =
-            score_of(&split, predictions_of(v, repeat, m));
+        double *predictions = predictions_of(v, repeat, m);
+        has_memory = !measures[m].learn || measures[m].learn(&split, predictions);
+        v->scores[(size_t)number * WF_N_MEASURES + m] = score_of(&split, predictions);
     }
     free(lists);
     return has_memory;
@@ -131,7 +131,7 @@ static bool run_split(const validation *v, uint32_t number)
 
 static wf_status run_splits(validation *v, const wf_host *host, wf_error *err)
 {
-    const size_t n_repeats = v->opts.repeats + has_test_set(v), count = v->examples.count;
+    const size_t n_repeats = v->opts.repeats + has_test_set(v), count = v->examples->count;
     const uint32_t n_splits = v->n_splits + has_test_set(v), wave = 5 * (uint32_t)host->n_threads;
     v->folds = malloc(n_repeats * count * sizeof *v->folds);
     v->predictions = calloc(n_repeats * WF_N_MEASURES * count, sizeof *v->predictions);
@@ -160,7 +160,7 @@ static wf_status run_splits(validation *v, const wf_host *host, wf_error *err)
 
 static wf_evaluation summarise(const validation *v)
 {
-    wf_evaluation result = {.score = v->examples.coverage, .chosen = v->first_measure};
+    wf_evaluation result = {.score = v->examples->coverage, .chosen = v->first_measure};
     double merits[WF_N_MEASURES] = {0};
     for (uint32_t m = 0; m < WF_N_MEASURES; m++) {
         result.measures[m] = NAN;
@@ -189,7 +189,7 @@ static void put_value(wf_csv *csv, const wf_examples *e, double value)
 /* Those on the test set if there is one, and otherwise those of every repeat. */
 static wf_status write_predictions(const validation *v, const wf_keys *keys, wf_error *err)
 {
-    const wf_examples *e = &v->examples;
+    const wf_examples *e = v->examples;
     const bool is_test = has_test_set(v);
     wf_csv csv;
     wf_csv_open(&csv, v->opts.predictions_path);
@@ -216,20 +216,22 @@ static wf_status evaluate(wf_context *ctx, const wf_vectors *vectors, const wf_l
                           const wf_labels *test, const wf_eval_options *opts, bool are_classes,
                           wf_evaluation *out, wf_error *err)
 {
-    validation v = {.first_measure = are_classes ? 0 : WF_N_ACCURACIES,
+    wf_examples examples;
+    validation v = {.examples = &examples,
+                    .first_measure = are_classes ? 0 : WF_N_ACCURACIES,
                     .end_measure = are_classes ? WF_N_ACCURACIES : WF_N_MEASURES};
     WF_TRY(wf_eval_options_read(opts, &v.opts, err));
     wf_range_push("validate");
     wf_status st = wf_examples_gather(&ctx->host, vectors, labels, test, are_classes,
-                                      v.opts.normalize, &v.examples, err);
-    v.opts.folds = WF_MIN(v.opts.folds, v.examples.n_train);
+                                      v.opts.normalize, &examples, err);
+    v.opts.folds = WF_MIN(v.opts.folds, examples.n_train);
     v.n_splits = v.opts.folds * v.opts.repeats;
     if (st == WF_OK) st = run_splits(&v, &ctx->host, err);
     if (st == WF_OK && v.opts.predictions_path)
         st = write_predictions(&v, &vectors->rows.keys, err);
     if (st == WF_OK) *out = summarise(&v);
     wf_range_pop();
-    wf_examples_free(&v.examples);
+    wf_examples_free(&examples);
     free(v.folds);
     free(v.predictions);
     free(v.scores);

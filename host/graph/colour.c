@@ -61,7 +61,7 @@ static void reserve(painter *p, wf_arena *arena, size_t spare_bytes)
     c->places = wf_arena_take(arena, WF_FOR_PLANS, c->n_sources, sizeof *c->places);
     c->pool = wf_arena_take(arena, WF_FOR_PLANS, c->capacity, sizeof *c->pool);
     c->n_entries = wf_arena_take(arena, WF_FOR_PLANS, 1, sizeof *c->n_entries);
-    c->workspace_bytes = p->device->graph->workspace_bytes(p->device, c->n_columns, spare_bytes);
+    c->workspace_bytes = p->device->graph->workspace_bytes(p->device, c, spare_bytes);
     c->workspace = wf_arena_take_filled(arena, WF_FOR_WORKSPACE, c->workspace_bytes, 1, 0);
 
     p->n_entries = wf_arena_take_host(arena, WF_PINNED_MEMORY, 1, sizeof *p->n_entries);
@@ -140,6 +140,18 @@ static wf_status colour_batch(painter *p, uint32_t n, wf_error *err)
     return WF_OK;
 }
 
+/* Whole rows grow with the graph, so their sum may grow with its square. */
+static void warn_of_size(const painter *p)
+{
+    const double n_bytes =
+        (double)*p->n_entries / p->n_done * p->on_host.n_sources * sizeof *p->pool;
+    if (p->c.max_per_row == UINT32_MAX &&
+        n_bytes > (double)WF_MAX(p->host->memory_bytes, 1024 * WF_MIB))
+        wf_say(p->host, WF_WARNING,
+               "at this rate the matrix will take %s; max-per-row would bound it",
+               wf_phrase_bytes((uint64_t)n_bytes).text);
+}
+
 static wf_status run(void *job, wf_arena *arena, wf_error *err)
 {
     painter *p = job;
@@ -152,6 +164,7 @@ static wf_status run(void *job, wf_arena *arena, wf_error *err)
     for (uint64_t n = sure; p->n_done < progress.total;) {
         n = WF_MIN(WF_MIN(n, p->c.n_sources), progress.total - p->n_done);
         WF_TRY(colour_batch(p, (uint32_t)n, err));
+        if (progress.done == 0 && p->n_done > 0) warn_of_size(p);
         n = WF_MAX(sure, WF_MIN(n * p->c.capacity / (2 * *p->n_entries + 1), 8 * n));
         progress.done = p->n_done;
         WF_TRY(wf_tell_progress(p->host, progress, p->began, err));

@@ -30,6 +30,7 @@ typedef struct builder {
     wf_keys excluded;
     bool *was_excluded;
     uint64_t n_literals;
+    const char *last_files[2]; /* With a plain edge, and with a triple. */
 } builder;
 
 static const wf_graph_read_options defaults = {.size = sizeof defaults};
@@ -50,6 +51,7 @@ static wf_status add_triple(builder *b, const wf_triple *triple, wf_error *err)
         WF_MAX_TOKEN_BYTES)
         return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": a term is longer than the limit of %s",
                        b->file, triple->line, wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+    b->last_files[triple->predicate.size > 0] = b->file;
     wf_id_triple ids = {.predicate = WF_NO_PREDICATE};
     WF_TRY(wf_keys_add(&b->graph->nodes, triple->subject, &ids.subject, err));
     WF_TRY(wf_keys_add(&b->graph->nodes, triple->object, &ids.object, err));
@@ -137,6 +139,10 @@ static wf_status visit_listed(builder *b, wf_labels *list, listed_fn *visit, wf_
 {
     const wf_keys *nodes = &b->graph->nodes;
     const uint32_t first = wf_first_label(list, nodes), n_names = list->names.count - first;
+    if (first)
+        wf_say(b->host, WF_NOTE, "%s: took %s for a header", list->file,
+               wf_phrase_quote(wf_keys_get(&list->names, 0).data, wf_keys_get(&list->names, 0).size)
+                   .text);
     uint32_t n_known = 0;
     wf_status st = WF_OK;
     for (uint32_t name = first; st == WF_OK && name < list->names.count; name++) {
@@ -232,6 +238,11 @@ wf_status wf_graph_read(wf_context *ctx, const char *const *paths, size_t n_path
         st = wf_input_open(wf_paths_get(&files, i), &in, err);
         if (st == WF_OK) st = read_input(&b, in, err);
     }
+    if (st == WF_OK && files.count > n_paths && b.last_files[0] && b.last_files[1])
+        st = wf_fail(err, WF_ERR_FORMAT,
+                     "%s has triples, but %s has two columns, as labels do; name the graph's "
+                     "files, not their folder",
+                     b.last_files[1], b.last_files[0]);
     st = finish(&b, st, out, err);
     wf_paths_free(&files);
     return st;

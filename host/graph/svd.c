@@ -5,6 +5,7 @@
 
 #include "backend/dense.h"
 #include "core/error.h"
+#include "core/pages.h"
 #include "core/size.h"
 #include "graph/operator.h"
 #include "train/report.h"
@@ -142,7 +143,7 @@ static wf_status deliver(solver *s, float **out, wf_error *err)
 
     const size_t dim = s->svd->dim, width = WF_MIN(dim, s->basis.dim),
                  n_all = (size_t)n_rows + wanted.n_rows;
-    float *values = malloc(n_all * dim * sizeof *values);
+    float *values = wf_pages_alloc(n_all * dim * sizeof *values);
     if (!values) return wf_fail_memory(err);
     for (size_t i = 0; i < WF_COUNT(parts) && parts[i].n_rows; i++)
         s->device->runtime->download_rows(s->device, WF_STREAM_0, values + i * n_rows * width,

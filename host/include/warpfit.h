@@ -505,9 +505,9 @@ typedef struct wf_tune_rank {
     double rank;
 } wf_tune_rank;
 
-/* The results stay valid until the tuning is freed. */
-const wf_tune_run *wf_tuning_runs(const wf_tuning *tuning, size_t *n); /* Best first. */
-const wf_tune_rank *wf_tuning_ranks(const wf_tuning *tuning, size_t *n);
+/* Each is NULL past the last. The tuning owns them, so later releases may append fields. */
+const wf_tune_run *wf_tuning_run(const wf_tuning *tuning, size_t index); /* Best first. */
+const wf_tune_rank *wf_tuning_rank(const wf_tuning *tuning, size_t index);
 
 /* Write the runs as CSV, and draw the ranks as SVG. */
 wf_status wf_tuning_save(const wf_tuning *tuning, const char *path, wf_error *err);

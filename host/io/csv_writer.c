@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "io/number.h"
 
+#include <cjson/cJSON.h>
 #include <csv.h>
 #include <math.h>
 #include <string.h>
@@ -51,8 +52,11 @@ void wf_csv_word(wf_csv *csv, const char *word)
 
 void wf_csv_number(wf_csv *csv, double value)
 {
-    char *cell = start_cell(csv, WF_FLOAT_TEXT_BYTES);
-    if (cell) end_cell(csv, isfinite((float)value) ? wf_format_float(cell, (float)value) : cell);
+    cJSON number = {.type = cJSON_Number};
+    char text[64] = "";
+    cJSON_SetNumberHelper(&number, value);
+    if (isfinite(value)) cJSON_PrintPreallocated(&number, text, sizeof text, false);
+    wf_csv_word(csv, text);
 }
 
 void wf_csv_end_row(wf_csv *csv)

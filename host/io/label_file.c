@@ -87,6 +87,7 @@ static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, 
     for (wf_table_row row;;) {
         WF_TRY(wf_table_next(table, &row, err));
         if (row.n_cells == 0) return WF_OK;
+        if (row.line == 1 && row.cells[name].size == 0) continue; /* As pandas heads an index. */
         if (has_values && !wanted.value_column) WF_TRY(check_two_columns(&row, labels->file, err));
         wf_label label = {.line = row.line};
         label.is_number =

@@ -16,7 +16,6 @@
 typedef struct reader {
     wf_input *in;
     wf_triple_sink *sink;
-    wf_rdf_syntax syntax;
     SerdEnv *env;
     uintptr_t stack_base;
 
@@ -69,6 +68,7 @@ static SerdStatus on_error(void *self, const SerdError *error)
     char cause[200];
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): serd has started it.
     vsnprintf(cause, sizeof cause, error->fmt, *error->args);
 #pragma GCC diagnostic pop
     const size_t length = strlen(cause);
@@ -128,7 +128,7 @@ static wf_status put_literal(reader *r, wf_buffer *key, const SerdNode *text, co
 {
     WF_TRY(put(r, key, "\"", 1));
     WF_TRY(put(r, key, text->buf, text->n_bytes));
-    WF_TRY(put(r, key, "\"@", language && language->buf ? 2 : 1));
+    WF_TRY(put(r, key, "\"@", language && language->n_bytes ? 2 : 1));
     for (size_t i = 0; language && i < language->n_bytes; i++)
         WF_TRY(put(r, key, &(char){(char)(language->buf[i] | 0x20)}, 1));
     if (!type || !type->buf) return WF_OK;
@@ -177,8 +177,7 @@ static SerdStatus on_statement(void *self, SerdStatementFlags flags, const SerdN
 wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, wf_error *err)
 {
     static const SerdSyntax syntaxes[] = {SERD_NTRIPLES, SERD_TURTLE, SERD_NQUADS, SERD_TRIG};
-    reader r = {in,       sink, syntax, serd_env_new(NULL), (uintptr_t)__builtin_frame_address(0),
-                .line = 1};
+    reader r = {in, sink, serd_env_new(NULL), (uintptr_t)__builtin_frame_address(0), .line = 1};
     SerdReader *parser =
         serd_reader_new(syntaxes[syntax], &r, NULL, on_base, on_prefix, on_statement, NULL);
     serd_reader_set_strict(parser, true);

@@ -79,6 +79,11 @@ static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
     if (starts_with(first, "<?xml") || starts_with(first, "<rdf:RDF"))
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: this is XML; convert RDF/XML with: rapper -o ntriples %s", name, name);
+    if (starts_with(first, "{") || starts_with(first, "[{") || starts_with(start, "%%MatrixMarket"))
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: JSON and Matrix Market files are not read; convert it to N-Triples, or "
+                       "an edge on each line",
+                       name);
     return looks_like_turtle(first) ? wf_read_rdf(in, WF_TURTLE, sink, err)
                                     : wf_read_edge_list(in, find_separator(start), sink, err);
 }

@@ -108,6 +108,10 @@ wf_status wf_tuner_rank(const wf_tuner *tuner, wf_tuning **out, wf_error *err)
             t->runs[t->n_runs] = describe_run(tuner, tuner->points[t->n_runs]);
         st = rank_runs(t, costs, err);
     }
+    bool has_result = false;
+    for (size_t i = 0; st == WF_OK && i < n_runs * WF_N_MEASURES; i++)
+        has_result |= !isnan(t->runs[i / WF_N_MEASURES].measures[i % WF_N_MEASURES]);
+    if (st == WF_OK && !has_result) st = wf_fail(err, WF_ERR_DIVERGED, "every run failed");
     free(costs);
     if (st != WF_OK) {
         free(t);
@@ -125,16 +129,14 @@ void wf_tuning_free(wf_tuning *tuning)
     free(tuning);
 }
 
-const wf_tune_run *wf_tuning_runs(const wf_tuning *tuning, size_t *n)
+const wf_tune_run *wf_tuning_run(const wf_tuning *tuning, size_t index)
 {
-    *n = tuning->n_runs;
-    return tuning->runs;
+    return index < tuning->n_runs ? &tuning->runs[index] : NULL;
 }
 
-const wf_tune_rank *wf_tuning_ranks(const wf_tuning *tuning, size_t *n)
+const wf_tune_rank *wf_tuning_rank(const wf_tuning *tuning, size_t index)
 {
-    *n = tuning->starts[N_GROUPINGS];
-    return tuning->ranks;
+    return index < tuning->starts[N_GROUPINGS] ? &tuning->ranks[index] : NULL;
 }
 
 wf_status wf_tuning_save(const wf_tuning *tuning, const char *path, wf_error *err)

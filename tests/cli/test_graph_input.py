@@ -48,6 +48,11 @@ SAME_GRAPH = {
     "quoted.tsv": re.sub(r"x:\w", r'"\g<0>"', TSV),
     "comma.csv": "My graph\n\nsubject,predicate,object\n"
     + re.sub(r"x:\w", r'"\g<0>"', TSV).replace("\t", ","),
+    "reordered.tsv": "relation\ttail\thead\n"
+    + "".join(f"x:{p}\tx:{o}\tx:{s}\n" for s, p, o in TRIPLES),
+    "sparql.tsv": "?s\t?p\t?o\n"
+    + NT.replace(" .", "").replace(" ", "\t")
+    + '_:b\t<x:r>\t"a"\n<x:a>\t<x:r>\t42',
     "semicolon.csv": TSV.replace("\t", ";"),
 }
 
@@ -85,7 +90,7 @@ def test_equal_literals_share_a_node(warpfit, save):
 
 
 def test_names_between_tabs_are_kept_whole(warpfit, save):
-    names = ['"Weird_Al"_Yankovic', "New York, NY", "#tag", "x" * 109 + "a", "x" * 109 + "b"]
+    names = ['"Weird_Al"_Yankovic', "New York, NY", "C#", "x" * 109 + "a", "x" * 109 + "b"]
     save("g.tsv", "".join(f"{a}\t{b}\n" for a, b in zip(names, names[::-1], strict=True)))
     assert set(matrix(warpfit, "g.tsv")[0]) == {name.replace(" ", "␠") for name in names}
 
@@ -97,11 +102,32 @@ def test_bad_bytes_in_a_table_are_counted(warpfit, save):
 
 @pytest.mark.parametrize(
     ("text", "warns"),
-    [("1 2 0.5\n", True), ("a b 3\n", True), ("from to weight\n1 2 3\n", True), ("1 2 3\n", False)],
+    [("1 2 0.5\n", True), ("a b 3\n", True), ("1 7 2\n", True), ("1 2 3\n", False)],
 )
 def test_weights_do_not_pass_for_nodes_unnoticed(warpfit, save, text, warns):
     matrix(warpfit, save("g.txt", text))
     assert ("if they are weights" in warpfit.last.stderr) == warns
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("a b {}\nb c {}\n", ""),
+        ("a b {'weight': 2}\nb c {}\n", "g: ignored all but"),
+        ("Source,Target,Type,Weight\na,b,Directed,2\nb,c,Directed,\n", "g: ignored all but"),
+        ("a\tb\n#c\td\nb\tc\n", "g:2: skipped as a comment"),
+    ],
+)
+def test_edge_lists_of_other_tools(warpfit, save, text, warning):
+    expected = matrix(warpfit, save("clean", "a\tb\nb\tc\n"))
+    assert matrix(warpfit, save("g", text), "-q") == expected
+    assert warning in warpfit.last.stderr and bool(warning) == bool(warpfit.last.stderr)
+
+
+def test_labels_in_the_graphs_folder_are_not_edges(warpfit, save):
+    save("data/graph.nt", NT)
+    save("data/labels.tsv", "x:a\tred\n")
+    warpfit.fails("graph", "data", "-o", "v", says="data/labels.tsv has two columns")
 
 
 BROKEN = {
@@ -124,8 +150,9 @@ BROKEN = {
     "long.nt": (NT + "<x:" + "a" * 2**20 + "> <x:p> <x:b> .", "long.nt:5: a term is longer than"),
     "endless.nt": ('<x:a> <x:p> "' + "a" * 17 * 2**20, "endless.nt:1: a statement is longer than"),
     "graph.owl": ('<?xml version="1.0"?>\n<rdf:RDF/>', "rapper -o ntriples"),
-    "ragged.tsv": (TSV + "a\tb\n", "ragged.tsv:5: 2 fields, but the triples before it have 3"),
+    "ragged.tsv": (TSV + "a\tb\n", "ragged.tsv:5: 2 fields, but the lines before it have 3"),
     "title.tsv": ("My graph\n" + TSV, "title.tsv:1: 1 field, but"),
+    "graph.json": ('{"@id": "a", "p": "b"}', "JSON and Matrix Market files are not read"),
     "wide.tsv": ("a\tb\tc\td\te\n", "wide.tsv:1: 5 fields"),
     "hole.tsv": (TSV + "a\t\tb\n", "hole.tsv:5: field 2 is empty"),
 }

@@ -27,6 +27,12 @@ def vectors(in_empty_folder, save):
         ("classify", "My labels\n\nnode,class\n" + CLASSES.replace("\t", ", "), []),
         ("classify", CLASSES.replace("\t", " "), []),
         ("regress", NUMBERS.replace("\n", "\t\n"), []),
+        ("regress", ",0\n" + NUMBERS.replace("\t", ","), []),
+        (
+            "classify",
+            CLASSES.replace("blue", "0").replace("red", "10.0", 3).replace("red", "10"),
+            [],
+        ),
         ("classify", re.sub(r"x:\w+", r"<\g<0>>", CLASSES + CLASSES), []),
         (
             "classify",
@@ -47,6 +53,7 @@ def test_the_same_labels_however_saved(warpfit, save, task, content, flags):
     ("task", "text"),
     [
         ("classify", "x:z\tred\n" + CLASSES + "=1+1\t\n"),
+        ("classify", "x:z\t1\n" + CLASSES.replace("red", "1").replace("blue", "0") + "=1+1\tNA\n"),
         ("regress", "x:z\t1\n" + NUMBERS + "=1+1\tNA\n"),
     ],
 )
@@ -84,3 +91,9 @@ def test_predictions_keep_text_as_text(warpfit, save):
     assert [(row["name"], row["label"]) for row in rows] == [("x:n1", "-1"), ("'=1+1", "-1")]
     assert rows[0]["tree"] == 'a"b,c'
     warpfit.fails("eval", "classify", "v", "train", "--predictions=train", says="would replace")
+
+
+def test_a_test_set_with_other_classes_is_pointed_out(warpfit, save):
+    files = [save("train", CLASSES), "--test", save("test", "=1+1\tRed\n")]
+    result = warpfit.run("eval", "classify", "v", *files, *QUICK)
+    assert "test: 1 of its names have a class that is not trained on" in result.stderr

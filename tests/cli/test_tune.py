@@ -157,3 +157,8 @@ def test_wrong_usage_and_labels_stop_it_before_any_run(warpfit, communities, sav
     warpfit.fails(
         *TUNE, "--grid", "--targets=labels.tsv", says='labels.tsv:1: "c0" is not a number'
     )
+
+
+def test_it_fails_if_every_run_does(release, communities):
+    wild = ["--solver=glove", "--optimizer=adam", "--lr=99", "--epochs=30", "--threads=1"]
+    assert "every run failed" in release.run(*TUNE, "--random=2", *wild, status=1).stderr
