@@ -513,8 +513,212 @@ const wf_tune_rank *wf_tuning_rank(const wf_tuning *tuning, size_t index);
 wf_status wf_tuning_save(const wf_tuning *tuning, const char *path, wf_error *err);
 wf_status wf_tuning_plot(const wf_tuning *tuning, const char *path, wf_error *err);
 
-#include "warpfit_regress.h"
-#include "warpfit_svm.h"
+/* ---- Regression ------------------------------------------------------------------------------ */
+
+/* Rows of one or more x and a y. Any number of models can be fitted to them. */
+typedef struct wf_points wf_points;
+
+/* Reads a table such as CSV. x lists columns, by name or by number from 1: "age,height" or "2-5".
+ * Rows that lack one of the values are skipped, with a warning. */
+wf_status wf_points_read(wf_context *ctx, const char *path, const char *x, const char *y,
+                         wf_points **out, wf_error *err);
+
+/* Copies n_rows x n_columns finite values, row by row, and n_rows more. */
+wf_status wf_points_create(const double *x, const double *y, size_t n_rows, uint32_t n_columns,
+                           wf_points **out, wf_error *err);
+
+/* Makes up a noisy cubic in one x, for profiling. */
+wf_status wf_points_generate(wf_context *ctx, size_t n_rows, uint64_t seed, wf_points **out,
+                             wf_error *err);
+void wf_points_free(wf_points *points);
+
+typedef enum wf_regress_design {
+    WF_REGRESS_BATCH = 0,   /* Workers sum the gradient over all the rows, for one step. */
+    WF_REGRESS_SAMPLES = 1, /* Workers each draw a few rows, for one step. */
+    WF_REGRESS_THREAD = 2,  /* Each worker descends alone, drawing rows; then they are averaged. */
+    WF_REGRESS_EPOCH = 3,   /* The same, but each sweeps a shuffled copy of its own. */
+    WF_REGRESS_BLOCK = 4,   /* The same, but each is a block of 128 that step together. */
+    WF_REGRESS_PARTITION = 5, /* The same, but each sweeps its own part of the rows. */
+} wf_regress_design;
+
+typedef struct wf_regress_options {
+    uint32_t size;
+    wf_regress_design design; /* Default batch. */
+    uint32_t degree;          /* The highest power of each x; default 1. */
+    uint32_t workers;         /* 0 (default) to suit the design and the rows. */
+    uint32_t samples;         /* Rows per step of a worker in samples, or of a block's member. */
+    uint32_t epochs;          /* 0 (default) to stop near the least possible error. */
+    uint64_t seed;            /* Default 1. */
+    double lr;                /* The first learning rate; 0 (default) to suit the rows. */
+} wf_regress_options;
+
+void wf_regress_options_init(wf_regress_options *opts, size_t size);
+
+/* Refuses what wf_regress_train would refuse for any points, before they are read. */
+wf_status wf_regress_options_check(const wf_regress_options *opts, wf_error *err);
+
+/* y as a constant plus a polynomial in each x. */
+typedef struct wf_regressor wf_regressor;
+
+/* Minimises the mean squared error. report may be NULL. Its figures include "mse", and
+ * "exact_mse", which is the least possible. */
+wf_status wf_regress_train(wf_context *ctx, const wf_points *points, const wf_regress_options *opts,
+                           wf_regressor **out, wf_report **report, wf_error *err);
+
+/* Draws error against time for some reports of wf_regress_train on the same points, as SVG. */
+wf_status wf_regress_plot(const wf_report *const *reports, size_t n_reports, const char *path,
+                          wf_error *err);
+
+/* The constant, then the first power of each x, then the second, and so on. Each is named as in
+ * "age^2". Orthonormal ones instead multiply those terms made orthogonal in that order, and of
+ * length 1 over the rows, as by R's poly; the first is then the mean of the fitted values. */
+const wf_figure *wf_regressor_coefficients(const wf_regressor *model, bool orthonormal, size_t *n);
+
+/* Writes a y for each row of x; NaN if the row holds one. */
+wf_status wf_regressor_predict(const wf_regressor *model, const double *x, size_t n_rows,
+                               uint32_t n_columns, double *y, wf_error *err);
+
+/* The same for a table. x lists its columns, or is NULL for those that the model was fitted to.
+ * Release *y with free. */
+wf_status wf_regressor_predict_table(wf_context *ctx, const wf_regressor *model, const char *path,
+                                     const char *x, double **y, size_t *n_rows, wf_error *err);
+
+/* A failure leaves an old file whole. */
+wf_status wf_regressor_save(const wf_regressor *model, const char *path, wf_error *err);
+wf_status wf_regressor_load(const char *path, wf_regressor **out, wf_error *err);
+void wf_regressor_free(wf_regressor *model);
+
+/* ---- Linear SVMs ----------------------------------------------------------------------------- */
+
+/* Where documents are: in files, or in the caller's arrays. Nothing is read until a call uses it.
+ * It is filled like an options struct. */
+typedef struct wf_documents {
+    uint32_t size;
+    uint32_t label_depth;  /* Labels are dotted paths: add their ancestors, up to so many levels. */
+    const char *label_map; /* A file that turns labels into such paths. */
+
+    /* Files and folders of LIBSVM, Extreme Classification, fastText, CSV or JSON Lines. The last
+     * two have columns, which default to those that the model was trained with. */
+    const char *const *paths;
+    size_t n_paths;
+    const char *text_columns;     /* Such as "title,abstract"; default "text". */
+    const char *label_column;     /* Default "labels". */
+    const char *id_column;        /* Default none. */
+    const char *label_separators; /* Each parts the labels in a cell; default ",;|". */
+
+    /* Without paths: n_rows texts, or else a matrix in compressed sparse rows. */
+    size_t n_rows;
+    const char *const *texts;
+    const uint64_t *starts; /* n_rows + 1 offsets into indices and values. */
+    const uint32_t *indices;
+    const float *values;          /* NULL if all are 1. */
+    const uint64_t *label_starts; /* n_rows + 1 offsets into labels; NULL for one label a row. */
+    const char *const *labels;
+} wf_documents;
+
+void wf_documents_init(wf_documents *documents, size_t size);
+
+/* A linear model for each label, with all that is needed to apply them to new documents. */
+typedef struct wf_svm wf_svm;
+
+typedef enum wf_svm_loss { WF_SVM_SQUARED_HINGE = 0, WF_SVM_HINGE = 1 } wf_svm_loss;
+
+typedef enum wf_svm_features {
+    WF_SVM_AUTO_FEATURES = 0, /* tf-idf for text; numbers as they are. */
+    WF_SVM_TFIDF = 1,         /* Numbers are taken as counts. */
+    WF_SVM_BINARY = 2,
+} wf_svm_features;
+
+typedef enum wf_svm_class_weight {
+    WF_SVM_UNWEIGHTED = 0,
+    WF_SVM_BALANCED = 1, /* The rows with a label weigh as much as those without it. */
+} wf_svm_class_weight;
+
+typedef struct wf_svm_options {
+    uint32_t size;
+    wf_svm_loss loss;
+    wf_svm_features features;
+    wf_svm_class_weight class_weight;
+    uint32_t tune_thresholds; /* 1 to choose each label's by cross-validation; default 0. */
+    uint32_t epochs;          /* At most this many; default 1000. */
+    uint64_t seed;            /* Default 1. */
+    double cost;              /* C; default 1. */
+} wf_svm_options;
+
+void wf_svm_options_init(wf_svm_options *opts, size_t size);
+
+/* Trains each label against the rest. report may be NULL. */
+wf_status wf_svm_train(wf_context *ctx, const wf_documents *documents, const wf_svm_options *opts,
+                       wf_svm **out, wf_report **report, wf_error *err);
+
+typedef enum wf_svm_format { WF_SVM_WARPFIT = 0, WF_SVM_LIBLINEAR = 1 } wf_svm_format;
+
+/* Reads those, and linear models of SVM-light and SVM-perf, going by the content. */
+wf_status wf_svm_load(const char *path, wf_svm **out, wf_error *err);
+
+/* LIBLINEAR's format holds only models of numbered features and labels, and no thresholds. */
+wf_status wf_svm_save(const wf_svm *svm, const char *path, wf_svm_format format, wf_error *err);
+void wf_svm_free(wf_svm *svm);
+
+uint32_t wf_svm_label_count(const wf_svm *svm);
+const char *wf_svm_label(const wf_svm *svm, uint32_t label);
+
+/* A label's weight for a feature's index, or for a case-folded word; 0 if the model lacks it. */
+float wf_svm_index_weight(const wf_svm *svm, uint32_t label, uint32_t index);
+float wf_svm_word_weight(const wf_svm *svm, uint32_t label, const char *word);
+float wf_svm_bias(const wf_svm *svm, uint32_t label);
+
+/* All give the same scores. Those but the first are slower, and are there to compare with. */
+typedef enum wf_svm_kernel {
+    WF_SVM_TILES = 0,
+    WF_SVM_PER_LABEL = 1, /* A thread for each label. */
+    WF_SVM_PER_PAIR = 2,  /* A block for each label and document. */
+    WF_SVM_CUSPARSE = 3,  /* Only on a GPU. */
+} wf_svm_kernel;
+
+#define WF_SVM_AS_TRAINED UINT32_MAX
+
+/* A document gets the labels that score above their threshold, made up to min_labels with the best
+ * of the rest, and cut to the top best. With top and no threshold, it gets just the top best. */
+typedef struct wf_svm_predict_options {
+    uint32_t size;
+    uint32_t top;        /* 0 (default) for no limit. */
+    uint32_t min_labels; /* Default WF_SVM_AS_TRAINED: 1, or 0 if a training row had no label. */
+    uint32_t scores;     /* 1 to get scores, and the best label first; default 0. */
+    double threshold;    /* For every label; NaN (default) for the model's own. */
+    wf_svm_kernel kernel;
+    uint32_t reserved;
+} wf_svm_predict_options;
+
+void wf_svm_predict_options_init(wf_svm_predict_options *opts, size_t size);
+
+typedef struct wf_svm_tag {
+    uint32_t label;
+    float score; /* Only if scores were asked for. */
+} wf_svm_tag;
+
+/* Gets each document's tags, in input order, on the thread that called the library. id is NULL
+ * without an id column. Returning false cancels the call. */
+typedef bool wf_svm_tags_fn(void *user, const char *id, const wf_svm_tag *tags, uint32_t n_tags);
+
+/* Streams the documents, in memory that does not grow with their number. report may be NULL. */
+wf_status wf_svm_predict(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
+                         const wf_svm_predict_options *opts, wf_svm_tags_fn *on_tags, void *user,
+                         wf_report **report, wf_error *err);
+
+typedef struct wf_svm_score {
+    double precision;
+    double recall;
+    double f1;
+    uint64_t n_true;
+    uint64_t n_predicted;
+} wf_svm_score;
+
+/* Compares those tags with the documents' labels. The report's figures include micro_f1, macro_f1
+ * and precision_at_1. per_label, which may be NULL, gets a score for each of the model's labels. */
+wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
+                      const wf_svm_predict_options *opts, wf_svm_score *per_label,
+                      wf_report **report, wf_error *err);
 
 #ifdef __cplusplus
 }
