@@ -1,5 +1,6 @@
-/* Mirrors cuda/graph.cu. A thread owns a source at a time. In place of a hash table it has a slot
- * number for every column, so that its paint lies close together and no step branches. */
+/* Mirrors cuda/graph.cu. A thread owns a source at a time. Each column that it meets gets the next
+ * slot, so that its paint lies close together. Slots are found through a table that fits the core's
+ * cache, whatever the graph's size; the few columns that collide there have a full-sized one. */
 #include "backend/graph.h"
 
 #include "core/size.h"
@@ -8,11 +9,17 @@
 
 #include <omp.h>
 
-enum { SOURCES_PER_TASK = 16, AHEAD = 4, AHEAD_FLOATS = 64 /* About 20 steps. */ };
+enum {
+    SOURCES_PER_TASK = 16,
+    N_NEAR = 1 << 15,
+    AHEAD = 4,
+    AHEAD_FLOATS = 64 /* About 20 steps. */
+};
 
-/* Between sources, slots and wet are zero. Slot 0 is never used. */
+/* Between sources, both tables and wet are zero. Slot 0 stands for none. */
 typedef struct canvas {
-    uint32_t *slots; /* Of each column. */
+    uint32_t *near;  /* The slot of the first column to have each remainder. */
+    uint32_t *slots; /* Of the others. */
     uint32_t *columns;
     uint64_t *wet;
     uint64_t *dry; /* All that has arrived. */
@@ -31,7 +38,8 @@ static size_t capacity_for(uint32_t n_columns)
 static size_t canvas_bytes(uint32_t n_columns)
 {
     return capacity_for(n_columns) *
-           (sizeof(wf_spread) + 2 * sizeof(uint64_t) + 3 * sizeof(uint32_t));
+               (sizeof(wf_spread) + 2 * sizeof(uint64_t) + 3 * sizeof(uint32_t)) +
+           WF_MIN(capacity_for(n_columns), N_NEAR) * sizeof(uint32_t);
 }
 
 static canvas canvas_of(const wf_colouring *c, size_t thread)
@@ -43,14 +51,18 @@ static canvas canvas_of(const wf_colouring *c, size_t thread)
     own.slots = (uint32_t *)(own.dry + n);
     own.columns = own.slots + n;
     own.wet_slots = own.columns + n;
+    own.near = own.wet_slots + n;
     return own;
 }
 
 WF_INLINE void add_paint(canvas *own, uint32_t column, uint64_t paint)
 {
-    const uint32_t known = own->slots[column], is_new = known == 0;
+    uint32_t *cell = &own->near[column % N_NEAR];
+    own->columns[0] = column;
+    if (__builtin_expect(own->columns[*cell] != column, 0)) cell = &own->slots[column];
+    const uint32_t known = *cell, is_new = known == 0;
     const uint32_t slot = known | (own->n_slots & -is_new);
-    own->slots[column] = slot;
+    *cell = slot;
     own->columns[own->n_slots] = column;
     own->n_slots += is_new;
     own->wet_slots[own->n_wet] = slot;
@@ -91,8 +103,6 @@ WF_INLINE void walk_from(const wf_colouring *c, wf_walk walk, uint32_t source, c
                 wf_prefetch_to_read((const float *)(walk.steps + own->spreads[k + AHEAD].first),
                                     AHEAD_FLOATS);
             own->skipped += spread.skipped;
-            for (uint32_t i = 0; i < spread.n_steps; i++)
-                __builtin_prefetch(own->slots + steps[i].target);
             for (uint32_t i = 0; i < spread.n_steps; i++) {
                 const uint64_t share = wf_share(spread.passed, steps[i].weight);
                 if (share) add_paint(own, steps[i].target, share);
@@ -133,7 +143,8 @@ static void colour_source(const wf_colouring *c, uint32_t index, canvas own)
     uint32_t n = 0;
     for (uint32_t slot = 1; slot < own.n_slots; slot++) {
         const bool is_source = slot == 1;
-        own.slots[own.columns[slot]] = 0;
+        uint32_t *cell = &own.near[own.columns[slot] % N_NEAR];
+        *(*cell == slot ? cell : &own.slots[own.columns[slot]]) = 0;
         elsewhere += is_source ? 0 : own.dry[slot];
         ranks[n] = wf_entry_rank(own.columns[slot], own.dry[slot]);
         n += !(is_source && c->normalize);

@@ -212,6 +212,33 @@ static void hubs_cost_little_and_keep_their_share(void **state)
     wf_context_free(ctx);
 }
 
+/* The CPU's table has 2^15 places. */
+static void columns_that_collide_stay_apart(void **state)
+{
+    enum { FAR = 1 << 15 };
+    reference_edge *edges = calloc(FAR + 3, sizeof *edges);
+    edges[0] = (reference_edge){0, 0, 1};
+    for (int node = 2; node <= FAR + 1; node++)
+        edges[node - 1] = (reference_edge){node, 0, node};
+    edges[FAR + 1] = (reference_edge){0, 0, FAR + 1};
+    edges[FAR + 2] = (reference_edge){1, 0, FAR + 1};
+    wf_context *ctx = context_for(state, NULL);
+    wf_graph *graph = graph_like(ctx, (reference_graph){.edges = edges, .n_edges = FAR + 3});
+    wf_graph_options opts = whole_rows(1e-9);
+    opts.predicates = 0;
+
+    /* The far node keeps all that reaches it, through its self-loop. */
+    float *rows = colour(ctx, graph, &opts, 2), *second = rows + FAR + 2;
+    check_close("near", 0, rows[1], 0.125, 1e-7);
+    check_close("far", 0, rows[FAR + 1], 0.375, 1e-7);
+    check_close("near", 1, second[1], 1, 1e-7);
+    check_close("far", 1, second[FAR + 1], 0.5, 1e-7);
+    free(rows);
+    free(edges);
+    wf_graph_free(graph);
+    wf_context_free(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +246,7 @@ int main(void)
         ON_BOTH_BACKENDS(rounds_differ_from_wettest_first_only_by_truncation),
         ON_EVERY_DEVICE(bits_depend_on_neither_device_nor_batches),
         ON_BOTH_BACKENDS(hubs_cost_little_and_keep_their_share),
+        ON_EVERY_CPU(columns_that_collide_stay_apart),
     };
     return RUN_TESTS(tests);
 }
