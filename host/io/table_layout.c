@@ -3,8 +3,10 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/number.h"
 
 #include <string.h>
+#include <zlib.h>
 
 #define SAMPLE_BYTES (64 * WF_KIB)
 enum { MAX_COUNTED_WIDTH = 1023, MAX_TITLE_ROWS = 255 };
@@ -19,21 +21,37 @@ typedef struct survey {
     bool has_header, has_hint;
 } survey;
 
+#define COMPARED_CELLS 8
+
 typedef struct row_shape {
     size_t n_cells, n_filled;
     bool has_hint, has_number;
+    uLong sums[COMPARED_CELLS]; /* Of its first cells, if the hint is a column's number; else 0. */
 } row_shape;
 
 static row_shape shape_of(const wf_table *t, const wf_table_row *row, const char *hint)
 {
     row_shape shape = {row->n_cells, wf_table_n_filled(t)};
     const wf_span name = wf_cell_trim((wf_span){hint, hint ? strlen(hint) : 0});
+    uint64_t number;
+    const bool is_numbered = wf_parse_count(name, &number) && number <= row->n_cells;
     for (size_t i = 0; i < row->n_cells; i++) {
+        if (is_numbered && i < COMPARED_CELLS && row->cells[i].size)
+            shape.sums[i] = crc32_z(0, (const Bytef *)row->cells[i].data, row->cells[i].size);
         shape.has_number |= wf_cell_marks(row->cells[i]) != 0;
         shape.has_hint |= name.size > 0 && wf_cell_is_name(row->cells[i], name);
     }
-    shape.has_hint &= wf_cell_marks(name) == 0;
+    shape.has_hint &= !is_numbered; /* A larger number may be a name, such as a year. */
     return shape;
+}
+
+/* A column's name does not come again among its values, as a label does. */
+static bool recurs(const row_shape *rows, size_t n_rows)
+{
+    for (size_t below = 1; below < n_rows; below++)
+        for (size_t i = 0; i < COMPARED_CELLS; i++)
+            if (rows->sums[i] && rows->sums[i] == rows[below].sums[i]) return true;
+    return false;
 }
 
 static void place_header(survey *s, const row_shape *rows, size_t n_rows)
@@ -49,7 +67,7 @@ static void place_header(survey *s, const row_shape *rows, size_t n_rows)
     s->n_titles = at;
     s->n_columns = rows[at].n_cells;
     s->has_hint = rows[at].has_hint;
-    s->has_header = s->has_hint || !rows[at].has_number;
+    s->has_header = s->has_hint || !(rows[at].has_number || recurs(rows + at, n_rows - at));
 }
 
 /* Reads a copy of the start, so nothing is consumed. The copy may end inside a row, and a fault in

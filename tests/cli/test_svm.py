@@ -235,3 +235,27 @@ def test_quality_on_real_text(release, data, name, least):
     assert (
         release.json("svm", "test", "m", data / f"classify/{name}.test.txt.gz")["micro_f1"] >= least
     )
+
+
+def test_mesh_names_expand_to_their_ancestors(release, data, save):
+    save(
+        "d.jsonl",
+        '{"text": "flu", "labels": ["Influenza, Human"]}\n{"text": "ache", "labels": ["Gout"]}\n',
+    )
+    mesh = ["--label-map", data / "classify/mesh2015-tree-numbers.tsv.gz"]
+    for depth, expected in (
+        ([], {"C02", "C02.782", "C08.730.310"}),
+        (["--label-depth=1"], {"C02", "C08"}),
+    ):
+        release.run("svm", "train", "d.jsonl", *mesh, *depth, "-o", "m")
+        tags = set(release.run("svm", "predict", "m", "-", input=b"flu\n").stdout.split())
+        assert tags == expected if depth else tags > expected
+
+
+def test_a_table_without_a_header_keeps_its_first_row(warpfit, save):
+    save("sms.tsv", "ham\tsee you\nspam\twin cash\nham\tat home\nspam\tfree prize\n")
+    assert (
+        warpfit.json("svm", "train", "sms.tsv", "--text=2", "--labels=1", "-o", "m")["documents"]
+        == 4
+    )
+    assert warpfit.run("svm", "predict", "m", "sms.tsv").stdout.split() == ["ham", "spam"] * 2

@@ -101,3 +101,9 @@ def test_names_stay_text(warpfit, save):
     terms = warpfit.json("regress", "t.csv", "--x=1-4", "--y=y", "-o", "m")["terms"]
     assert terms[1:] == ["<b>&", "=1+1", 'a"b', "\ufffd"]
     assert warpfit.json("regress", "predict", "m", "t.csv")["predictions"] == pytest.approx([5, 11])
+
+
+def test_years_may_name_columns(warpfit, save):
+    save("years.csv", "2019,2020\n1,3\n2,5\n4,9\n")
+    fit = warpfit.json("regress", "years.csv", "--x=2019", "--y=2020")
+    assert fit["rows"] == 3 and fit["coefficients"] == pytest.approx([1, 2])
