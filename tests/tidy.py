@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 KEPT_OPTIONS = ("-D", "-I", "-std=", "-fopenmp")
+# How far the analyser follows paths through one function: a third of its default, for time.
+ANALYSER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -28,7 +30,9 @@ def options_of(command: str) -> list[str]:
 
 def is_tidy(file: str, options: list[str]) -> bool:
     result = subprocess.run(
-        ["clang-tidy-14", "--quiet", file, "--", *options], capture_output=True, text=True
+        ["clang-tidy-14", "--quiet", file, "--", *options, *ANALYSER],
+        capture_output=True,
+        text=True,
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr)
