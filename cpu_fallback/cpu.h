@@ -9,6 +9,7 @@
 extern const wf_matrix_kernels wf_cpu_matrix;
 extern const wf_search_kernels wf_cpu_search;
 extern const struct wf_dense_kernels wf_cpu_dense;
+extern const struct wf_probe_kernels wf_cpu_probe;
 
 /* The other families are compiled once for each instruction set. */
 #define WF_DECLARE_FAMILY(name)                                                                    \

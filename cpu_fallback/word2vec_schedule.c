@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define ITEMS_PER_TASK 512
+#define SLOTS_PER_TASK 8
 
 size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model)
 {
@@ -29,28 +30,37 @@ static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
         if (first == end) continue;
 
         const double tokens_per_item = (double)step->plan.n_tokens / (double)n_items;
-        const float last_rate = wf_w2v_rate(step, tokens_per_item * (double)end);
+        const float last_rate = wf_w2v_rate(step, 0, tokens_per_item * (double)end);
         worker->plan = wf_w2v_segment(setup, &step->plan, (uint32_t)segment);
-        worker->rate = wf_w2v_rate(step, tokens_per_item * (double)first);
+        worker->rate = wf_w2v_rate(step, 0, tokens_per_item * (double)first);
         method->train_freely(worker, (uint32_t)first, (uint32_t)end,
                              (worker->rate - last_rate) / (float)(end - first), stashes);
     }
 }
 
-static void train_round(wf_w2v_worker *worker, const wf_w2v_method *method, wf_w2v_round round)
+static void visit_slots(wf_w2v_worker *worker, wf_w2v_round round, uint32_t first, uint32_t end,
+                        wf_w2v_item_fn *before, wf_w2v_item_fn *step)
 {
     const size_t stash_bytes = worker->stash.n_bytes;
     char *stashes = worker->model->workspace;
+    for (uint32_t slot = first; slot <= end; slot++) {
+        if (before && slot < end)
+            before(worker, wf_w2v_round_item(round, slot), stashes + slot * stash_bytes);
+        if (slot > first)
+            step(worker, wf_w2v_round_item(round, slot - 1), stashes + (slot - 1) * stash_bytes);
+    }
+}
+
+static void train_round(wf_w2v_worker *worker, const wf_w2v_method *method, wf_w2v_round round)
+{
     worker->rate = round.rate;
     worker->stamp = wf_w2v_load_stamp(round);
-
-#pragma omp for schedule(dynamic, 8)
-    for (uint32_t slot = 0; slot < round.n_items; slot++)
-        method->score(worker, wf_w2v_round_item(round, slot), stashes + slot * stash_bytes);
-    for (uint32_t slot = 0; slot < round.n_items; slot++)
-        method->count_loads(worker, wf_w2v_round_item(round, slot), stashes + slot * stash_bytes);
-    for (uint32_t slot = 0; slot < round.n_items; slot++)
-        method->apply(worker, wf_w2v_round_item(round, slot), stashes + slot * stash_bytes);
+#pragma omp for schedule(dynamic)
+    for (uint32_t first = 0; first < round.n_items; first += SLOTS_PER_TASK)
+        visit_slots(worker, round, first, WF_MIN(first + SLOTS_PER_TASK, round.n_items),
+                    method->before_score, method->score);
+    visit_slots(worker, round, 0, round.n_items, method->before_count, method->count_loads);
+    visit_slots(worker, round, 0, round.n_items, method->before_apply, method->apply);
 #pragma omp barrier
 }
 

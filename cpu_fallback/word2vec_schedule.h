@@ -15,11 +15,15 @@ typedef struct wf_w2v_worker {
 
     uint32_t thread;
     uint32_t n_threads;
-    uint64_t stamp; /* Of the round at hand. */
+    uint64_t stamp;      /* Of the round at hand. */
+    uint32_t ahead[128]; /* Context rows of the next item, to fetch while this one is worked on. */
+    uint32_t n_ahead;
 
     bool is_timed; /* Whether the item at hand is in the sample for stage times. */
     double clock;
 } wf_w2v_worker;
+
+typedef void wf_w2v_item_fn(wf_w2v_worker *worker, uint32_t item, char *stash);
 
 typedef struct wf_w2v_method {
     wf_stash_layout (*lay_out)(const wf_w2v_setup *setup, const wf_w2v_model *model);
@@ -31,9 +35,15 @@ typedef struct wf_w2v_method {
     /* A round. Each item is scored by one thread. Then every thread visits every stash twice, but
      * counts and changes only the rows that it owns: there is no race, and the order of each sum
      * does not depend on the number of threads. */
-    void (*score)(wf_w2v_worker *worker, uint32_t item, char *stash);
-    void (*count_loads)(wf_w2v_worker *worker, uint32_t item, char *stash);
-    void (*apply)(wf_w2v_worker *worker, uint32_t item, char *stash);
+    wf_w2v_item_fn *score;
+    wf_w2v_item_fn *count_loads;
+    wf_w2v_item_fn *apply;
+
+    /* A thread calls each of these, unless it is NULL, an item ahead of that step. Half of the rows
+     * and stashes are in other cores' caches, and slow to come. */
+    wf_w2v_item_fn *before_score;
+    wf_w2v_item_fn *before_count;
+    wf_w2v_item_fn *before_apply;
 } wf_w2v_method;
 
 size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model);
@@ -41,9 +51,10 @@ void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
                       const wf_w2v_setup *setup, const wf_w2v_model *model,
                       const wf_w2v_step *step);
 
+/* Words whose loads share a cache line share an owner. */
 static inline bool wf_owns_row(const wf_w2v_worker *worker, uint32_t word)
 {
-    return wf_below(word * 0x9E3779B9u, worker->n_threads) == worker->thread;
+    return wf_below(word / 8 * 0x9E3779B9u, worker->n_threads) == worker->thread;
 }
 
 static inline uint64_t *wf_in_load(const wf_w2v_worker *worker, uint32_t word)

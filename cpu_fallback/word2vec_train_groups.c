@@ -31,6 +31,7 @@ typedef struct group {
 typedef struct lookahead {
     const uint32_t *words;
     const uint32_t *end;
+    bool only_reads;
 } lookahead;
 
 enum { COUNTS, WORDS, TARGETS, ERRORS, COPIES, CHANGES };
@@ -80,7 +81,9 @@ WF_INLINE group open_group(const wf_w2v_worker *worker, uint32_t item, char *sta
 
 WF_INLINE void fetch_ahead(lookahead *ahead, wf_matrix in)
 {
-    if (ahead->words < ahead->end) wf_prefetch_row(in, *ahead->words++);
+    if (ahead->words < ahead->end)
+        ahead->only_reads ? wf_prefetch_to_read(wf_row(in, *ahead->words++), in.dim)
+                          : wf_prefetch_row(in, *ahead->words++);
 }
 
 static void prefetch_windows(const wf_w2v_plan *plan, uint32_t item)
@@ -299,15 +302,54 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
     }
 }
 
+static void before_score(wf_w2v_worker *worker, uint32_t item, char *stash)
+{
+    const group g = open_group(worker, item, stash);
+    const wf_matrix out = worker->model->out;
+    wf_start_stages(worker, item);
+    wf_prefetch_to_write((const float *)stash, worker->stash.n_bytes / sizeof(float));
+    for (uint32_t sample = 0; sample < g.n_samples; sample++)
+        wf_prefetch_to_read(wf_row(out, g.samples[sample].word), out.dim);
+    list_contexts(&worker->plan, item, &g);
+    worker->n_ahead = WF_MIN(*g.n_contexts, WF_COUNT(worker->ahead));
+    memcpy(worker->ahead, g.words, worker->n_ahead * sizeof *g.words);
+    wf_end_stage(worker, WF_W2V_GATHER_IN);
+}
+
 static void score(wf_w2v_worker *worker, uint32_t item, char *stash)
 {
     const group g = open_group(worker, item, stash);
     wf_start_stages(worker, item);
-    list_contexts(&worker->plan, item, &g);
-    for (uint32_t at = 0; at < *g.n_contexts; at++)
-        wf_prefetch_row(worker->model->in, g.words[at]);
-    wf_end_stage(worker, WF_W2V_GATHER_IN);
-    multiply(worker, &g, &(lookahead){0});
+    lookahead ahead = {worker->ahead, worker->ahead + worker->n_ahead, .only_reads = true};
+    multiply(worker, &g, &ahead);
+    while (ahead.words < ahead.end)
+        fetch_ahead(&ahead, worker->model->in);
+}
+
+static void before_count(wf_w2v_worker *worker, uint32_t item, char *stash)
+{
+    const group g = open_group(worker, item, stash);
+    wf_prefetch_to_read((const float *)g.words, *g.n_contexts);
+    wf_prefetch_to_read((const float *)g.targets, *g.n_contexts);
+}
+
+static void before_apply(wf_w2v_worker *worker, uint32_t item, char *stash)
+{
+    const group g = open_group(worker, item, stash);
+    wf_start_stages(worker, item);
+    wf_prefetch_to_read((const float *)g.copies, g.n_samples * g.n_vecs * WF_LANES);
+    for (size_t sample = 0; sample < g.n_samples; sample++) {
+        wf_prefetch_to_read(g.errors + sample * g.error_stride, *g.n_contexts);
+        if (!wf_owns_row(worker, g.samples[sample].word)) continue;
+        wf_prefetch_to_read((const float *)(g.changes + sample * g.n_vecs), g.n_vecs * WF_LANES);
+        wf_prefetch_row(worker->model->out, g.samples[sample].word);
+    }
+    worker->n_ahead = 0;
+    for (size_t at = 0; at < WF_MIN(*g.n_contexts, WF_COUNT(worker->ahead)); at++) {
+        worker->ahead[worker->n_ahead] = g.words[at];
+        worker->n_ahead += wf_owns_row(worker, g.words[at]);
+    }
+    wf_end_stage(worker, WF_W2V_UPDATE_IN);
 }
 
 static void count_loads(wf_w2v_worker *worker, uint32_t item, char *stash)
@@ -332,6 +374,7 @@ static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
     const wf_matrix in = worker->model->in;
     wf_start_stages(worker, item);
 
+    lookahead ahead = {worker->ahead, worker->ahead + worker->n_ahead};
     size_t held = SIZE_MAX; /* A context that waits for a partner. */
     float held_scale = 0;
     for (size_t at = 0; at < *g.n_contexts; at++) {
@@ -341,6 +384,8 @@ static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
             held = at;
             held_scale = scale;
         } else {
+            fetch_ahead(&ahead, in);
+            fetch_ahead(&ahead, in);
             update_two(in, &g, held, held_scale, at, scale);
             held = SIZE_MAX;
         }
@@ -362,4 +407,7 @@ const wf_w2v_method wf_cpu_w2v_groups = {
     .score = score,
     .count_loads = count_loads,
     .apply = apply,
+    .before_score = before_score,
+    .before_count = before_count,
+    .before_apply = before_apply,
 };

@@ -49,7 +49,7 @@ cublas *open_cublas(wf_device *device)
         !find(library, "cublasSgemm_v2", &found.sgemm) ||
         !find(library, "cublasDgemm_v2", &found.dgemm)) {
         wf_error_set(&device->failure, WF_ERR_DEVICE,
-                     "%s: cannot load cuBLAS (%s); install it, or use the device cpu",
+                     "%s" WF_CANNOT_LOAD "cuBLAS (%s); install it, or use the device cpu",
                      device->info.id, dlerror());
         return nullptr;
     }

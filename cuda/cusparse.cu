@@ -42,7 +42,7 @@ wf_cusparse *start(wf_device *device, wf_stream stream)
     snprintf(name, sizeof name, "libcusparse.so.%d", CUSPARSE_VER_MAJOR);
     void *library = dlopen(name, RTLD_NOW);
     if (!library) {
-        wf_error_set(&device->failure, WF_ERR_DEVICE, "%s: cannot load cuSPARSE (%s)",
+        wf_error_set(&device->failure, WF_ERR_DEVICE, "%s" WF_CANNOT_LOAD "cuSPARSE (%s)",
                      device->info.id, dlerror());
         return nullptr;
     }

@@ -219,6 +219,7 @@ wf_status wf_cuda_open(int ordinal, wf_device **out, wf_error *err)
     gpu->graph = &wf::cuda_graph;
     gpu->regress = &wf::cuda_regress;
     gpu->svm = &wf::cuda_svm;
+    gpu->probe = &wf::cuda_probe;
     gpu->info = info;
     gpu->row_align = 8; /* A 32-byte sector. */
     gpu->n_planners = gpu->n_multiprocessors = properties.multiProcessorCount;

@@ -35,6 +35,7 @@ extern const wf_dense_kernels cuda_dense;
 extern const wf_graph_kernels cuda_graph;
 extern const wf_regress_kernels cuda_regress;
 extern const wf_svm_kernels cuda_svm;
+extern const wf_probe_kernels cuda_probe;
 
 /* Keeps the device's first failure, with our source line and the call. True on success. */
 bool succeeded(wf_device *device, cudaError_t result, const char *call, const char *file, int line);

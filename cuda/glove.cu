@@ -65,10 +65,31 @@ __device__ wf_glove_decay start_step(const wf_glove_model &model, side own)
     return {team_sum<n_lanes>(decay.first), team_sum<n_lanes>(decay.second)};
 }
 
-__device__ void add(float4 *to, float4 change, wf_glove_effect effect)
+/* In a deterministic round the workspace stands in for the sums, and then for the loads. */
+__device__ fixed_t *fixed_sums(const wf_glove_model &model, const float4 *sums)
+{
+    return reinterpret_cast<fixed_t *>(model.workspace) + 4 * (sums - quads_of(model.sums, 0));
+}
+
+__device__ fixed_t *fixed_load(const wf_glove_model &model, uint32_t row)
+{
+    return fixed_sums(model, quads_of(model.sums, model.sums.n_rows)) + row;
+}
+
+__device__ void add_load(const wf_glove_model &model, uint32_t row, float weight)
+{
+    if (model.workspace)
+        atomic_add_fixed(fixed_load(model, row), weight);
+    else
+        atomicAdd(&model.loads[row], weight);
+}
+
+__device__ void add(const wf_glove_model &model, float4 *to, float4 change, wf_glove_effect effect)
 {
     if (effect == WF_EFFECT_STORE)
         *to = add_scaled(*to, 1, change);
+    else if (effect == WF_EFFECT_SUM && model.workspace)
+        atomic_add_fixed(fixed_sums(model, to), change);
     else
         atomic_add_scaled(to, 1, change);
 }
@@ -88,10 +109,10 @@ __device__ void move(const wf_glove_model &model, side own, wf_glove_decay decay
         const auto change = [=](float g, float sum) {
             return WF_ADAGRAD_CHANGE(step, g, rsqrtf(sum));
         };
-        add(to, each(change, gradient, *state), own.effect);
-        add(to + n_quads, each([](float g) { return g * g; }, gradient), own.effect);
+        add(model, to, each(change, gradient, *state), own.effect);
+        add(model, to + n_quads, each([](float g) { return g * g; }, gradient), own.effect);
     } else if (own.effect == WF_EFFECT_SUM) {
-        add(to, gradient, own.effect);
+        add(model, to, gradient, own.effect);
     } else {
         const float4 first = *state =
             each([](float m, float g) { return WF_ADAM_FIRST(m, g); }, *state, gradient);
@@ -100,7 +121,7 @@ __device__ void move(const wf_glove_model &model, side own, wf_glove_decay decay
         const auto change = [=](float m, float v) {
             return WF_ADAM_CHANGE(step, decay, m, sqrtf(v));
         };
-        add(to, each(change, first, second), own.effect);
+        add(model, to, each(change, first, second), own.effect);
     }
 }
 
@@ -134,7 +155,7 @@ __device__ void train_record(const wf_glove_model &model, side word, wf_glove_ef
         move(model, word, word_decay, quad, of_word);
         move(model, context, context_decay, quad, of_context);
     }
-    if (on_context == WF_EFFECT_SUM && lane == 0) atomicAdd(&model.loads[context.index], weight);
+    if (on_context == WF_EFFECT_SUM && lane == 0) add_load(model, context.index, weight);
     sums->loss += error * miss;
     sums->weight += weight;
 }
@@ -218,12 +239,26 @@ __global__ void __launch_bounds__(block_threads, min_blocks)
 #pragma unroll 1
         for (uint32_t quad = lane; has_copy && quad < n_quads; quad += team_lanes)
             for (uint32_t at = quad; at < 2 * n_quads; at += n_quads)
-                add(quads_of(model.sums, item.word) + at,
+                add(model, quads_of(model.sums, item.word) + at,
                     add_scaled(word.row[at], -1, shared.row[at]), WF_EFFECT_SUM);
-        if (lane == 0) atomicAdd(&model.loads[item.word], fminf(sums.weight, WF_GLOVE_MAX_LOAD));
+        if (lane == 0) add_load(model, item.word, fminf(sums.weight, WF_GLOVE_MAX_LOAD));
         own_loss += sums.loss;
     }
     add_loss<team_lanes>(loss, own_loss);
+}
+
+/* Between the halves of a deterministic round. */
+__global__ void __launch_bounds__(block_threads, min_blocks) take_fixed_sums(wf_glove_model model)
+{
+    const uint32_t lane = threadIdx.x % team_lanes;
+    for (size_t row = team_index<team_lanes>(); row < model.rows.n_rows;
+         row += n_teams<team_lanes>()) {
+        const float load = team_sum<team_lanes>(lane == 0 ? take_fixed(fixed_load(model, row)) : 0);
+        if (lane == 0) model.loads[row] = load;
+        float4 *sums = quads_of(model.sums, row);
+        for (uint32_t quad = lane; load > 0 && quad < model.sums.dim / 4; quad += team_lanes)
+            sums[quad] = take_fixed_quad(fixed_sums(model, sums + quad));
+    }
 }
 
 /* The second half. Adam takes one step on the summed gradient, whose scale it ignores, so it needs
@@ -246,7 +281,7 @@ __global__ void __launch_bounds__(block_threads, min_blocks) apply_sums(wf_glove
                 move(model, own, decay, quad, sums[quad]);
             } else {
                 own.row[quad] = add_scaled(own.row[quad], wf_glove_damping(load), sums[quad]);
-                add(own.row + n_quads + quad, sums[n_quads + quad], WF_EFFECT_STORE);
+                add(model, own.row + n_quads + quad, sums[n_quads + quad], WF_EFFECT_STORE);
                 sums[n_quads + quad] = {};
             }
             sums[quad] = {};
@@ -287,7 +322,9 @@ __global__ void __launch_bounds__(block_threads, min_blocks)
 
 size_t workspace_bytes(const wf_device *device, const wf_glove_model *model)
 {
-    return 0;
+    return device->is_deterministic
+               ? sizeof(fixed_t) * model->sums.n_rows * (model->sums.stride + 1)
+               : 0;
 }
 
 void init(wf_device *device, wf_stream stream, const wf_glove_model *model, uint64_t seed,
@@ -315,8 +352,10 @@ void train_round(wf_device *device, wf_stream stream, const wf_glove_model *mode
 {
     WF_LAUNCH(device, stream, sum_items, wf_div_up(n_items, n_summing_teams(*model)), block_threads,
               *model, items, n_items, loss);
-    WF_LAUNCH(device, stream, apply_sums, wf_div_up(model->rows.n_rows, block_teams), block_threads,
-              *model);
+    const size_t n_blocks = wf_div_up(model->rows.n_rows, block_teams);
+    if (model->workspace)
+        WF_LAUNCH(device, stream, take_fixed_sums, n_blocks, block_threads, *model);
+    WF_LAUNCH(device, stream, apply_sums, n_blocks, block_threads, *model);
 }
 
 void train_lists(wf_device *device, wf_stream stream, const wf_glove_model *model,

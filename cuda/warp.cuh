@@ -6,6 +6,7 @@
 #include "backend/matrix.h"
 
 #include <cuda_runtime.h>
+#include <math.h>
 #include <nv/target>
 
 /* Only Philox: curand_kernel.h would add 4 MB of other generators' tables to every file. */
@@ -111,6 +112,35 @@ __device__ inline void atomic_add_scaled(float4 *to, float scale, float4 a)
     atomicAdd(&to->z, change.z);
     atomicAdd(&to->w, change.w);
 #endif
+}
+
+/* A deterministic run sums whole 2^-32ths, because their total ignores the order of the atomics. */
+using fixed_t = unsigned long long;
+
+__device__ inline void atomic_add_fixed(fixed_t *to, float value)
+{
+    atomicAdd(to, static_cast<fixed_t>(llrintf(value * 0x1p32f)));
+}
+
+__device__ inline void atomic_add_fixed(fixed_t *to, float4 a)
+{
+    atomic_add_fixed(to, a.x);
+    atomic_add_fixed(to + 1, a.y);
+    atomic_add_fixed(to + 2, a.z);
+    atomic_add_fixed(to + 3, a.w);
+}
+
+/* Both leave zeros. */
+__device__ inline float take_fixed(fixed_t *from)
+{
+    const auto sum = static_cast<long long>(*from);
+    *from = 0;
+    return static_cast<float>(sum) * 0x1p-32f;
+}
+
+__device__ inline float4 take_fixed_quad(fixed_t *from)
+{
+    return {take_fixed(from), take_fixed(from + 1), take_fixed(from + 2), take_fixed(from + 3)};
 }
 
 __device__ inline wf_bits draw(wf_draws draws, uint64_t position, uint32_t part)

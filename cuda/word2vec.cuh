@@ -24,6 +24,7 @@ struct w2v_round {
     wf_w2v_round round;
     wf_w2v_tally *tally;
     wf_stash_layout stash;
+    fixed_t *sums; /* If it is deterministic: the changes to each row of in, and then of out. */
 };
 
 struct w2v_method {
@@ -64,6 +65,31 @@ __device__ inline void add_load(const w2v_round &work, uint64_t *load, unsigned 
     auto *cell = reinterpret_cast<unsigned long long *>(load);
     atomicMax(cell, static_cast<unsigned long long>(wf_w2v_load_stamp(work.round)));
     atomicAdd(cell, weight);
+}
+
+/* Rows are numbered as their loads are. */
+__device__ inline float4 *model_quad(const w2v_round &work, size_t row, uint32_t quad)
+{
+    const uint32_t n_words = work.setup.n_words;
+    return row < n_words ? quads_of(work.model.in, row) + quad
+                         : quads_of(work.model.out, row - n_words) + quad;
+}
+
+__device__ inline fixed_t *fixed_quad(const w2v_round &work, size_t row, uint32_t quad)
+{
+    return work.sums + 4 * (row * row_quads(work.model.in) + quad);
+}
+
+/* Adds scale x change, damped by the load, to a quad of that load's row. */
+__device__ inline void add_change(const w2v_round &work, const uint64_t *load, uint32_t quad,
+                                  float scale, float4 change)
+{
+    const size_t row = load - work.model.loads;
+    scale *= wf_w2v_damping(*load, work.round.rate);
+    if (work.sums)
+        atomic_add_fixed(fixed_quad(work, row, quad), add_scaled({}, scale, change));
+    else
+        atomic_add_scaled(model_quad(work, row, quad), scale, change);
 }
 
 /* Adds every thread's figures to the tally, with two atomics a block. Call it once, last. */

@@ -193,7 +193,7 @@ __global__ void __launch_bounds__(score_threads, 4) score_groups(w2v_round work)
     add_to_tally<score_threads>(work.tally, loss, n_pairs);
 }
 
-__global__ void __launch_bounds__(apply_threads) apply_groups(w2v_round work)
+__global__ void __launch_bounds__(apply_threads, 4) apply_groups(w2v_round work)
 {
     long long clock = clock64();
     for (uint32_t slot = blockIdx.x; slot < work.round.n_items; slot += gridDim.x) {
@@ -201,20 +201,18 @@ __global__ void __launch_bounds__(apply_threads) apply_groups(w2v_round work)
         const uint32_t n_contexts = *g.n_contexts;
         for (uint32_t i = threadIdx.x; i < n_contexts * g.n_quads; i += apply_threads) {
             const uint32_t context = i / g.n_quads, quad = i % g.n_quads, word = g.words[context];
-            const float scale = wf_w2v_damping(*in_load(work, word), work.round.rate);
+
             float4 change = {};
             for (uint32_t sample = 0; sample < g.n_samples; sample++)
                 change = add_scaled(change, g.errors[context * g.n_samples + sample],
                                     g.copies[sample * g.n_quads + quad]);
-            atomic_add_scaled(&quads_of(work.model.in, word)[quad], scale, change);
+            add_change(work, in_load(work, word), quad, 1, change);
         }
         end_stage(work, WF_W2V_UPDATE_IN, &clock);
         for (uint32_t i = threadIdx.x; i < g.n_samples * g.n_quads; i += apply_threads) {
             const wf_w2v_sample sample = g.samples[i / g.n_quads];
             if (sample.times == 0) break;
-            atomic_add_scaled(&quads_of(work.model.out, sample.word)[i % g.n_quads],
-                              wf_w2v_damping(*out_load(work, sample.word), work.round.rate),
-                              g.changes[i]);
+            add_change(work, out_load(work, sample.word), i % g.n_quads, 1, g.changes[i]);
         }
         end_stage(work, WF_W2V_UPDATE_OUT, &clock);
     }

@@ -128,19 +128,15 @@ __global__ void __launch_bounds__(block_threads, 4) apply_pairs(w2v_round work)
         const uint32_t n_quads = wf_w2v_n_contexts(w.reach) * w.n_quads;
         for (uint32_t i = threadIdx.x; i < n_quads; i += block_threads) {
             const uint32_t word = context_word(work, w, i / w.n_quads);
-            atomic_add_scaled(&quads_of(work.model.in, word)[i % w.n_quads],
-                              wf_w2v_damping(*in_load(work, word), work.round.rate), w.changes[i]);
+            add_change(work, in_load(work, word), i % w.n_quads, 1, w.changes[i]);
         }
         end_stage(work, WF_W2V_UPDATE_IN, &clock);
         for (uint32_t i = threadIdx.x; i < n_quads; i += block_threads) {
             const uint32_t first = i / w.n_quads * w.n_samples;
             const float4 copy = w.copies[i];
-            for (uint32_t pair = first; pair < first + w.n_samples; pair++) {
-                const uint32_t word = w.samples[pair];
-                const float scale = wf_w2v_damping(*out_load(work, word), work.round.rate);
-                atomic_add_scaled(&quads_of(work.model.out, word)[i % w.n_quads],
-                                  scale * w.errors[pair], copy);
-            }
+            for (uint32_t pair = first; pair < first + w.n_samples; pair++)
+                add_change(work, out_load(work, w.samples[pair]), i % w.n_quads, w.errors[pair],
+                           copy);
         }
         end_stage(work, WF_W2V_UPDATE_OUT, &clock);
     }

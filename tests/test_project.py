@@ -22,6 +22,7 @@ MAY_INCLUDE = {
     "tune": BELOW_JOBS | {"vectors", "glove", "graph", "eval"},
     "regress": BELOW_JOBS,
     "svm": BELOW_JOBS | {"corpus"},
+    "verify": BELOW_JOBS | {"vectors", "corpus", "word2vec", "glove", "graph", "svm"},
     "cli": set(),
     "include": set(),
     "cuda": {"core", "backend"},
@@ -69,21 +70,32 @@ def test_the_bundle_runs_elsewhere_and_says_what_it_skipped(root):
     subprocess.run(make, check=True)
     subprocess.run(["tar", "xf", "bundle.tar.xz"], check=True)
     status, steps = gpu_check(Path("warpfit-bundle").resolve(), CUDA_VISIBLE_DEVICES="")
-    assert (status, steps.pop("cpu-kernels")) == (3, "PASS")
+    assert (status, steps.pop("cpu-kernels"), steps.pop("cpu-verify")) == (3, "PASS", "PASS")
     assert "gpu-kernels" in steps and set(steps.values()) == {"SKIP"}
 
 
-def test_gpu_check_goes_on_after_a_failure(root, warpfit, save):
+def test_gpu_check_goes_on_after_a_failure(root, warpfit, save, communities):
     """Its GPU is the emulator, and one of its kernel tests fails."""
     words = "cat dog cow red blue green " * 100
     save("bundle/data/corpus.gz", gzip.compress(words.encode()))
     save("bundle/data/men3000.txt", "cat dog 3\ncat red 1\nred blue 2\n")
     save("bundle/data/questions-words.txt", "cat dog red blue\n")
+    save(
+        "bundle/data/graph.nt.gz",
+        gzip.compress(
+            re.sub(r"(.*)\t(.*)\t(.*)", r"<x:\1> <x:\2> <x:\3> .", communities.read_text()).encode()
+        ),
+    )
+    save("bundle/data/labels.tsv", Path("labels.tsv").read_text().replace("n", "x:n"))
+    save("bundle/data/documents.gz", (root / "data/topics.txt").read_text())
     save("bundle/tests/test_broken", "#!/bin/sh\nexit 1\n").chmod(0o755)
     Path("bundle/bin").mkdir()
     Path("bundle/bin/warpfit").symlink_to(warpfit.path)
     shutil.copy(root / "profiles/gpu-check", "bundle")
-    status, steps = gpu_check(Path("bundle").resolve())
+    status, steps = gpu_check(
+        Path("bundle").resolve(), GPU_CHECK_VERIFY_SCALE="1", GPU_CHECK_BENCH_SCALE="1e-6"
+    )
     assert (status, steps["gpu-kernels"]) == (1, "FAIL")
     trainers = [f"{name}-{what}" for name in ("word2vec", "glove") for what in ("speed", "quality")]
-    assert {steps[name] for name in [*trainers, "cublas-scores"]} == {"PASS"}
+    others = ["cublas-scores", "gpu-verify", "bench", "graph-quality", "svm", "deterministic"]
+    assert {steps[name] for name in [*trainers, *others]} == {"PASS"}

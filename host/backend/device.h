@@ -6,6 +6,8 @@
 
 #include "core/error.h"
 
+#include <string.h>
+
 WF_BEGIN_C
 
 typedef struct wf_device wf_device;
@@ -58,12 +60,14 @@ struct wf_device {
     const struct wf_graph_kernels *graph;
     const struct wf_regress_kernels *regress;
     const struct wf_svm_kernels *svm;
+    const struct wf_probe_kernels *probe;
 
     wf_device_info info;
     uint32_t row_align;    /* Matrix rows are padded to a multiple of this many floats. */
     uint32_t n_planners;   /* How many serial jobs, such as plans, keep it busy. */
     uint32_t n_threads;    /* Host threads that its kernels use. */
     bool needs_rounds;     /* Too concurrent to train without locks. */
+    bool is_deterministic; /* The job at hand must not depend on the order of threads. */
     bool is_synchronous;   /* Work is done by the time that it is queued. */
     bool sees_host_memory; /* Its kernels can read host arrays in place. */
 
@@ -73,6 +77,14 @@ struct wf_device {
 static inline wf_status wf_device_status(const wf_device *device, wf_error *err)
 {
     return wf_pass_on(&device->failure, err);
+}
+
+/* NVIDIA's libraries are opened on first use, so a kernel may fail for want of one. */
+#define WF_CANNOT_LOAD ": cannot load "
+
+static inline bool wf_is_missing_library(const wf_error *failure)
+{
+    return failure->status == WF_ERR_DEVICE && strstr(failure->message, WF_CANNOT_LOAD);
 }
 
 static inline wf_status wf_device_wait(wf_device *device, wf_event *event, wf_error *err)

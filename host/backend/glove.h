@@ -36,7 +36,7 @@ typedef struct wf_glove_model {
 
     /* For rounds, and zero between them. */
     wf_matrix
-        sums; /* For each row, the changes to its first two parts; with Adam, its gradients. */
+        sums; /* For each row, what will change its first two parts; with Adam, its gradients. */
     float *loads;
     char *workspace; /* workspace_bytes of it, zero at first, for the backend's own use. */
 

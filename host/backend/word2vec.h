@@ -100,14 +100,14 @@ typedef struct wf_w2v_model {
 
     uint32_t in_flight; /* Items in a round; 0 to train without locks. */
     uint64_t *loads;    /* For rounds: a stamped load for each row of in, then of out. */
-    char *workspace;    /* workspace_bytes of it, for the backend's own use. */
+    char *workspace;    /* workspace_bytes of it, zero at first, for the backend's own use. */
 } wf_w2v_model;
 
 /* One batch of training. */
 typedef struct wf_w2v_step {
     wf_w2v_plan plan;
     const wf_w2v_counts *host_counts; /* A copy of plan.counts. */
-    double progress;                  /* The share of the run that is done before plan.position. */
+    double n_done;                    /* Tokens of the run before plan.position. */
     double progress_per_token;
     float lr; /* At the start of the run. */
     wf_w2v_tally *tally;

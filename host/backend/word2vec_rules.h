@@ -89,10 +89,11 @@ static inline WF_HD uint32_t wf_w2v_max_contexts(const wf_w2v_setup *setup)
 
 #define WF_W2V_MAX_DOT 6.0f /* Beyond it, the sigmoid is taken as 0 or 1. */
 
-/* The learning rate at some number of tokens into a step. */
-static inline float wf_w2v_rate(const wf_w2v_step *step, double n_tokens)
+/* The learning rate at some number of tokens into a step. The whole ones are added first, which is
+ * exact, so that it does not depend on where the batch began. */
+static inline float wf_w2v_rate(const wf_w2v_step *step, double n_whole, double n_more)
 {
-    const double left = 1 - (step->progress + n_tokens * step->progress_per_token);
+    const double left = 1 - (step->n_done + n_whole + n_more) * step->progress_per_token;
     return step->lr * (float)(left > 1e-4 ? left : 1e-4);
 }
 
@@ -136,7 +137,7 @@ static inline wf_w2v_round wf_w2v_round_of(const wf_w2v_setup *setup, const wf_w
     const double n_tokens = wf_w2v_segment(setup, &step->plan, segment).n_tokens;
     wf_w2v_round round = {
         index, n_rounds, (uint32_t)wf_div_up(counts.n_items - index, n_rounds),
-        wf_w2v_rate(step, (double)segment * setup->segment + n_tokens * index / n_rounds)};
+        wf_w2v_rate(step, (double)segment * setup->segment, n_tokens * index / n_rounds)};
     return round;
 }
 

@@ -21,3 +21,5 @@ int cli_analogy(int argc, char **argv);
 int cli_eval(int argc, char **argv);
 int cli_convert(int argc, char **argv);
 int cli_devices(int argc, char **argv);
+int cli_verify(int argc, char **argv);
+int cli_bench(int argc, char **argv);

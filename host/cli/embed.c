@@ -1,9 +1,5 @@
 #include "cli/embed.h"
 
-#include "cli/print.h"
-
-#include <string.h>
-
 void cli_embedding_init(cli_embedding *e, const char *command)
 {
     wf_corpus_options *opts = &e->corpus_opts;
@@ -53,21 +49,8 @@ wf_status cli_deliver(cli_embedding *e)
 {
     cli_end_stage(&e->run, NULL);
     cli_cancel_on_signals();
-    wf_status st = wf_vectors_save(e->run.ctx, e->vectors, e->output, &e->run.err);
-    if (st == WF_OK && e->run.plot_path) {
-        const char *slash = strrchr(e->output, '/');
-        char title[300];
-        snprintf(title, sizeof title, "%s: %s", e->command, slash ? slash + 1 : e->output);
-        st = wf_report_plot(e->report, title, e->run.plot_path, &e->run.err);
-    }
-    if (st != WF_OK) return st;
-
-    cli_end_stage(&e->run, "write");
-    if (e->run.wants_json)
-        cli_print_report(e->report, e->run.stages, e->run.n_stages);
-    else if (!e->run.display.is_quiet)
-        cli_show_report(e->report, e->run.stages, e->run.n_stages);
-    return WF_OK;
+    const wf_status st = wf_vectors_save(e->run.ctx, e->vectors, e->output, &e->run.err);
+    return st == WF_OK ? cli_conclude(&e->run, e->report, e->command, e->output) : st;
 }
 
 int cli_embedding_finish(cli_embedding *e, wf_status status)

@@ -34,7 +34,7 @@ typedef struct cli_flag {
 } cli_flag;
 
 #define CLI_UNSET UINT32_MAX
-#define CLI_MAX_TABLES 12
+#define CLI_MAX_TABLES 13
 
 typedef struct cli_syntax {
     const char *usage; /* What follows "warpfit". */

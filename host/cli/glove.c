@@ -37,8 +37,9 @@ static void parse(job *j, int argc, char **argv)
             "Trains GloVe word vectors, from text or from co-occurrence records. A corpus is a\n"
             "text file, a gzip file, a folder, or - for standard input.",
         .max_arguments = -1,
-        .tables = {e->result_flags, e->run.trace_flags, e->corpus_flags, flags, e->run.device_flags,
-                   e->run.memory_flags, e->run.pipeline_flags, e->run.output_flags},
+        .tables = {e->result_flags, e->run.trace_flags, e->run.loop_flags, e->corpus_flags, flags,
+                   e->run.device_flags, e->run.memory_flags, e->run.pipeline_flags,
+                   e->run.output_flags},
     };
     e->inputs = cli_parse(&syntax, argc, argv);
     opts->thread_per_record = is_thread_per_record;

@@ -45,13 +45,15 @@ static cli_arguments parse(job *j, bool is_kglove, int argc, char **argv)
                  "kglove's are the published ones, and graph's classify better.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .tables = {j->e.result_flags, outputs, run->trace_flags, j->g.read_flags, flags,
-                   j->g.solver_flags, j->g.glove_flags, run->device_flags, run->memory_flags,
+        .tables = {j->e.result_flags, outputs, run->trace_flags, run->loop_flags, j->g.read_flags,
+                   flags, j->g.solver_flags, j->g.glove_flags, run->device_flags, run->memory_flags,
                    run->pipeline_flags, run->output_flags},
     };
     const cli_arguments graphs = cli_parse(&syntax, argc, argv);
     opts->normalize = !is_raw;
     opts->only_entities = has_only_entities || j->g.read_opts.entities_path;
+    if (opts->solver == WF_GRAPH_SVD && (run->opts.checkpoint_path || run->opts.timeline_path))
+        cli_wrong_usage(&syntax, "--checkpoint and --timeline are for the solver glove");
     if (j->vocabulary && !j->records) cli_wrong_usage(&syntax, "--vocab-out needs --records-out");
     if (j->e.output || !j->records) cli_check_usage(&j->e, &syntax, j->records);
     cli_check_distinct(run, &syntax, j->vocabulary, j->records);

@@ -22,6 +22,8 @@ static const struct command {
     {"eval", cli_eval, "score vectors on similarities, analogies or labels"},
     {"convert", cli_convert, "rewrite vectors in another format"},
     {"devices", cli_devices, "list the CPU and the GPUs"},
+    {"verify", cli_verify, "check each kernel against its mirror"},
+    {"bench", cli_bench, "time each kernel"},
     {0},
 };
 

@@ -98,11 +98,6 @@ cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t 
     return object;
 }
 
-void cli_print_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
-{
-    cli_print_json(cli_json_report(report, stages, n_stages));
-}
-
 static void show_figures(const char *title, const wf_figure *figures, size_t n)
 {
     fputs(title, stderr);

@@ -1,5 +1,7 @@
 #include "cli/run.h"
 
+#include "cli/print.h"
+
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
@@ -28,13 +30,18 @@ void cli_end_stage(cli_run *run, const char *name)
     run->stage_began = seconds;
 }
 
-/* The log is opened at the first epoch's end, so that a run that never starts leaves an old one. */
+/* The log is opened at the first epoch's end, so that a run that never starts leaves an old one. A
+ * resumed run adds to it. */
 static void log_epoch(cli_run *run, const wf_progress *progress)
 {
     if (!run->log_path || run->log_errno) return;
-    if (!run->log && (run->log = strcmp(run->log_path, "-") == 0 ? fdopen(dup(STDOUT_FILENO), "w")
-                                                                 : fopen(run->log_path, "we")))
-        fprintf(run->log, "epoch,loss,seconds,%s_per_second\n", progress->unit);
+    if (!run->log) {
+        run->log = strcmp(run->log_path, "-") == 0
+                       ? fdopen(dup(STDOUT_FILENO), "w")
+                       : fopen(run->log_path, run->resumes ? "ae" : "we");
+        if (run->log && (!run->resumes || ftell(run->log) <= 0))
+            fprintf(run->log, "epoch,loss,seconds,%s_per_second\n", progress->unit);
+    }
     if (run->log)
         fprintf(run->log, "%u,%.9g,%.3f,%.0f\n", progress->epoch, progress->loss, progress->seconds,
                 (double)progress->done / progress->seconds);
@@ -68,6 +75,8 @@ void cli_run_init(cli_run *run)
                 {"threads", CLI_COUNT, &opts->threads, "N", "CPU threads (default all)"},
                 {"device-memory", CLI_SIZE, &opts->device_memory_bytes, "SIZE",
                  "the most to allocate on the device"},
+                {"deterministic", CLI_SWITCH, &run->is_deterministic, NULL,
+                 "give the same bytes at any threads and memory"},
             },
         .memory_flags =
             {
@@ -75,6 +84,13 @@ void cli_run_init(cli_run *run)
                  "input spills to disk past half of this (default RAM)"},
                 {"temp-dir", CLI_TEXT, &opts->temp_dir, "FOLDER",
                  "where it spills (default $TMPDIR or /var/tmp)"},
+            },
+        .loop_flags =
+            {
+                {"checkpoint", CLI_TEXT, &opts->checkpoint_path, "FILE",
+                 "save the run after each epoch, and on Ctrl-C"},
+                {"resume", CLI_SWITCH, &run->resumes, NULL, "go on from there"},
+                {"timeline", CLI_TEXT, &opts->timeline_path, "SVG", "draw what each stream did"},
             },
         .pipeline_flags =
             {
@@ -118,7 +134,14 @@ static bool is_same_place(const char *a, const char *b)
 void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
                         const char *other_output)
 {
-    const char *paths[] = {output, other_output, run->log_path, run->plot_path};
+    const char *paths[] = {output,
+                           other_output,
+                           run->log_path,
+                           run->plot_path,
+                           run->opts.checkpoint_path,
+                           run->opts.timeline_path};
+    if (run->opts.checkpoint_path && strcmp(run->opts.checkpoint_path, "-") == 0)
+        cli_wrong_usage(syntax, "a checkpoint must be a file");
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (paths[i] && run->wants_json && strcmp(paths[i], "-") == 0)
             cli_wrong_usage(syntax, "--json and - cannot share standard output");
@@ -130,16 +153,20 @@ void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char
 
 wf_status cli_check_traces(cli_run *run, cli_arguments inputs)
 {
+    const char *paths[] = {run->log_path, run->plot_path, run->opts.checkpoint_path,
+                           run->opts.timeline_path};
     wf_status st = WF_OK;
-    if (run->log_path) st = wf_check_output(run->log_path, inputs.items, inputs.count, &run->err);
-    if (st == WF_OK && run->plot_path)
-        st = wf_check_output(run->plot_path, inputs.items, inputs.count, &run->err);
+    for (size_t i = 0; st == WF_OK && i < sizeof paths / sizeof *paths; i++)
+        if (paths[i]) st = wf_check_output(paths[i], inputs.items, inputs.count, &run->err);
     return st;
 }
 
 wf_status cli_run_start(cli_run *run)
 {
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error like a full disk. */
+    run->opts.deterministic = run->is_deterministic;
+    run->opts.resume = run->resumes;
+    if (run->opts.checkpoint_path) cli_cancel_on_signals();
     return wf_context_create(&run->opts, &run->ctx, &run->err);
 }
 
@@ -152,6 +179,24 @@ wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
     return run->err.status = status;
 }
 
+wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,
+                       const char *output)
+{
+    const char *slash = strrchr(output, '/');
+    char title[300];
+    snprintf(title, sizeof title, "%s: %s", command, slash ? slash + 1 : output);
+    const wf_status st =
+        run->plot_path ? wf_report_plot(report, title, run->plot_path, &run->err) : WF_OK;
+    if (st != WF_OK) return st;
+
+    cli_end_stage(run, "write");
+    if (run->wants_json)
+        cli_print_json(cli_json_report(report, run->stages, run->n_stages));
+    else if (!run->display.is_quiet)
+        cli_show_report(report, run->stages, run->n_stages);
+    return WF_OK;
+}
+
 int cli_run_finish(cli_run *run, wf_status status)
 {
     wf_context_free(run->ctx);
@@ -160,7 +205,10 @@ int cli_run_finish(cli_run *run, wf_status status)
     if (status == WF_OK && run->log_errno)
         status = cli_fail(run, WF_ERR_IO, "%s: cannot write: %s", run->log_path,
                           strerror(run->log_errno));
-    if (caught_signal) raise(caught_signal);
+    if (caught_signal) {
+        signal(caught_signal, SIG_DFL);
+        raise(caught_signal);
+    }
     if (status == WF_OK) return CLI_OK;
     fprintf(stderr, "warpfit: %s\n", run->err.message);
     return status == WF_ERR_ARGUMENT ? CLI_WRONG_USAGE : CLI_FAILED;
@@ -184,15 +232,19 @@ wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *pat
 static void catch_signal(int number)
 {
     caught_signal = number;
+    signal(SIGPIPE, SIG_IGN); /* Ctrl-C also ends whatever reads our progress. */
 }
 
 void cli_cancel_on_signals(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction once = {.sa_handler = catch_signal, .sa_flags = (int)SA_RESETHAND};
+
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        /* A second Ctrl-C insists. A second SIGTERM does not: timeout sends two. */
+        const struct sigaction ours = {.sa_handler = catch_signal,
+                                       .sa_flags = signals[i] == SIGINT ? (int)SA_RESETHAND : 0};
         struct sigaction before;
         sigaction(signals[i], NULL, &before);
-        if (before.sa_handler != SIG_IGN) sigaction(signals[i], &once, NULL); /* As under nohup. */
+        if (before.sa_handler != SIG_IGN) sigaction(signals[i], &ours, NULL); /* As under nohup. */
     }
 }

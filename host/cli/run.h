@@ -13,7 +13,7 @@ typedef struct cli_run {
     wf_context *ctx;
     wf_error err;
     cli_display display;
-    bool wants_json;
+    bool wants_json, is_deterministic, resumes;
     double began;
     wf_figure stages[CLI_MAX_STAGES]; /* "total", then the rest. */
     size_t n_stages;
@@ -24,8 +24,9 @@ typedef struct cli_run {
     FILE *log;
     int log_errno;
 
-    cli_flag device_flags[4];   /* Where it computes. */
+    cli_flag device_flags[5];   /* Where it computes. */
     cli_flag memory_flags[3];   /* Where input waits. */
+    cli_flag loop_flags[4];     /* Checkpoints and the timeline. */
     cli_flag pipeline_flags[2]; /* How it reaches the device. */
     cli_flag trace_flags[3];    /* Where the loss goes. */
     cli_flag output_flags[3];   /* What it prints. */
@@ -43,12 +44,16 @@ int cli_run_finish(cli_run *run, wf_status status);
 /* Records the time since the last call; a NULL name only restarts the clock. */
 void cli_end_stage(cli_run *run, const char *name);
 
-/* Exits if two of a command's outputs, its log and its plot go to one place. Either may be NULL. */
+/* Exits if any two of a command's outputs and the run's own go to one place. Either may be NULL. */
 void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
                         const char *other_output);
 
-/* Checks that the log and the plot can be written, and would replace no input. */
+/* Checks that the run's own outputs can be written, and would replace no input. */
 wf_status cli_check_traces(cli_run *run, cli_arguments inputs);
+
+/* Once the output is saved: draws the plot, ends the stage "write", and prints the report. */
+wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,
+                       const char *output);
 
 /* Finds a word that the user typed. */
 wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *path, const char *word,

@@ -61,16 +61,9 @@ static int finish(command *c, wf_status status)
 
 static cJSON *report_as_json(command *c)
 {
-    size_t n;
     cli_end_stage(&c->run, NULL);
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddStringToObject(object, "device", wf_report_device(c->report));
-    const wf_figure *figures = wf_report_figures(c->report, &n);
-    cli_json_add_figures(object, figures, n);
-    cJSON *seconds = cJSON_AddObjectToObject(object, "seconds");
-    cli_json_add_figures(seconds, c->run.stages, c->run.n_stages);
-    figures = wf_report_seconds(c->report, &n);
-    cli_json_add_figures(seconds, figures, n);
+    cJSON *object = cli_json_report(c->report, c->run.stages, c->run.n_stages);
+    cJSON_DeleteItemFromObject(object, "loss"); /* Nothing was trained. */
     return object;
 }
 

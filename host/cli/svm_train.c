@@ -13,17 +13,8 @@ static wf_status deliver(cli_run *run, const wf_svm *svm, const wf_report *repor
 {
     cli_end_stage(run, NULL);
     cli_cancel_on_signals();
-    wf_status st = wf_svm_save(svm, output, WF_SVM_WARPFIT, &run->err);
-    if (st == WF_OK && run->plot_path)
-        st = wf_report_plot(report, "svm", run->plot_path, &run->err);
-    if (st != WF_OK) return st;
-
-    cli_end_stage(run, "write");
-    if (run->wants_json)
-        cli_print_report(report, run->stages, run->n_stages);
-    else if (!run->display.is_quiet)
-        cli_show_report(report, run->stages, run->n_stages);
-    return WF_OK;
+    const wf_status st = wf_svm_save(svm, output, WF_SVM_WARPFIT, &run->err);
+    return st == WF_OK ? cli_conclude(run, report, "svm", output) : st;
 }
 
 int cli_svm_train(int argc, char **argv)
@@ -35,7 +26,7 @@ int cli_svm_train(int argc, char **argv)
     cli_documents_init(&documents);
     wf_svm_options_init(&opts, sizeof opts);
     const char *output = NULL;
-    bool tunes = false, is_deterministic;
+    bool tunes = false;
     const cli_flag flags[] = {
         {"out", CLI_TEXT, &output, "MODEL", "where to save it", 'o'},
         {"cost", CLI_REAL, &opts.cost, "C", "higher fits the data more closely", 'c'},
@@ -47,7 +38,7 @@ int cli_svm_train(int argc, char **argv)
         {"tune-thresholds", CLI_SWITCH, &tunes, NULL, "choose each label's by cross-validation"},
         {"epochs", CLI_COUNT, &opts.epochs, "N", "the most passes over the data"},
         {"seed", CLI_SEED, &opts.seed, "N", "for the order of the documents"},
-        {"deterministic", CLI_SWITCH, &is_deterministic, NULL, "training always is"},
+
         {0},
     };
     const cli_syntax syntax = {

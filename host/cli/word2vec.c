@@ -19,6 +19,8 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
         {"segment", CLI_COUNT, &opts->segment, "N", "words among which groups form"},
         {"in-flight", CLI_COUNT, &opts->in_flight, "N",
          "train in rounds of N items, as a GPU does"},
+        {"init", CLI_TEXT, &opts->init_path, "CHECKPOINT",
+         "start from an earlier run's words and vectors"},
         {"seed", CLI_SEED, &opts->seed, "N", "for every random draw"},
         {0},
     };
@@ -29,12 +31,21 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
             "gzip file, a folder, or - for standard input. No window crosses a line.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .tables = {e->result_flags, e->run.trace_flags, e->corpus_flags, flags, e->run.device_flags,
-                   e->run.memory_flags, e->run.pipeline_flags, e->run.output_flags},
+        .tables = {e->result_flags, e->run.trace_flags, e->run.loop_flags, e->corpus_flags, flags,
+                   e->run.device_flags, e->run.memory_flags, e->run.pipeline_flags,
+                   e->run.output_flags},
     };
     e->inputs = cli_parse(&syntax, argc, argv);
     opts->fixed_window = has_fixed_window;
+    e->corpus_opts.init_path = opts->init_path;
     cli_check_usage(e, &syntax, NULL);
+}
+
+/* The earlier checkpoint is an input too. */
+static wf_status check_init(cli_embedding *e, const char *const *path)
+{
+    const wf_status st = wf_check_output(e->output, path, 1, &e->run.err);
+    return st == WF_OK ? cli_check_traces(&e->run, (cli_arguments){path, 1}) : st;
 }
 
 int cli_word2vec(int argc, char **argv)
@@ -49,6 +60,7 @@ int cli_word2vec(int argc, char **argv)
     wf_status st = wf_word2vec_options_check(&opts, err);
     if (st == WF_OK) st = cli_run_start(&e.run);
     if (st == WF_OK) st = cli_check_outputs(&e, 0, 0);
+    if (st == WF_OK && opts.init_path) st = check_init(&e, &opts.init_path);
     if (st == WF_OK) st = cli_read_corpus(&e);
     if (st == WF_OK) st = cli_check_outputs(&e, wf_corpus_vocabulary_size(e.corpus), opts.dim);
     if (st == WF_OK) st = wf_word2vec_train(e.run.ctx, e.corpus, &opts, &e.vectors, &e.report, err);

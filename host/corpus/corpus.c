@@ -4,6 +4,7 @@
 #include "backend/token.h"
 #include "core/error.h"
 #include "core/size.h"
+#include "train/checkpoint.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -72,15 +73,32 @@ static wf_status renumber_tokens(wf_corpus *corpus, const uint32_t *new_ids, wf_
     return WF_OK;
 }
 
-/* Lists the words that are common enough, in rank order. */
-static wf_status list_candidates(const wf_corpus *corpus, uint32_t min_count, const char *name,
-                                 wf_buffer *list, wf_error *err)
+/* Adds an earlier run's words and counts. */
+static wf_status add_earlier_words(wf_corpus *corpus, const wf_earlier_run *run, wf_error *err)
+{
+    const size_t n_own = corpus->words.count;
+    uint64_t *counts = realloc(corpus->counts, (n_own + run->words.count) * sizeof *counts);
+    if (!counts) return wf_fail_memory(err);
+    corpus->counts = counts;
+    memset(counts + n_own, 0, run->words.count * sizeof *counts);
+    for (uint32_t word = 0, id; word < run->words.count; word++) {
+        WF_TRY(wf_keys_add(&corpus->words, wf_keys_get(&run->words, word), &id, err));
+        counts[id] += run->counts[word];
+    }
+    return WF_OK;
+}
+
+/* Lists the words that are common enough or known from before, in rank order. */
+static wf_status list_candidates(const wf_corpus *corpus, const wf_keys *earlier,
+                                 uint32_t min_count, const char *name, wf_buffer *list,
+                                 wf_error *err)
 {
     uint64_t highest = 0;
     for (uint32_t id = 0; id < corpus->words.count; id++) {
         const candidate word = {corpus->counts[id], wf_keys_get(&corpus->words, id), id};
         highest = WF_MAX(highest, word.count);
-        if (word.count >= min_count) WF_TRY(wf_buffer_append(list, &word, sizeof word, err));
+        if (word.count >= min_count || wf_keys_find(earlier, word.text) != WF_NO_KEY)
+            WF_TRY(wf_buffer_append(list, &word, sizeof word, err));
     }
     if (list->size == 0)
         return wf_fail(err, WF_ERR_FORMAT,
@@ -91,19 +109,16 @@ static wf_status list_candidates(const wf_corpus *corpus, uint32_t min_count, co
     return WF_OK;
 }
 
-wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_corpus_options *opts, const char *name,
-                               wf_error *err)
+static wf_status rank_words(wf_corpus *corpus, const wf_keys *earlier,
+                            const wf_corpus_options *opts, const char *name, wf_error *err)
 {
-    if (corpus->words.count == 0) return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no words", name);
-    WF_TRY(count_words(corpus, err));
-
     wf_keys first_words = corpus->words;
     wf_buffer list = {0};
     uint32_t *new_ids = malloc(first_words.count * sizeof *new_ids);
     if (!new_ids) return wf_fail_memory(err);
     memset(new_ids, 0xff, first_words.count * sizeof *new_ids);
 
-    wf_status st = list_candidates(corpus, opts->min_count, name, &list, err);
+    wf_status st = list_candidates(corpus, earlier, opts->min_count, name, &list, err);
     const candidate *ranked = WF_ITEMS(candidate, list);
     const size_t n_kept =
         WF_MIN(WF_N_ITEMS(candidate, list), opts->max_vocab ? opts->max_vocab : SIZE_MAX);
@@ -117,6 +132,21 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_corpus_options *opts,
     wf_keys_free(&first_words);
     wf_buffer_free(&list);
     free(new_ids);
+    return st;
+}
+
+wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_corpus_options *opts, const char *name,
+                               wf_error *err)
+{
+    if (corpus->words.count == 0) return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no words", name);
+    WF_TRY(count_words(corpus, err));
+    wf_earlier_run run = {0};
+    wf_status st = opts->init_path ? wf_earlier_run_load(opts->init_path, &run, err) : WF_OK;
+    if (st == WF_OK && opts->init_path) st = add_earlier_words(corpus, &run, err);
+    if (st == WF_OK) st = rank_words(corpus, &run.words, opts, name, err);
+    if (st == WF_OK && wf_corpus_length(corpus) == 0)
+        st = wf_fail(err, WF_ERR_FORMAT, "%s: its words are all new, and too rare to keep", name);
+    wf_earlier_run_free(&run);
     return st;
 }
 

@@ -29,11 +29,10 @@ static wf_status make_vectors(const wf_glove_job *job, wf_arena *arena, wf_vecto
                   : wf_fail_memory(err);
 }
 
-/* A run can stay finite, and still have learnt nothing. */
 static wf_status check_learning(const wf_report *report, wf_error *err)
 {
     const double first = report->losses[0], last = report->losses[report->n_epochs - 1];
-    if (last <= 2 * first && last < 1e4) return WF_OK;
+    if (!wf_glove_has_diverged(first, last)) return WF_OK;
     return wf_fail(err, WF_ERR_DIVERGED,
                    "training diverged: the loss reached %.3g; " WF_DIVERGED_ADVICE, last);
 }
@@ -60,8 +59,7 @@ static wf_status run(wf_context *ctx, wf_glove_job *job, wf_arena *arena, wf_rep
     wf_figures_add(&report->seconds, "shuffle", shuffle_seconds);
     wf_figures_add(&report->figures, "vocabulary", job->model.n_words);
     wf_figures_add(&report->figures, "records", n_records);
-    wf_figures_add(&report->figures, "records_per_second",
-                   n_records * job->opts->epochs / seconds.total);
+    wf_figures_add(&report->figures, "records_per_second", seconds.n_trained / seconds.total);
     wf_figures_add(&report->figures, "in_flight", job->model.in_flight);
     wf_store_free(&job->input);
     return make_vectors(job, arena, out, err);

@@ -11,6 +11,17 @@
 #define MIN_ROUNDS_PER_EPOCH 100
 #define RECORDS_PER_BLOCK 8 /* What a rotating worker has in a phase, on average. */
 
+static void reserve_sums(wf_glove_model *model, wf_arena *arena)
+{
+    const uint32_t n_rows = model->rows.n_rows;
+    const uint32_t n_sums = (model->optimizer == WF_GLOVE_ADAM ? 1 : 2) * model->width;
+    const uint32_t stride = (uint32_t)wf_round_up(n_sums, arena->device->row_align);
+    model->sums = (wf_matrix){
+        wf_arena_take_filled(arena, WF_FOR_WORKSPACE, n_rows, stride * sizeof(float), 0), n_rows,
+        n_sums, stride};
+    model->loads = wf_arena_take_filled(arena, WF_FOR_WORKSPACE, n_rows, sizeof *model->loads, 0);
+}
+
 static void reserve_model(void *self, wf_arena *arena)
 {
     wf_glove_job *job = self;
@@ -24,16 +35,9 @@ static void reserve_model(void *self, wf_arena *arena)
     model->decays = wf_arena_take(arena, WF_FOR_MODEL, is_adam ? n_rows : 0, sizeof *model->decays);
     model->gains =
         wf_arena_view(arena, WF_FOR_TABLES, job->gains, 2 * sizeof(float) * model->width);
+    if (model->schedule == WF_GLOVE_ROUNDS) reserve_sums(model, arena);
     model->workspace = wf_arena_take_filled(
         arena, WF_FOR_WORKSPACE, job->device->glove->workspace_bytes(job->device, model), 1, 0);
-    if (model->schedule != WF_GLOVE_ROUNDS) return;
-
-    const uint32_t n_sums = (is_adam ? 1 : 2) * model->width;
-    const uint32_t stride = (uint32_t)wf_round_up(n_sums, job->device->row_align);
-    model->sums = (wf_matrix){
-        wf_arena_take_filled(arena, WF_FOR_WORKSPACE, n_rows, stride * sizeof(float), 0), n_rows,
-        n_sums, stride};
-    model->loads = wf_arena_take_filled(arena, WF_FOR_WORKSPACE, n_rows, sizeof *model->loads, 0);
 }
 
 static void reserve_slot(void *self, wf_arena *arena, int slot, size_t n_units)
@@ -86,6 +90,41 @@ static wf_loss collect(void *self, const wf_batch *batch)
     return (wf_loss){*job->losses[batch->slot], share * (double)job->records->count};
 }
 
+bool wf_glove_has_diverged(double first_loss, double loss)
+{
+    return !(loss <= 2 * first_loss && loss < 1e4);
+}
+
+/* Each part of a row is saved without its padding, whose width is the backend's. */
+static wf_state state(void *self)
+{
+    const wf_glove_model *model = &((const wf_glove_job *)self)->model;
+    const wf_matrix rows = model->rows;
+    wf_state learnt = {.n_parts = wf_glove_n_parts(model->optimizer)};
+    for (size_t i = 0; i < learnt.n_parts; i++)
+        learnt.parts[i] =
+            (wf_matrix){rows.values + i * model->width, rows.n_rows, rows.dim + 2, rows.stride};
+    if (model->decays)
+        learnt.parts[learnt.n_parts++] = (wf_matrix){&model->decays->first, rows.n_rows, 2, 2};
+    return learnt;
+}
+
+static wf_run_identity identify(const wf_glove_options *opts, const wf_records *records)
+{
+    return (wf_run_identity){"GloVe run",
+                             {{"optimizer", opts->optimizer, .is_code = true},
+                              {"schedule", opts->schedule, .is_code = true},
+                              {"output", opts->output, .is_code = true},
+                              {"dim", opts->dim},
+                              {"in-flight", opts->in_flight},
+                              {"lr", opts->lr},
+                              {"x-max", opts->x_max},
+                              {"init-range", opts->init_range}},
+                             opts->seed,
+                             &records->items,
+                             &records->words};
+}
+
 static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
 {
     const wf_glove_options *opts = job->opts;
@@ -93,7 +132,9 @@ static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
     model->schedule = opts->schedule;
     if (opts->schedule == WF_GLOVE_AUTO)
         model->schedule =
-            job->device->needs_rounds || opts->in_flight ? WF_GLOVE_ROUNDS : WF_GLOVE_PLAIN;
+            job->device->needs_rounds || job->device->is_deterministic || opts->in_flight
+                ? WF_GLOVE_ROUNDS
+                : WF_GLOVE_PLAIN;
 
     const uint64_t affordable = wf_records_n_items(job->records) / MIN_ROUNDS_PER_EPOCH;
     uint32_t unit_items = (uint32_t)WF_MAX(WF_MIN(affordable, DEFAULT_IN_FLIGHT), 1);
@@ -107,6 +148,9 @@ static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
     job->units = wf_glove_units_of(model, unit_items);
 
     const bool races = model->schedule == WF_GLOVE_PLAIN || model->schedule == WF_GLOVE_ATOMIC;
+    if (races && job->device->is_deterministic)
+        return wf_fail(err, WF_ERR_ARGUMENT,
+                       "the schedules plain and atomic race, so they cannot be deterministic");
     if (races && job->device->needs_rounds && opts->optimizer == WF_GLOVE_ADAGRAD &&
         opts->in_flight != 1)
         return wf_fail(
@@ -167,6 +211,9 @@ wf_status wf_glove_job_open(wf_glove_job *job, wf_trainer *trainer, wf_error *er
         .initialize = initialize,
         .train = train,
         .collect = collect,
+        .state = state,
+        .has_diverged = wf_glove_has_diverged,
+        .identity = identify(opts, job->records),
     };
     return WF_OK;
 }

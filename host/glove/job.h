@@ -20,3 +20,6 @@ typedef struct wf_glove_job {
  * device. The trainer can then be planned; to run it, arrange the input first. */
 wf_status wf_glove_job_open(wf_glove_job *job, wf_trainer *trainer, wf_error *err);
 void wf_glove_job_close(wf_glove_job *job);
+
+/* A run can stay finite, and still have learnt nothing. */
+bool wf_glove_has_diverged(double first_loss, double loss);

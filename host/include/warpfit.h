@@ -83,6 +83,13 @@ typedef struct wf_context_options {
     void *user;
     wf_pipeline pipeline;
     uint32_t reserved;
+
+    uint32_t deterministic; /* 1 for results that depend on neither threads nor memory limits. */
+
+    /* These three serve word2vec and GloVe, also as a graph's solver. */
+    uint32_t resume;             /* 1 to go on from the checkpoint. */
+    const char *checkpoint_path; /* Saved after each epoch, and on being cancelled. */
+    const char *timeline_path;   /* Where to draw what each stream did, as SVG. */
 } wf_context_options;
 
 void wf_context_options_init(wf_context_options *opts, size_t size);
@@ -112,8 +119,9 @@ typedef enum wf_tokenize {
 typedef struct wf_corpus_options {
     uint32_t size;
     wf_tokenize tokenize;
-    uint32_t min_count; /* Rarer words are dropped; default 5. */
-    uint32_t max_vocab; /* Keep only this many of the commonest; 0 (default) for all. */
+    uint32_t min_count;    /* Rarer words are dropped; default 5. */
+    uint32_t max_vocab;    /* Keep only this many of the commonest; 0 (default) for all. */
+    const char *init_path; /* A word2vec checkpoint, whose words are all kept, and counts added. */
 } wf_corpus_options;
 
 void wf_corpus_options_init(wf_corpus_options *opts, size_t size);
@@ -223,6 +231,7 @@ typedef struct wf_word2vec_options {
     double sample;             /* Sub-sampling threshold, 0 to keep all words; default 1e-3. */
     double lr;                 /* The first learning rate; default 0.025. */
     double ns_exponent;        /* Negatives are drawn by count to this power; default 0.75. */
+    const char *init_path;     /* A checkpoint, whose rows the corpus's words start with. */
 } wf_word2vec_options;
 
 void wf_word2vec_options_init(wf_word2vec_options *opts, size_t size);
@@ -719,6 +728,56 @@ typedef struct wf_svm_score {
 wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
                       const wf_svm_predict_options *opts, wf_svm_score *per_label,
                       wf_report **report, wf_error *err);
+
+/* ---- Checking and measuring a machine -------------------------------------------------------- */
+
+typedef struct wf_verify_options {
+    uint32_t size;
+    uint32_t scale;   /* How much data to make up, and to use of a corpus; default 1. */
+    const char *only; /* Run only the checks whose names start so; NULL (default) for all. */
+
+    /* The caller's own data, each in place of some that is made up. */
+    const wf_corpus *corpus;
+    const wf_graph *graph;
+    const wf_points *points;
+    const wf_documents *documents;
+    const wf_vectors *vectors;
+} wf_verify_options;
+
+void wf_verify_options_init(wf_verify_options *opts, size_t size);
+
+/* Owned by the library, and valid during the callback. */
+typedef struct wf_check {
+    const char *name;      /* Its family, a dot, and a kernel or a run. */
+    const char *device;    /* Such as "cuda:0" or "cpu:avx2". */
+    const char *reference; /* What that is compared with. */
+    double max_error;      /* As a share of the reference's largest value; infinite for a NaN. */
+    double tolerance;
+    bool passed;
+} wf_check;
+
+typedef void wf_check_fn(void *user, const wf_check *check);
+
+/* Compares the context's GPU with the CPU, or without one each of the CPU's instruction sets with
+ * the baseline. A check that fails is no error. One that cannot run is left out, with a warning. */
+wf_status wf_verify(wf_context *ctx, const wf_verify_options *opts, wf_check_fn *on_check,
+                    void *user, wf_error *err);
+
+/* Owned by the library, and valid during the callback. */
+typedef struct wf_reading {
+    const char *name;
+    double value;
+    const char *unit;        /* Such as "words/s". */
+    double bytes_per_second; /* That the method must move; NaN where that says nothing. */
+    double share;            /* Of the device's measured bandwidth. Caches can raise it past 1. */
+} wf_reading;
+
+typedef void wf_reading_fn(void *user, const wf_reading *reading);
+
+/* Times the kernels on made-up data, of which a scale of 1 keeps two cores busy for half a minute.
+ */
+wf_status wf_bench(wf_context *ctx, double scale, wf_reading_fn *on_reading, void *user,
+                   wf_error *err);
 
 #ifdef __cplusplus
 }

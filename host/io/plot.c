@@ -77,6 +77,7 @@ static void fit_axes(const wf_plot *plot, axis *x, axis *y)
     if (!plot->n_x_names)
         fit_axis(x, low.x, high.x, is_x_whole ? 1 : fmax(1e-3 * fabs(high.x), 1e-30));
     fit_axis(y, low.y, high.y, fmax(1e-3 * fabs(high.y), 1e-30));
+    if (plot->style == WF_PLOT_SPANS) fit_axis(y, low.y - 1, high.y + 1, 1);
 }
 
 static void put_text(FILE *svg, int x, int y, const char *attributes, const char *text)
@@ -120,7 +121,8 @@ static int legend_width(const wf_plot *plot)
 
 static void put_frame(FILE *svg, const wf_plot *plot, axis x, axis y)
 {
-    for (long tick = y.first; tick <= y.last; tick++) {
+    const bool has_margins = plot->style == WF_PLOT_SPANS;
+    for (long tick = y.first + has_margins; tick <= y.last - has_margins; tick++) {
         const int at = place(y, (double)tick * y.step);
         fprintf(svg, "<path d='M%d %dH%d' stroke='#ddd' stroke-width='10'/>\n", LEFT, at, RIGHT);
         put_tick(svg, LEFT - 80, at + 40, "text-anchor='end'", y, tick);
@@ -174,6 +176,15 @@ static void put_marks(FILE *svg, const wf_plot *plot, size_t index, axis x, axis
     }
 }
 
+/* Every other one is paler, so that neighbours can be told apart. */
+static void put_spans(FILE *svg, const wf_series *series, size_t index, axis x, axis y)
+{
+    for (size_t i = 0; i + 1 < series->n_points; i += 2)
+        fprintf(svg, "<path d='M%d %dH%d' stroke='%s' stroke-width='500'%s/>\n",
+                place(x, series->x[i]), place(y, series->y[i]), place(x, series->x[i + 1]),
+                colours[index % WF_COUNT(colours)], i % 4 ? " opacity='.7'" : "");
+}
+
 static void put_legend_entry(FILE *svg, size_t index, const char *name)
 {
     const int at = TOP + (int)index * LINE;
@@ -190,7 +201,9 @@ static void put_plot(FILE *svg, const wf_plot *plot)
     put_frame(svg, plot, x, y);
     for (size_t i = 0; i < plot->n_series; i++) {
         if (plot->style == WF_PLOT_LINES) put_line(svg, plot, i, x, y);
-        if (plot->style != WF_PLOT_LINES || plot->series[i].n_points <= MAX_MARKED_POINTS)
+        if (plot->style == WF_PLOT_SPANS)
+            put_spans(svg, &plot->series[i], i, x, y);
+        else if (plot->style != WF_PLOT_LINES || plot->series[i].n_points <= MAX_MARKED_POINTS)
             put_marks(svg, plot, i, x, y);
         if (plot->series[i].name) put_legend_entry(svg, i, plot->series[i].name);
     }

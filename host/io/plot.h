@@ -11,7 +11,13 @@ typedef struct wf_series {
     size_t n_points;
 } wf_series;
 
-typedef enum wf_plot_style { WF_PLOT_LINES, WF_PLOT_POINTS, WF_PLOT_BARS } wf_plot_style;
+/* Spans join each two points of a series, which have one whole y, by a band. */
+typedef enum wf_plot_style {
+    WF_PLOT_LINES,
+    WF_PLOT_POINTS,
+    WF_PLOT_BARS,
+    WF_PLOT_SPANS
+} wf_plot_style;
 
 typedef struct wf_plot {
     const char *title;

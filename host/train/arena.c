@@ -3,6 +3,9 @@
 #include "core/error.h"
 #include "core/size.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 typedef struct block {
     void *memory;
     wf_memory kind;
@@ -98,4 +101,35 @@ void wf_arena_free(wf_arena *arena)
 {
     wf_arena_keep_only(arena, NULL);
     wf_buffer_free(&arena->blocks);
+}
+
+static bool is_all_finite(const float *values, size_t n)
+{
+    int n_bad = 0;
+#pragma omp simd reduction(| : n_bad)
+    for (size_t i = 0; i < n; i++)
+        n_bad |= !isfinite(values[i]);
+    return !n_bad;
+}
+
+wf_status wf_copy_matrix(wf_device *device, wf_matrix matrix, float **values, wf_error *err)
+{
+    const size_t row_bytes = matrix.dim * sizeof(float);
+    float *rows = malloc(matrix.n_rows * row_bytes);
+    *values = NULL;
+    if (!rows) return wf_fail_memory(err);
+
+    wf_range_push("fetch model");
+    device->runtime->download_rows(device, WF_STREAM_0, rows, matrix.values, matrix.n_rows,
+                                   row_bytes, matrix.stride * sizeof(float));
+    wf_status st = wf_device_drain(device, err);
+    wf_range_pop();
+
+    if (st == WF_OK && !is_all_finite(rows, (size_t)matrix.n_rows * matrix.dim))
+        st = wf_fail(err, WF_ERR_DIVERGED, "training diverged; " WF_DIVERGED_ADVICE);
+    if (st == WF_OK)
+        *values = rows;
+    else
+        free(rows);
+    return st;
 }

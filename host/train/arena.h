@@ -41,6 +41,11 @@ const void *wf_arena_view(wf_arena *arena, wf_use use, const void *array, size_t
 
 size_t wf_arena_total(const wf_arena *arena);
 
+#define WF_DIVERGED_ADVICE "try a lower learning rate (lr)"
+
+/* Copies a matrix to a new host array, without its padding. Fails if a value is not finite. */
+wf_status wf_copy_matrix(wf_device *device, wf_matrix matrix, float **values, wf_error *err);
+
 /* Fails, saying that a job needs more than the budget. */
 wf_status wf_arena_refuse(const wf_arena *arena, size_t needed_bytes, wf_error *err);
 

@@ -14,6 +14,7 @@
 /* "auto" leaves to the CPU what it should finish before a GPU has started. */
 #define GPU_START_SECONDS 0.5
 #define CPU_FLOPS_PER_THREAD 25e9
+#define USUAL_THREADS 8 /* Assumed where the choice must not depend on them. */
 
 static const wf_context_options defaults = {.size = sizeof defaults, .device = "auto"};
 
@@ -58,7 +59,17 @@ static wf_status read_options(const wf_context_options *given, wf_context_option
     WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_context_options, reserved), given,
                            err));
     WF_TRY(wf_check_range("threads", opts->threads, 0, WF_MAX_THREADS, err));
+    WF_TRY(wf_check_range("deterministic", opts->deterministic, 0, 1, err));
+    if (opts->resume && !opts->checkpoint_path)
+        return wf_fail(err, WF_ERR_ARGUMENT, "resume needs a checkpoint");
+    if (opts->resume && access(opts->checkpoint_path, R_OK) != 0)
+        return wf_fail_errno(err, opts->checkpoint_path, "resume");
     return wf_check_range("pipeline", opts->pipeline, 0, WF_PIPELINE_SERIAL, err);
+}
+
+static bool copy_path(char **to, const char *path)
+{
+    return !path || (*to = strdup(path));
 }
 
 wf_status wf_context_create(const wf_context_options *given, wf_context **out, wf_error *err)
@@ -76,9 +87,14 @@ wf_status wf_context_create(const wf_context_options *given, wf_context **out, w
                  .on_message = opts.on_message,
                  .user = opts.user},
         .pipeline = opts.pipeline,
+        .is_deterministic = opts.deterministic,
+        .resumes = opts.resume,
         .device_memory_bytes = opts.device_memory_bytes ? opts.device_memory_bytes : SIZE_MAX,
     };
     wf_status st = choose_temp_dir(&ctx->host, opts.temp_dir, err);
+    if (!copy_path(&ctx->checkpoint_path, opts.checkpoint_path) ||
+        !copy_path(&ctx->timeline_path, opts.timeline_path))
+        st = wf_fail_memory(err);
     if (st == WF_OK) st = open_devices(ctx, opts.device, err);
     if (st == WF_OK)
         *out = ctx;
@@ -93,6 +109,8 @@ void wf_context_free(wf_context *ctx)
     if (ctx->cpu) ctx->cpu->runtime->close(ctx->cpu);
     if (ctx->gpu) ctx->gpu->runtime->close(ctx->gpu);
     free((char *)ctx->host.temp_dir);
+    free(ctx->checkpoint_path);
+    free(ctx->timeline_path);
     free(ctx);
 }
 
@@ -105,6 +123,7 @@ static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_
     ctx->announced = device;
 
     device->failure.status = WF_OK;
+    device->is_deterministic = ctx->is_deterministic;
     const size_t free_bytes = device->runtime->activate(device);
     WF_TRY(wf_device_status(device, err));
     wf_arena arena = {.device = device,
@@ -114,9 +133,20 @@ static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_
     return st;
 }
 
+wf_context wf_inner_context(const wf_context *ctx, wf_device *device)
+{
+    return (wf_context){.host = {ctx->host.n_threads, ctx->host.memory_bytes, ctx->host.temp_dir},
+                        .pipeline = ctx->pipeline,
+                        .device_memory_bytes = ctx->device_memory_bytes,
+                        .is_deterministic = ctx->is_deterministic,
+                        .cpu =
+                            device}; /* Whichever kind it is: with only one, there is no choice. */
+}
+
 double wf_cpu_seconds(const wf_context *ctx, double n_flops)
 {
-    return n_flops / (CPU_FLOPS_PER_THREAD * ctx->host.n_threads);
+    return n_flops / CPU_FLOPS_PER_THREAD /
+           (ctx->is_deterministic ? USUAL_THREADS : ctx->host.n_threads);
 }
 
 wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *job, wf_error *err)

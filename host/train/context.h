@@ -9,11 +9,19 @@ struct wf_context {
     wf_pipeline pipeline;
     size_t device_memory_bytes; /* SIZE_MAX if there is no limit. */
 
+    bool is_deterministic;
+    bool resumes;
+    char *checkpoint_path, *timeline_path; /* Either may be NULL. */
+
     bool is_auto;
     wf_device *cpu;
     wf_device *gpu;             /* With "auto", opened by the first job that wants it. */
     const wf_device *announced; /* The last one that the user was told of. */
 };
+
+/* A context for runs within a job, on one device. It says nothing, keeps no checkpoint, and must
+ * not be freed. */
+wf_context wf_inner_context(const wf_context *ctx, wf_device *device);
 
 /* Roughly what the CPU would take over this many floating-point operations. */
 double wf_cpu_seconds(const wf_context *ctx, double n_flops);

@@ -26,16 +26,15 @@ typedef struct pipeline {
     const wf_trainer *trainer;
     const wf_layout *layout;
     wf_device *device;
-    wf_pipeline kind;
-    wf_batch_done_fn *on_done;
-    void *user;
+    wf_course course;
     wf_loop_seconds *seconds;
 
     const char *d_input; /* If it is resident. */
     slot slots[WF_N_SLOTS];
     uint64_t n_elements;
     uint64_t batches_per_epoch;
-    uint64_t n_batches;
+    uint64_t n_head_batches; /* Those left of the first epoch. */
+    uint64_t n_batches, n_launched, n_finished;
 
     pthread_t reader;
     bool is_reading;
@@ -46,9 +45,14 @@ typedef struct pipeline {
 static wf_batch batch_at(const pipeline *p, uint64_t n)
 {
     const size_t capacity = p->layout->batch_units * p->trainer->unit_elements;
-    wf_batch batch = {.epoch = (uint32_t)(n / p->batches_per_epoch),
-                      .first = n % p->batches_per_epoch * capacity,
-                      .slot = (int)(n % (uint64_t)p->layout->n_slots)};
+    const wf_position start = p->course.start;
+    const uint64_t after = n - p->n_head_batches;
+    const bool is_head = n < p->n_head_batches;
+    wf_batch batch = {
+        .epoch = (uint32_t)(start.epoch + (is_head ? 0 : 1 + after / p->batches_per_epoch)),
+        .first =
+            is_head ? start.n_elements + n * capacity : after % p->batches_per_epoch * capacity,
+        .slot = (int)(n % (uint64_t)p->layout->n_slots)};
     batch.n_elements = WF_MIN(p->n_elements - batch.first, capacity);
     batch.d_elements = p->layout->is_resident ? p->d_input + batch.first * p->trainer->element_bytes
                                               : p->slots[batch.slot].d_buffer;
@@ -62,12 +66,12 @@ static wf_event *const *events_of(const pipeline *p, uint64_t n)
 
 static wf_stream train_stream(const pipeline *p, uint64_t n)
 {
-    return p->kind == WF_PIPELINE_PING_PONG && n % 2 ? WF_STREAM_1 : WF_STREAM_0;
+    return p->course.kind == WF_PIPELINE_PING_PONG && n % 2 ? WF_STREAM_1 : WF_STREAM_0;
 }
 
 static wf_stream stage_stream(const pipeline *p, uint64_t n)
 {
-    return p->kind == WF_PIPELINE_SPLIT ? WF_STREAM_1 : train_stream(p, n);
+    return p->course.kind == WF_PIPELINE_SPLIT ? WF_STREAM_1 : train_stream(p, n);
 }
 
 static void *read_batch(void *self)
@@ -134,10 +138,11 @@ static wf_status await_staged(pipeline *p, uint64_t n, wf_error *err)
     wf_device *device = p->device;
     wf_event *const *events = events_of(p, n);
     WF_TRY(wf_device_wait(device, events[PREPARED], err));
-    p->seconds->copy +=
-        device->runtime->seconds_between(device, events[STAGE_BEGAN], events[COPIED]);
-    p->seconds->prepare +=
-        device->runtime->seconds_between(device, events[COPIED], events[PREPARED]);
+    const wf_stream stream = stage_stream(p, n);
+    p->seconds->copy += wf_timeline_add(p->course.timeline, device, WF_COPYING, stream,
+                                        events[STAGE_BEGAN], events[COPIED]);
+    p->seconds->prepare += wf_timeline_add(p->course.timeline, device, WF_PLANNING, stream,
+                                           events[COPIED], events[PREPARED]);
     return wf_device_status(device, err);
 }
 
@@ -154,6 +159,7 @@ static void launch(pipeline *p, uint64_t n)
     p->trainer->train(p->trainer->self, &batch, stream);
     wf_range_pop();
     device->runtime->record(device, stream, events_of(p, n)[TRAINED]);
+    p->n_launched++;
 }
 
 static wf_status finish(pipeline *p, uint64_t n, wf_error *err)
@@ -162,9 +168,16 @@ static wf_status finish(pipeline *p, uint64_t n, wf_error *err)
     wf_event *const *events = events_of(p, n);
     const wf_batch batch = batch_at(p, n);
     WF_TRY(wf_device_wait(device, events[TRAINED], err));
-    p->seconds->train +=
-        device->runtime->seconds_between(device, events[TRAIN_BEGAN], events[TRAINED]);
-    return p->on_done(p->user, &batch, err);
+    p->seconds->train += wf_timeline_add(p->course.timeline, device, WF_TRAINING,
+                                         train_stream(p, n), events[TRAIN_BEGAN], events[TRAINED]);
+    return p->course.on_done(p->course.user, &batch, err);
+}
+
+static wf_status finish_before(pipeline *p, uint64_t end, wf_error *err)
+{
+    while (p->n_finished < end)
+        WF_TRY(finish(p, p->n_finished++, err));
+    return WF_OK;
 }
 
 static wf_status run_serial(pipeline *p, wf_error *err)
@@ -174,7 +187,7 @@ static wf_status run_serial(pipeline *p, wf_error *err)
         WF_TRY(stage(p, n, err));
         WF_TRY(await_staged(p, n, err));
         launch(p, n);
-        WF_TRY(finish(p, n, err));
+        WF_TRY(finish_before(p, n + 1, err));
     }
     return WF_OK;
 }
@@ -190,17 +203,20 @@ static wf_status run_overlapped(pipeline *p, wf_error *err)
         WF_TRY(stage(p, n + 1, err));
         WF_TRY(await_staged(p, n, err));
         start_reading(p, n + 2);
+        if (p->course.rests_between_epochs && batch_at(p, n).first == 0)
+            WF_TRY(finish_before(p, n, err));
         launch(p, n);
-        if (n >= lag) WF_TRY(finish(p, n - lag, err));
+        WF_TRY(finish_before(p, n + 1 - lag, err));
     }
-    return lag ? finish(p, p->n_batches - 1, err) : WF_OK;
+    return finish_before(p, p->n_batches, err);
 }
 
 static void reserve(pipeline *p, wf_arena *arena)
 {
     const wf_trainer *trainer = p->trainer;
     const size_t capacity = p->layout->batch_units * trainer->unit_elements;
-    const wf_memory staging = p->kind == WF_PIPELINE_SERIAL ? WF_PAGEABLE_MEMORY : WF_PINNED_MEMORY;
+    const wf_memory staging =
+        p->course.kind == WF_PIPELINE_SERIAL ? WF_PAGEABLE_MEMORY : WF_PINNED_MEMORY;
     if (p->layout->is_resident)
         p->d_input =
             wf_arena_view(arena, WF_FOR_INPUT, wf_store_view(trainer->input), trainer->input->size);
@@ -217,23 +233,33 @@ static void reserve(pipeline *p, wf_arena *arena)
 }
 
 wf_status wf_run_pipeline(const wf_trainer *trainer, wf_arena *arena, const wf_layout *layout,
-                          wf_pipeline kind, wf_batch_done_fn *on_done, void *user,
-                          wf_loop_seconds *seconds, wf_error *err)
+                          const wf_course *course, wf_loop_seconds *seconds, wf_error *err)
 {
     wf_device *device = arena->device;
-    pipeline p = {
-        trainer, layout, device,  kind,
-        on_done, user,   seconds, .n_elements = trainer->input->size / trainer->element_bytes};
-    p.batches_per_epoch = wf_div_up(p.n_elements, layout->batch_units * trainer->unit_elements);
-    p.n_batches = p.batches_per_epoch * trainer->n_epochs;
+    const size_t capacity = layout->batch_units * trainer->unit_elements;
+    if (course->start.epoch == trainer->n_epochs) return WF_OK;
+    pipeline p = {trainer, layout,  device,
+                  *course, seconds, .n_elements = trainer->input->size / trainer->element_bytes};
+    p.batches_per_epoch = wf_div_up(p.n_elements, capacity);
+    p.n_head_batches = wf_div_up(p.n_elements - course->start.n_elements, capacity);
+    p.n_batches =
+        p.n_head_batches + p.batches_per_epoch * (trainer->n_epochs - course->start.epoch - 1);
 
     reserve(&p, arena);
+    wf_event *origin =
+        course->timeline ? course->timeline->origin = device->runtime->event_create(device) : NULL;
+    if (origin) device->runtime->record(device, WF_STREAM_0, origin);
     wf_status st = wf_device_drain(device, err); /* Both streams may now use what was set up. */
     if (st == WF_OK)
-        st = kind == WF_PIPELINE_SERIAL ? run_serial(&p, err) : run_overlapped(&p, err);
+        st = course->kind == WF_PIPELINE_SERIAL ? run_serial(&p, err) : run_overlapped(&p, err);
+    if (st == WF_ERR_CANCELLED) {
+        const wf_status last = finish_before(&p, p.n_launched, err);
+        if (last != WF_OK) st = last;
+    }
 
     finish_reading(&p, NULL);
     device->runtime->drain(device);
+    device->runtime->event_free(device, origin);
     for (int i = 0; i < layout->n_slots; i++)
         for (int event = 0; event < N_EVENTS; event++)
             device->runtime->event_free(device, p.slots[i].events[event]);

@@ -4,6 +4,7 @@
 #include "io/plot.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct training {
@@ -39,6 +40,13 @@ void wf_figures_add(wf_figures *figures, const char *name, double value)
 {
     assert(figures->count < WF_MAX_FIGURES);
     figures->items[figures->count++] = (wf_figure){name, value};
+}
+
+double wf_figures_find(const wf_figures *figures, const char *name)
+{
+    for (size_t i = 0; i < figures->count; i++)
+        if (strcmp(figures->items[i].name, name) == 0) return figures->items[i].value;
+    return NAN;
 }
 
 const char *wf_report_device(const wf_report *report)

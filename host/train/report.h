@@ -42,3 +42,6 @@ wf_status wf_run_training(wf_context *ctx, double n_flops, uint32_t n_epochs, wf
 
 /* The name must be a literal. */
 void wf_figures_add(wf_figures *figures, const char *name, double value);
+
+/* NaN if there is none. */
+double wf_figures_find(const wf_figures *figures, const char *name);

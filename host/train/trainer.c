@@ -1,20 +1,42 @@
-/* The epoch loop: losses, progress, cancelling, and the checks that keep NaN out of a result. */
+/* The epoch loop: losses, progress, cancelling and checkpoints. */
 #include "train/trainer.h"
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/output.h"
 #include "train/pipeline.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 typedef struct run {
     const wf_host *host;
     const wf_trainer *trainer;
+    wf_checkpointer checkpointer; /* Its path may be NULL. */
+    wf_position start, at;
     double began;
-    wf_loss loss; /* So far in this epoch. */
     double *losses;
 } run;
+
+static uint64_t n_elements_of(const wf_trainer *trainer)
+{
+    return trainer->input->size / trainer->element_bytes;
+}
+
+/* In the unit that the user counts. */
+static uint64_t progress_at(const wf_trainer *trainer, wf_position at)
+{
+    const double share = (double)at.n_elements / (double)n_elements_of(trainer);
+    return at.epoch * trainer->progress_per_epoch +
+           (uint64_t)(share * (double)trainer->progress_per_epoch);
+}
+
+static wf_status save(const run *r, wf_error *err)
+{
+    const double loss = r->losses[r->at.epoch - (r->at.n_elements == 0)];
+    if (!r->checkpointer.path || r->trainer->has_diverged(r->losses[0], loss)) return WF_OK;
+    return wf_checkpoint_save(&r->checkpointer, r->at, r->losses, err);
+}
 
 static wf_status on_batch_done(void *user, const wf_batch *batch, wf_error *err)
 {
@@ -25,24 +47,73 @@ static wf_status on_batch_done(void *user, const wf_batch *batch, wf_error *err)
         return wf_fail(err, WF_ERR_DIVERGED, "training diverged in epoch %u; " WF_DIVERGED_ADVICE,
                        batch->epoch + 1);
 
-    if (batch->first == 0) r->loss = (wf_loss){0};
-    r->loss.sum += loss.sum;
-    r->loss.n_terms += loss.n_terms;
-    r->losses[batch->epoch] = r->loss.n_terms > 0 ? r->loss.sum / r->loss.n_terms : 0;
+    wf_position *at = &r->at;
+    at->n_elements += batch->n_elements;
+    at->loss.sum += loss.sum;
+    at->loss.n_terms += loss.n_terms;
+    r->losses[batch->epoch] = at->loss.n_terms > 0 ? at->loss.sum / at->loss.n_terms : 0;
+    const bool ends_epoch = at->n_elements == n_elements_of(trainer);
+    if (ends_epoch) *at = (wf_position){.epoch = at->epoch + 1};
+    if (ends_epoch) WF_TRY(save(r, err));
 
-    const uint64_t per_epoch = trainer->input->size / trainer->element_bytes;
-    const uint64_t end = batch->first + batch->n_elements, n_shown = trainer->progress_per_epoch;
+    const uint64_t before = progress_at(trainer, r->start);
     const wf_progress progress = {.stage = "train",
                                   .unit = trainer->progress_unit,
-                                  .done =
-                                      batch->epoch * n_shown +
-                                      (uint64_t)((double)end / (double)per_epoch * (double)n_shown),
-                                  .total = trainer->n_epochs * n_shown,
+                                  .done = progress_at(trainer, *at) - before,
+                                  .total = trainer->n_epochs * trainer->progress_per_epoch - before,
                                   .epoch = batch->epoch + 1,
                                   .epochs = trainer->n_epochs,
                                   .loss = r->losses[batch->epoch],
-                                  .epoch_done = end == per_epoch};
+                                  .epoch_done = ends_epoch};
     return wf_tell_progress(r->host, progress, r->began, err);
+}
+
+/* Gives the model its first values, or those that it had come to. */
+static wf_status start(run *r, const wf_context *ctx, wf_device *device, wf_error *err)
+{
+    const wf_trainer *trainer = r->trainer;
+    const char *path = ctx->checkpoint_path;
+    trainer->initialize(trainer->self, WF_STREAM_0);
+    if (trainer->init_path)
+        WF_TRY(wf_take_earlier_rows(trainer->init_path, trainer->identity.words, device,
+                                    trainer->state(trainer->self), err));
+    if (!path) return WF_OK;
+
+    r->checkpointer = (wf_checkpointer){path, device, &trainer->identity,
+                                        trainer->state(trainer->self), trainer->n_epochs};
+    WF_TRY(wf_output_check(path, 0, NULL, 0, err));
+    WF_TRY(wf_checkpointer_open(&r->checkpointer, err));
+    if (!ctx->resumes) {
+        if (access(path, F_OK) == 0)
+            wf_say(r->host, WF_WARNING, "%s will be replaced; resume would go on from it", path);
+        return WF_OK;
+    }
+    WF_TRY(wf_checkpoint_resume(&r->checkpointer, &r->at, r->losses, err));
+    if (r->at.n_elements >= n_elements_of(trainer) ||
+        (r->at.epoch == trainer->n_epochs && r->at.n_elements))
+        return wf_fail(err, WF_ERR_FORMAT, "%s: its run had come further than this one goes", path);
+    r->start = r->at;
+    wf_say(r->host, WF_NOTE, "%s: resuming after %.4g of %u epochs", path,
+           (double)progress_at(trainer, r->at) / (double)trainer->progress_per_epoch,
+           trainer->n_epochs);
+    return WF_OK;
+}
+
+static wf_status run_epochs(run *r, const wf_context *ctx, wf_arena *arena, const wf_layout *layout,
+                            wf_loop_seconds *seconds, wf_error *err)
+{
+    wf_timeline timeline = {0};
+    const wf_course course = {.kind = ctx->pipeline,
+                              .start = r->start,
+                              .rests_between_epochs = r->checkpointer.path != NULL,
+                              .on_done = on_batch_done,
+                              .user = r,
+                              .timeline = ctx->timeline_path ? &timeline : NULL};
+    const wf_status st = wf_run_pipeline(r->trainer, arena, layout, &course, seconds, err);
+    if (st == WF_ERR_CANCELLED && r->at.n_elements) WF_TRY(save(r, err));
+    return st == WF_OK && course.timeline
+               ? wf_timeline_draw(&timeline, arena->device, ctx->timeline_path, err)
+               : st;
 }
 
 wf_status wf_train(wf_context *ctx, wf_arena *arena, const wf_trainer *trainer, double *losses,
@@ -59,45 +130,19 @@ wf_status wf_train(wf_context *ctx, wf_arena *arena, const wf_trainer *trainer, 
     WF_TRY(wf_device_status(arena->device, err));
 
     wf_range_push("initialize");
-    trainer->initialize(trainer->self, WF_STREAM_0);
+    wf_status st = start(&r, ctx, arena->device, err);
     wf_range_pop();
     wf_range_push("train");
-    const wf_status st =
-        wf_run_pipeline(trainer, arena, &layout, ctx->pipeline, on_batch_done, &r, seconds, err);
+    if (st == WF_OK) st = run_epochs(&r, ctx, arena, &layout, seconds, err);
     wf_range_pop();
+    wf_checkpointer_close(&r.checkpointer);
+    seconds->n_trained = (double)(progress_at(trainer, r.at) - progress_at(trainer, r.start));
     seconds->total = wf_now() - r.began;
     return st;
 }
 
-static bool is_all_finite(const float *values, size_t n)
-{
-    int n_bad = 0;
-#pragma omp simd reduction(| : n_bad)
-    for (size_t i = 0; i < n; i++)
-        n_bad |= !isfinite(values[i]);
-    return !n_bad;
-}
-
 wf_status wf_fetch_matrix(wf_arena *arena, wf_matrix matrix, float **values, wf_error *err)
 {
-    wf_device *device = arena->device;
     wf_arena_keep_only(arena, matrix.values);
-    const size_t row_bytes = matrix.dim * sizeof(float);
-    float *rows = malloc(matrix.n_rows * row_bytes);
-    *values = NULL;
-    if (!rows) return wf_fail_memory(err);
-
-    wf_range_push("fetch model");
-    device->runtime->download_rows(device, WF_STREAM_0, rows, matrix.values, matrix.n_rows,
-                                   row_bytes, matrix.stride * sizeof(float));
-    wf_status st = wf_device_drain(device, err);
-    wf_range_pop();
-
-    if (st == WF_OK && !is_all_finite(rows, (size_t)matrix.n_rows * matrix.dim))
-        st = wf_fail(err, WF_ERR_DIVERGED, "training diverged at its end; " WF_DIVERGED_ADVICE);
-    if (st == WF_OK)
-        *values = rows;
-    else
-        free(rows);
-    return st;
+    return wf_copy_matrix(arena->device, matrix, values, err);
 }

@@ -5,12 +5,10 @@
  * read, copied and prepared while the one before it trains. */
 #pragma once
 
-#include "io/store.h"
-#include "train/arena.h"
+#include "train/checkpoint.h"
 #include "train/context.h"
 
 #define WF_N_SLOTS 2
-#define WF_DIVERGED_ADVICE "try a lower learning rate (lr)"
 
 typedef struct wf_batch {
     uint32_t epoch; /* From 0. */
@@ -19,11 +17,6 @@ typedef struct wf_batch {
     const void *d_elements;
     int slot;
 } wf_batch;
-
-typedef struct wf_loss {
-    double sum;
-    double n_terms;
-} wf_loss;
 
 typedef struct wf_trainer {
     void *self; /* The first argument of each function. */
@@ -47,6 +40,12 @@ typedef struct wf_trainer {
 
     /* Called once the batch has trained, and whatever train downloads has arrived. */
     wf_loss (*collect)(void *self, const wf_batch *batch);
+
+    /* For checkpoints. state is called after reserve_model. */
+    wf_state (*state)(void *self);
+    bool (*has_diverged)(double first_loss, double loss); /* Such a model is not saved. */
+    wf_run_identity identity;
+    const char *init_path; /* An earlier run to take rows from; may be NULL. */
 } wf_trainer;
 
 /* Where the time of a run went. All but total are summed over batches, and may overlap. */
@@ -55,6 +54,7 @@ typedef struct wf_loop_seconds {
     double copy;
     double prepare;
     double train;
+    double n_trained; /* In the progress unit, by this call. */
 } wf_loop_seconds;
 
 /* Plans the memory, takes it from the arena, and runs all the epochs. The model stays in the arena.

@@ -1,6 +1,6 @@
 /* How long a search will take. Colouring is timed on a few nodes and evaluation on random vectors;
  * the solver's time is reckoned from the entries that those nodes had, at a CPU's speed. */
-#include "backend/matrix.h"
+
 #include "core/error.h"
 #include "core/size.h"
 #include "glove/options.h"
@@ -57,39 +57,33 @@ static wf_status time_embedding(const wf_tuner *tuner, uint32_t point, double *s
     return st;
 }
 
-/* For the labelled nodes. */
-static wf_status make_random_vectors(const wf_tuner *tuner, wf_keyed_rows *rows, wf_error *err)
+static wf_status list_labelled_nodes(const wf_tuner *tuner, wf_keys *keys, wf_error *err)
 {
     const wf_keys *nodes = &tuner->graph->nodes;
     for (size_t i = 0; i < tuner->opts.n_classes + tuner->opts.n_targets; i++) {
         const wf_labels *labels = wf_tuner_labels(tuner, i);
         for (uint32_t name = 0, id; name < labels->names.count; name++) {
             const uint32_t node = wf_find_label(labels, name, nodes);
-            if (node != WF_NO_KEY)
-                WF_TRY(wf_keys_add(&rows->keys, wf_keys_get(nodes, node), &id, err));
+            if (node != WF_NO_KEY) WF_TRY(wf_keys_add(keys, wf_keys_get(nodes, node), &id, err));
         }
     }
-    const wf_matrix shape = {.n_rows = rows->keys.count, .dim = rows->dim};
-    rows->values = calloc((size_t)shape.n_rows + 1, shape.dim * sizeof *rows->values);
-    if (!rows->values) return wf_fail_memory(err);
-    for (size_t i = 0; i < (size_t)shape.n_rows * shape.dim; i++)
-        rows->values[i] =
-            wf_initial_value(shape, (uint32_t)(i / shape.dim), (uint32_t)(i % shape.dim), 1, 1);
     return WF_OK;
 }
 
 static wf_status time_evaluation(const wf_tuner *tuner, double *seconds, wf_error *err)
 {
-    wf_vectors random = {.rows.dim = tuner->graph_opts.dim};
+    wf_keys keys = {0};
+    wf_vectors *random = NULL;
     wf_eval_options once = tuner->eval_opts;
     once.repeats = 1;
     double measures[WF_N_MEASURES];
-    wf_status st = make_random_vectors(tuner, &random.rows, err);
+    wf_status st = list_labelled_nodes(tuner, &keys, err);
+    if (st == WF_OK) st = wf_vectors_at_random(&keys, tuner->graph_opts.dim, &random, err);
     const double began = wf_now();
-    if (st == WF_OK) st = wf_tuner_measure(tuner, &random, &once, measures, err);
+    if (st == WF_OK) st = wf_tuner_measure(tuner, random, &once, measures, err);
     *seconds = (wf_now() - began) * tuner->eval_opts.repeats;
-    wf_keys_free(&random.rows.keys);
-    free(random.rows.values);
+    wf_keys_free(&keys);
+    wf_vectors_free(random);
     return st;
 }
 

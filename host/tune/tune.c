@@ -185,19 +185,20 @@ wf_status wf_graph_tune(wf_context *ctx, const wf_graph *graph, const wf_tune_op
     *out = NULL;
     wf_tuner *tuner = calloc(1, sizeof *tuner);
     if (!tuner) return wf_fail_memory(err);
-    tuner->ctx = ctx;
+    wf_context inner = *ctx; /* It runs many times, so it must not keep a checkpoint of its own. */
+    inner.checkpoint_path = inner.timeline_path = NULL;
+    tuner->ctx = &inner;
     tuner->graph = graph;
     narrator n = {ctx->host, {.stage = "tune", .unit = "runs"}, wf_now(), .passes_warnings = true};
-    ctx->host.on_progress = on_progress;
-    ctx->host.on_message = on_message;
-    ctx->host.user = &n;
+    inner.host.on_progress = on_progress;
+    inner.host.on_message = on_message;
+    inner.host.user = &n;
 
     wf_status st = read_options(tuner, opts, err);
     if (st == WF_OK) st = wf_graph_check_edges(graph, err);
     if (st == WF_OK) st = search(tuner, &n, err);
     if (st == WF_OK) st = wf_tuner_rank(tuner, out, err);
-    ctx->host = n.host;
-    ctx->announced = NULL;
+    ctx->gpu = inner.gpu;
     free(tuner->points);
     wf_buffer_free(&tuner->finished);
     free(tuner);

@@ -28,6 +28,17 @@ wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_
     return deliver(vectors, wf_keys_copy(&vectors->rows.keys, keys, err), out);
 }
 
+wf_status wf_vectors_at_random(const wf_keys *keys, uint32_t dim, wf_vectors **out, wf_error *err)
+{
+    const wf_matrix matrix = {calloc((size_t)keys->count + 1, dim * sizeof(float)), keys->count,
+                              dim, dim};
+    if (!matrix.values) return deliver(NULL, wf_fail_memory(err), out);
+    for (uint32_t row = 0; row < matrix.n_rows; row++)
+        for (uint32_t i = 0; i < dim; i++)
+            wf_row(matrix, row)[i] = wf_initial_value(matrix, row, i, 1, 1);
+    return wf_vectors_adopt(keys, matrix.values, dim, out, err);
+}
+
 static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const size_t *key_lengths,
                            const float *values, uint32_t n_rows, uint32_t dim, wf_error *err)
 {

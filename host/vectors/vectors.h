@@ -12,6 +12,9 @@ struct wf_vectors {
 wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_vectors **out,
                            wf_error *err);
 
+/* Uniform within 1 of 0, and always the same. There may be no keys. */
+wf_status wf_vectors_at_random(const wf_keys *keys, uint32_t dim, wf_vectors **out, wf_error *err);
+
 /* Asks what is near b - a + c, each as a unit vector, other than those three. With a and c
  * WF_NO_ROW, it asks for the neighbours of b. */
 typedef struct wf_query {

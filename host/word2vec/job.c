@@ -21,9 +21,9 @@ static void reserve_model(void *self, wf_arena *arena)
     model->out = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
     model->loads = wf_arena_take(arena, WF_FOR_WORKSPACE, model->in_flight ? 2 * n_words : 0,
                                  sizeof *model->loads);
-    model->workspace =
-        wf_arena_take(arena, WF_FOR_WORKSPACE,
-                      job->device->word2vec->workspace_bytes(job->device, setup, model), 1);
+    model->workspace = wf_arena_take_filled(
+        arena, WF_FOR_WORKSPACE, job->device->word2vec->workspace_bytes(job->device, setup, model),
+        1, 0);
 }
 
 static void reserve_slot(void *self, wf_arena *arena, int index, size_t n_segments)
@@ -97,7 +97,7 @@ static void train(void *self, const wf_batch *batch, wf_stream stream)
     const wf_w2v_step step = {
         .plan = plan_of(job, batch),
         .host_counts = slot->counts,
-        .progress = (batch->epoch * per_epoch + (double)batch->first) * per_token,
+        .n_done = batch->epoch * per_epoch + (double)batch->first,
         .progress_per_token = per_token,
         .lr = (float)job->opts->lr,
         .tally = slot->d_tally,
@@ -125,9 +125,41 @@ static wf_loss collect(void *self, const wf_batch *batch)
     return (wf_loss){tally->loss, tally->n_pairs};
 }
 
+bool wf_w2v_has_diverged(double first_loss, double loss)
+{
+    return loss > 2 * log(2); /* Twice that of guessing. */
+}
+
+static wf_state state(void *self)
+{
+    const wf_w2v_job *job = self;
+    return (wf_state){{job->model.in, job->model.out}, 2};
+}
+
+static wf_run_identity identify(const wf_word2vec_options *opts, const wf_corpus *corpus)
+{
+    return (wf_run_identity){WF_WORD2VEC_RUN,
+                             {{"method", opts->method, .is_code = true},
+                              {"dim", opts->dim},
+                              {"window", opts->window},
+                              {"negative", opts->negative},
+                              {"combine", opts->combine},
+                              {"segment", opts->segment},
+                              {"in-flight", opts->in_flight},
+                              {"fixed-window", opts->fixed_window, .is_code = true},
+                              {"sample", opts->sample},
+                              {"lr", opts->lr},
+                              {"ns-exponent", opts->ns_exponent}},
+                             opts->seed,
+                             &corpus->tokens,
+                             &corpus->words,
+                             corpus->counts};
+}
+
 static uint32_t choose_in_flight(const wf_w2v_job *job)
 {
-    if (job->opts->in_flight || !job->device->needs_rounds) return job->opts->in_flight;
+    if (job->opts->in_flight || !(job->device->needs_rounds || job->device->is_deterministic))
+        return job->opts->in_flight;
     const double n_items = job->tables->n_kept / WF_MAX(job->setup.combine, 1);
     return (uint32_t)fmax(1, fmin(DEFAULT_IN_FLIGHT, n_items / MIN_ROUNDS_PER_EPOCH));
 }
@@ -163,5 +195,9 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .prepare = prepare,
         .train = train,
         .collect = collect,
+        .state = state,
+        .has_diverged = wf_w2v_has_diverged,
+        .identity = identify(opts, job->corpus),
+        .init_path = opts->init_path,
     };
 }

@@ -29,5 +29,8 @@ typedef struct wf_w2v_job {
     double ticks[WF_W2V_N_STAGES];
 } wf_w2v_job;
 
+/* A run can stay finite, and still have learnt nothing. */
+bool wf_w2v_has_diverged(double first_loss, double loss);
+
 /* Completes a job whose first four fields are set. */
 wf_trainer wf_w2v_trainer(wf_w2v_job *job);

@@ -16,15 +16,19 @@ wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options
     double *weights = malloc(n_words * sizeof *weights);
     if (!weights) return wf_fail_memory(err);
 
+    double n_counted = 0; /* More than the corpus has, if it goes on from an earlier run. */
+    for (uint32_t word = 0; word < n_words; word++)
+        n_counted += (double)corpus->counts[word];
     for (uint32_t word = 0; word < n_words; word++) {
         /* word2vec.c's rule, which gensim shares, rather than the one in Mikolov's paper. */
         const double count = (double)corpus->counts[word];
-        const double ratio = opts->sample * (double)wf_corpus_length(corpus) / count;
+        const double ratio = opts->sample * n_counted / count;
         const double chance = opts->sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
         tables->keep_up_to[word] = (uint32_t)(chance * UINT32_MAX);
         tables->n_kept += chance * count;
         weights[word] = pow(count, opts->ns_exponent);
     }
+    tables->n_kept *= (double)wf_corpus_length(corpus) / n_counted;
     const wf_status st = wf_alias_build(tables->noise, weights, n_words, err);
     free(weights);
     return st;

@@ -33,23 +33,21 @@ static void fill_report(wf_report *report, const wf_w2v_job *job, const wf_loop_
     const double n_words = (double)wf_corpus_length(job->corpus);
     wf_figures_add(&report->figures, "vocabulary", job->setup.n_words);
     wf_figures_add(&report->figures, "words", n_words);
-    wf_figures_add(&report->figures, "words_per_second",
-                   n_words * job->opts->epochs / seconds->total);
+    wf_figures_add(&report->figures, "words_per_second", seconds->n_trained / seconds->total);
     wf_figures_add(&report->figures, "pairs", job->n_pairs);
     wf_figures_add(&report->figures, "windows_per_group",
-                   (double)job->n_windows / (double)job->n_items);
+                   (double)job->n_windows / fmax((double)job->n_items, 1));
     wf_figures_add(&report->figures, "in_flight", job->model.in_flight);
 }
 
-/* A run can stay finite, and still have learnt nothing. */
 static wf_status check_learning(const wf_w2v_job *job, const wf_report *report, wf_error *err)
 {
-    if (job->n_pairs == 0)
+    if (job->n_pairs == 0 && report->losses[0] == 0) /* A resumed run may have met none itself. */
         return wf_fail(err, WF_ERR_FORMAT,
                        "nothing to learn from: no line keeps two words together; put a sentence "
                        "on each line, or lower min-count, or set sample to 0");
     const double loss = report->losses[report->n_epochs - 1], loss_of_guessing = log(2);
-    if (loss > 2 * loss_of_guessing)
+    if (wf_w2v_has_diverged(report->losses[0], loss))
         return wf_fail(err, WF_ERR_DIVERGED,
                        "training diverged: the loss rose from %.2f to %.3g; " WF_DIVERGED_ADVICE,
                        loss_of_guessing, loss);

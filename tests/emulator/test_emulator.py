@@ -87,8 +87,19 @@ def test_divergence_on_the_gpu_saves_nothing(warpfit, text):
     warpfit.fails(*TRAIN, "-o", "v", "--device=cuda", "--lr=1e30", says="training diverges")
 
 
-def test_each_failed_allocation_is_an_error_and_no_leak(warpfit, text):
-    args = [warpfit.path, *TRAIN, "-o", "v", "--device=cuda", "--memory=1K", "-q"]
+@pytest.mark.parametrize(
+    "args",
+    [
+        [*TRAIN, "--memory=1K"],
+        ["glove", "corpus.txt", "--dim=4", "--epochs=1", "--deterministic", "--timeline=t"],
+        ["graph", "graph.tsv", "--dim=2", "--epochs=1", "--epsilon=0.2", "--memory=8K"],
+        ["regress", "--generate=50", "--design=epoch", "--epochs=1", "--workers=2"],
+        ["svm", "train", ROOT / "data/topics.txt", "--epochs=1"],
+    ],
+    ids=lambda args: args[0],
+)
+def test_each_failed_allocation_is_an_error_and_no_leak(warpfit, text, communities, args):
+    args = [warpfit.path, *args, "-o", "v", "--device=cuda", "-q"]
     for nth in range(1, 100):
         environment = {**os.environ, "EMU_FAIL_ALLOCATION": str(nth)}
         result = subprocess.run(args, env=environment, capture_output=True, text=True)
@@ -98,7 +109,7 @@ def test_each_failed_allocation_is_an_error_and_no_leak(warpfit, text):
             r"warpfit: cuda:0: out of memory \(cuda/device.cu:.*\)\n", result.stderr
         )
         assert result.returncode == 1 and not Path("v").exists()
-    assert 20 < nth < 99
+    assert 3 < nth < 99
 
 
 def test_every_stage_has_a_profiler_range(warpfit, text):

@@ -1,0 +1,53 @@
+/* Bandwidth, and contention on one cell.
+ * Owns: a thread, one quad or one addition per grid stride.
+ * Traffic: copying, 16 B read and written per quad, coalesced; adding, one address. */
+#include "backend/probe.h"
+#include "device.cuh"
+
+namespace wf
+{
+namespace
+{
+
+constexpr unsigned block_threads = 256;
+
+__global__ void copy_quads(float4 *to, const float4 *from, size_t n)
+{
+    for (size_t i = size_t{blockIdx.x} * block_threads + threadIdx.x; i < n;
+         i += size_t{gridDim.x} * block_threads)
+        to[i] = from[i];
+}
+
+template <typename T> __global__ void add_to_cell(void *cell, bool is_atomic, uint32_t n)
+{
+    volatile T *racing = static_cast<T *>(cell);
+    for (uint32_t i = blockIdx.x * block_threads + threadIdx.x; i < n;
+         i += gridDim.x * block_threads) {
+        if (is_atomic)
+            atomicAdd(static_cast<T *>(cell), T{1});
+        else
+            *racing = *racing + 1;
+    }
+}
+
+void copy(wf_device *device, wf_stream stream, float *to, const float *from, size_t n_floats)
+{
+    WF_LAUNCH(device, stream, copy_quads, wf_div_up(n_floats / 4, block_threads), block_threads,
+              reinterpret_cast<float4 *>(to), reinterpret_cast<const float4 *>(from), n_floats / 4);
+}
+
+void add_ones(wf_device *device, wf_stream stream, void *cell, wf_cell_type type, bool is_atomic,
+              uint32_t n)
+{
+    const auto kernel = type == WF_CELL_INT     ? add_to_cell<int>
+                        : type == WF_CELL_FLOAT ? add_to_cell<float>
+                                                : add_to_cell<double>;
+    WF_LAUNCH(device, stream, kernel, wf_div_up(n, block_threads), block_threads, cell, is_atomic,
+              n);
+}
+
+} // namespace
+
+const wf_probe_kernels cuda_probe = {copy, add_ones};
+
+} // namespace wf

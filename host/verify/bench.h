@@ -1,0 +1,32 @@
+/* What wf_bench's two halves share. */
+#pragma once
+
+#include "train/context.h"
+
+#include <math.h>
+
+typedef struct wf_meter {
+    wf_context *ctx; /* Of the one device. */
+    wf_arena *arena;
+    double scale;
+    double bandwidth; /* Bytes a second, read and written. */
+    wf_reading_fn *on_reading;
+    void *user;
+} wf_meter;
+
+/* At least a few. */
+static inline uint32_t wf_scaled(const wf_meter *meter, double size, uint32_t least)
+{
+    return (uint32_t)fmax(size * meter->scale, least);
+}
+
+/* bytes_each is what one of the unit must move, or NaN. */
+static inline void wf_meter_tell(const wf_meter *meter, const char *name, double value,
+                                 const char *unit, double bytes_each)
+{
+    meter->on_reading(meter->user, &(wf_reading){name, value, unit, value * bytes_each,
+                                                 value * bytes_each / meter->bandwidth});
+}
+
+/* Sets the bandwidth, and times copies, additions and the initialiser. */
+wf_status wf_measure_device(wf_meter *meter, wf_error *err);

@@ -1,0 +1,150 @@
+/* What a device can do, whatever it trains: the experiments of Altabba's thesis among them. */
+#include "backend/probe.h"
+#include "core/size.h"
+#include "verify/bench.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define N_TRIES 4 /* The fastest counts. */
+#define N_ADDITIONS (1 << 20)
+#define MODEL_ROWS 1000000
+
+typedef struct rig {
+    wf_device *device;
+    wf_event *events[2];
+    wf_matrix from, to;
+    void *on_host;
+    wf_cell_type type;
+    bool is_atomic;
+    uint32_t n_additions;
+} rig;
+
+static size_t bytes_of(wf_matrix matrix)
+{
+    return sizeof(float) * matrix.n_rows * matrix.stride;
+}
+
+static void initialize(const rig *r)
+{
+    r->device->matrix->init(r->device, WF_STREAM_0, r->from, 1, 1);
+}
+
+static void copy(const rig *r)
+{
+    r->device->probe->copy(r->device, WF_STREAM_0, r->to.values, r->from.values,
+                           bytes_of(r->to) / sizeof(float));
+}
+
+static void upload(const rig *r)
+{
+    r->device->runtime->upload(r->device, WF_STREAM_0, r->to.values, r->on_host, bytes_of(r->to));
+}
+
+static void add(const rig *r)
+{
+    r->device->runtime->fill(r->device, WF_STREAM_0, r->to.values, 0, sizeof(double));
+    r->device->probe->add_ones(r->device, WF_STREAM_0, r->to.values, r->type, r->is_atomic,
+                               r->n_additions);
+}
+
+static wf_status time_work(const rig *r, void (*queue)(const rig *), double *seconds, wf_error *err)
+{
+    const wf_runtime *runtime = r->device->runtime;
+    *seconds = INFINITY;
+    for (int i = 0; i < N_TRIES; i++) {
+        runtime->record(r->device, WF_STREAM_0, r->events[0]);
+        queue(r);
+        runtime->record(r->device, WF_STREAM_0, r->events[1]);
+        WF_TRY(wf_device_drain(r->device, err));
+        *seconds = fmin(*seconds, runtime->seconds_between(r->device, r->events[0], r->events[1]));
+    }
+    return WF_OK;
+}
+
+static wf_status time_memory(wf_meter *meter, rig *r, wf_error *err)
+{
+    const double n_bytes = (double)bytes_of(r->to);
+    double to_initialize, seconds;
+    WF_TRY(time_work(r, initialize, &to_initialize, err));
+    WF_TRY(time_work(r, copy, &seconds, err));
+    meter->bandwidth = 2 * n_bytes / seconds;
+    wf_meter_tell(meter, "memory.bandwidth", meter->bandwidth, "B/s", 1);
+
+    for (wf_memory kind = WF_PINNED_MEMORY;
+         !r->device->sees_host_memory && kind <= WF_PAGEABLE_MEMORY; kind++) {
+        r->on_host = wf_arena_take_host(meter->arena, kind, bytes_of(r->to), 1);
+        WF_TRY(wf_device_status(r->device, err));
+        memset(r->on_host, 0, bytes_of(r->to));
+        WF_TRY(time_work(r, upload, &seconds, err));
+        wf_meter_tell(meter, kind == WF_PINNED_MEMORY ? "copy.pinned" : "copy.pageable",
+                      n_bytes / seconds, "B/s", NAN);
+    }
+    wf_meter_tell(meter, "init.matrix", n_bytes / sizeof(float) / to_initialize, "values/s",
+                  sizeof(float));
+    return WF_OK;
+}
+
+static wf_status time_additions(const wf_meter *meter, rig *r, wf_error *err)
+{
+    static const char *const types[] = {"int", "float", "double"};
+    r->n_additions = WF_MIN(wf_scaled(meter, N_ADDITIONS, 1024), N_ADDITIONS);
+    for (unsigned i = 0; i < 2 * WF_COUNT(types); i++) {
+        r->type = i / 2;
+        r->is_atomic = i % 2 == 0;
+        double seconds;
+        union {
+            int whole;
+            float single;
+            double wide;
+        } cell;
+        WF_TRY(time_work(r, add, &seconds, err));
+        r->device->runtime->download(r->device, WF_STREAM_0, &cell, r->to.values, sizeof cell);
+        WF_TRY(wf_device_drain(r->device, err));
+
+        char name[40];
+        const int length =
+            sprintf(name, "add.%s_%s", types[r->type], r->is_atomic ? "atomic" : "plain");
+        wf_meter_tell(meter, name, r->n_additions / seconds, "additions/s", NAN);
+        const double total = r->type == WF_CELL_INT     ? cell.whole
+                             : r->type == WF_CELL_FLOAT ? (double)cell.single
+                                                        : cell.wide;
+        sprintf(name + length, "_kept");
+        wf_meter_tell(meter, name, total / r->n_additions, "of the additions", NAN);
+    }
+    return WF_OK;
+}
+
+/* That some two workers have the same of a million rows: 1 - v! / (v^t (v - t)!). */
+static void tell_collisions(const wf_meter *meter)
+{
+    double log_of_none = 0;
+    for (uint32_t n_workers = 1, next = 16; next <= 16384; n_workers++) {
+        log_of_none += log1p(-(n_workers - 1.0) / MODEL_ROWS);
+        if (n_workers < next) continue;
+        char name[40];
+        sprintf(name, "collision.%u_workers", n_workers);
+        wf_meter_tell(meter, name, -expm1(log_of_none), "chance, in 1M rows", NAN);
+        next *= 4;
+    }
+}
+
+wf_status wf_measure_device(wf_meter *meter, wf_error *err)
+{
+    wf_device *device = meter->arena->device;
+    const size_t row_bytes = 128 * sizeof(float);
+    const uint32_t n_rows = (uint32_t)WF_MIN(wf_scaled(meter, MODEL_ROWS, 16),
+                                             meter->arena->budget_bytes / 4 / row_bytes + 1);
+    rig r = {device,
+             {device->runtime->event_create(device), device->runtime->event_create(device)}};
+    r.from = wf_arena_take_matrix(meter->arena, n_rows, 128);
+    r.to = wf_arena_take_matrix(meter->arena, n_rows, 128);
+    wf_status st = wf_device_status(device, err);
+    if (st == WF_OK) st = time_memory(meter, &r, err);
+    if (st == WF_OK) st = time_additions(meter, &r, err);
+    if (st == WF_OK) tell_collisions(meter);
+    wf_arena_free(meter->arena);
+    device->runtime->event_free(device, r.events[0]);
+    device->runtime->event_free(device, r.events[1]);
+    return st;
+}

@@ -1,0 +1,221 @@
+/* Trials of kernels by themselves. */
+#include "backend/dense.h"
+#include "core/error.h"
+#include "core/size.h"
+#include "corpus/corpus.h"
+#include "graph/embed.h"
+#include "verify/trials.h"
+#include "word2vec/job.h"
+
+#include <stdlib.h>
+
+#define MAX_SOURCES 2000u
+#define N_ROWS 300
+#define RANDOM_RANGE                                                                               \
+    0.3f /* Dot products then stay far from the sigmoid's clamp, which is a jump. */
+
+wf_status wf_trial_add(wf_trial *trial, double value, wf_error *err)
+{
+    return wf_buffer_append(&trial->results, &value, sizeof value, err);
+}
+
+wf_status wf_trial_add_floats(wf_trial *trial, const float *values, size_t n, wf_error *err)
+{
+    for (size_t i = 0; i < n; i++)
+        WF_TRY(wf_trial_add(trial, values[i], err));
+    return WF_OK;
+}
+
+/* The arena owns the copy. */
+static wf_status fetch(wf_trial *trial, const void *d_from, size_t n_bytes, void **copy,
+                       wf_error *err)
+{
+    wf_device *device = trial->arena->device;
+    *copy = wf_arena_take_host(trial->arena, WF_PAGEABLE_MEMORY, n_bytes, 1);
+    if (*copy) device->runtime->download(device, WF_STREAM_0, *copy, d_from, n_bytes);
+    return wf_device_drain(device, err);
+}
+
+wf_status wf_trial_add_words(wf_trial *trial, const void *d_words, size_t n_words, wf_error *err)
+{
+    void *words;
+    WF_TRY(fetch(trial, d_words, n_words * sizeof(uint32_t), &words, err));
+    for (size_t i = 0; i < n_words; i++)
+        WF_TRY(wf_trial_add(trial, ((uint32_t *)words)[i], err));
+    return WF_OK;
+}
+
+wf_status wf_trial_add_matrix(wf_trial *trial, wf_matrix matrix, wf_error *err)
+{
+    float *values;
+    WF_TRY(wf_copy_matrix(trial->arena->device, matrix, &values, err));
+    const wf_status st =
+        wf_trial_add_floats(trial, values, (size_t)matrix.n_rows * matrix.dim, err);
+    free(values);
+    return st;
+}
+
+static wf_matrix random_matrix(wf_trial *trial, uint32_t n_rows, uint64_t seed)
+{
+    wf_device *device = trial->arena->device;
+    const wf_matrix matrix = wf_arena_take_matrix(trial->arena, n_rows, WF_SAMPLE_DIM);
+    if (matrix.values) device->matrix->init(device, WF_STREAM_0, matrix, seed, 1);
+    return matrix;
+}
+
+wf_status wf_try_init(wf_trial *trial, wf_error *err)
+{
+    const wf_matrix matrix = random_matrix(trial, N_ROWS, 1);
+    WF_TRY(wf_device_status(trial->arena->device, err));
+    return wf_trial_add_matrix(trial, matrix, err);
+}
+
+/* ---- word2vec: the corpus as one segment, and one batch ----------------------------------------
+ */
+
+typedef wf_status batch_fn(wf_trial *trial, wf_w2v_job *job, const wf_trainer *trainer,
+                           const wf_batch *batch, wf_error *err);
+
+static wf_status plan_and_call(wf_trial *trial, wf_w2v_job *job, batch_fn *then, wf_error *err)
+{
+    const wf_store *tokens = &job->corpus->tokens;
+    const wf_trainer trainer = wf_w2v_trainer(job);
+    trainer.reserve_model(job, trial->arena);
+    trainer.reserve_slot(job, trial->arena, 0, 1);
+    const size_t n_bytes = job->setup.segment * sizeof(uint32_t);
+    void *words = wf_arena_take_host(trial->arena, WF_PAGEABLE_MEMORY, n_bytes, 1);
+    WF_TRY(wf_device_status(job->device, err));
+    WF_TRY(wf_store_read(tokens, 0, words, n_bytes, err));
+    const wf_batch batch = {.n_elements = job->setup.segment,
+                            .d_elements =
+                                wf_arena_view(trial->arena, WF_FOR_INPUT, words, n_bytes)};
+    WF_TRY(wf_device_status(job->device, err));
+    trainer.prepare(job, &batch, WF_STREAM_0);
+    WF_TRY(wf_device_drain(job->device, err));
+    return then(trial, job, &trainer, &batch, err);
+}
+
+static wf_status with_plan(wf_trial *trial, batch_fn *then, wf_error *err)
+{
+    const wf_word2vec_options opts = wf_trial_word2vec_options(trial);
+    wf_w2v_tables tables;
+    wf_w2v_job job = {trial->arena->device, trial->samples->corpus, &opts, &tables};
+    wf_status st = wf_w2v_tables_build(job.corpus, &opts, &tables, err);
+    if (st == WF_OK) st = plan_and_call(trial, &job, then, err);
+    wf_arena_free(trial->arena); /* It has views of the tables. */
+    wf_w2v_tables_free(&tables);
+    return st;
+}
+
+static wf_status add_plan(wf_trial *trial, wf_w2v_job *job, const wf_trainer *trainer,
+                          const wf_batch *batch, wf_error *err)
+{
+    const wf_w2v_plan *plan = &job->slots[0].plan;
+    const wf_w2v_counts counts = *job->slots[0].counts;
+    if (!job->setup.combine) {
+        WF_TRY(wf_trial_add_words(trial, plan->words, counts.n_kept, err));
+        return wf_trial_add_words(trial, plan->reaches, counts.n_kept, err);
+    }
+    WF_TRY(wf_trial_add_words(trial, plan->starts, counts.n_items + 1, err));
+    WF_TRY(wf_trial_add_words(trial, plan->members, counts.n_kept, err));
+    return wf_trial_add_words(trial, plan->samples,
+                              (size_t)2 * counts.n_items * job->setup.n_samples, err);
+}
+
+static wf_status train_batch(wf_trial *trial, wf_w2v_job *job, const wf_trainer *trainer,
+                             const wf_batch *batch, wf_error *err)
+{
+    job->device->matrix->init(job->device, WF_STREAM_0, job->model.in, 1, RANDOM_RANGE);
+    job->device->matrix->init(job->device, WF_STREAM_0, job->model.out, 2, RANDOM_RANGE);
+    trainer->train(job, batch, WF_STREAM_0);
+    WF_TRY(wf_trial_add_matrix(trial, job->model.in, err));
+    return wf_trial_add_matrix(trial, job->model.out, err);
+}
+
+wf_status wf_try_plan(wf_trial *trial, wf_error *err)
+{
+    return with_plan(trial, add_plan, err);
+}
+
+wf_status wf_try_batch(wf_trial *trial, wf_error *err)
+{
+    return with_plan(trial, train_batch, err);
+}
+
+/* ---- Graphs ---------------------------------------------------------------------------------- */
+
+static wf_status add_rows(void *user, wf_rows rows, wf_error *err)
+{
+    for (uint64_t at = 0; at < rows.starts[rows.count]; at++) {
+        WF_TRY(wf_trial_add(user, rows.columns[at], err));
+        WF_TRY(wf_trial_add(user, rows.values[at], err));
+    }
+    return WF_OK;
+}
+
+wf_status wf_try_colouring(wf_trial *trial, wf_error *err)
+{
+    wf_embedding e;
+    wf_status st = wf_embedding_open(&e, trial->ctx, trial->samples->graph, NULL, err);
+    e.sources.count = WF_MIN(e.sources.count, MAX_SOURCES);
+    e.opts.max_per_row = 32; /* So that even a small graph's rows are cut. */
+    if (st == WF_OK)
+        st = wf_colour(trial->ctx, e.graph, &e.opts, e.sources, add_rows, trial, &e.seconds, err);
+    free(e.sources.nodes);
+    return st;
+}
+
+wf_status wf_try_sparse(wf_trial *trial, wf_error *err)
+{
+    enum { N_ENTRIES = 3 * WF_SPARSE_RUN, N_SPARSE_ROWS = 16 };
+    wf_arena *arena = trial->arena;
+    uint64_t *starts =
+        wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, N_SPARSE_ROWS + 1, sizeof *starts);
+    uint32_t *columns = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, N_ENTRIES, sizeof *columns);
+    WF_TRY(wf_device_status(arena->device, err));
+    for (uint32_t row = 0; row <= N_SPARSE_ROWS; row++) /* Each is twice as long as the last. */
+        starts[row] = N_ENTRIES >> (N_SPARSE_ROWS - row);
+    for (uint32_t i = 0; i < N_ENTRIES; i++)
+        columns[i] = wf_below(wf_wang_hash(i), N_ROWS);
+
+    wf_matrix values = wf_arena_take_matrix(arena, 1, N_ENTRIES);
+    const wf_sparse a = {
+        wf_arena_view(arena, WF_FOR_INPUT, starts, (N_SPARSE_ROWS + 1) * sizeof *starts),
+        wf_arena_view(arena, WF_FOR_INPUT, columns, N_ENTRIES * sizeof *columns), values.values,
+        N_SPARSE_ROWS};
+    const wf_matrix b = random_matrix(trial, N_ROWS, 1),
+                    product = wf_arena_take_matrix(arena, N_SPARSE_ROWS, b.dim);
+    WF_TRY(wf_device_status(arena->device, err));
+    arena->device->matrix->init(arena->device, WF_STREAM_0, values, 2, 1);
+    arena->device->sparse->multiply(arena->device, WF_STREAM_0, a, b, product);
+    return wf_trial_add_matrix(trial, product, err);
+}
+
+wf_status wf_try_gram(wf_trial *trial, wf_error *err)
+{
+    wf_device *device = trial->arena->device;
+    const wf_matrix a = random_matrix(trial, N_ROWS, 1);
+    const size_t n_cells = (size_t)a.stride * a.stride;
+    double *scratch = wf_arena_take(trial->arena, WF_FOR_WORKSPACE,
+                                    device->dense->n_scratch(device, a), sizeof *scratch);
+    double *d_gram =
+        wf_arena_take_filled(trial->arena, WF_FOR_WORKSPACE, n_cells, sizeof *d_gram, 0);
+    WF_TRY(wf_device_status(device, err));
+    device->dense->add_gram(device, WF_STREAM_0, a, scratch, d_gram);
+    void *gram;
+    WF_TRY(fetch(trial, d_gram, n_cells * sizeof *d_gram, &gram, err));
+    for (size_t i = 0; i < a.dim; i++)
+        for (size_t j = i; j < a.dim; j++)
+            WF_TRY(wf_trial_add(trial, ((double *)gram)[i * a.stride + j], err));
+    return WF_OK;
+}
+
+wf_status wf_try_transform(wf_trial *trial, wf_error *err)
+{
+    wf_device *device = trial->arena->device;
+    const wf_matrix a = random_matrix(trial, N_ROWS, 1), t = random_matrix(trial, a.stride, 2);
+    const wf_matrix product = wf_arena_take_matrix(trial->arena, N_ROWS, a.dim);
+    WF_TRY(wf_device_status(device, err));
+    device->dense->transform(device, WF_STREAM_0, a, t.values, product.values);
+    return wf_trial_add_matrix(trial, product, err);
+}
