@@ -127,6 +127,8 @@ static bool take_header(reader *r, const row *first)
     r->width = first->n_fields;
     r->has_ignored_columns = r->width > (columns[PREDICATE] == NO_COLUMN ? 2 : 3);
     r->may_be_weighted = false;
+    wf_say(r->sink->host, WF_NOTE, "%s:%" PRIu64 ": taken as a header", wf_input_name(r->in),
+           first->line);
     return r->has_header = true;
 }
 
