@@ -65,13 +65,6 @@ template <typename T> __device__ void append(T *list, uint32_t &length, bool wan
     length += __popc(adding);
 }
 
-template <typename T> __device__ T warp_total(T value)
-{
-    for (unsigned distance = warp_lanes / 2; distance > 0; distance /= 2)
-        value += __shfl_xor_sync(all_lanes, value, distance);
-    return value;
-}
-
 /* A lane with nothing to add passes no paint. */
 __device__ void add_paint(canvas &own, uint32_t column, paint_t paint)
 {
@@ -146,7 +139,7 @@ __device__ uint64_t find_cut(const uint64_t *ranks, uint32_t n_ranks, uint32_t n
         uint32_t n_above = 0;
         for (uint32_t i = lane_index(); i < n_ranks; i += warp_lanes)
             n_above += ranks[i] >= (found | bit);
-        n_above = warp_total(n_above);
+        n_above = warp_sum(n_above);
         if (n_above < n_wanted) continue;
         cut = found |= bit;
         n_kept = n_above;
@@ -170,7 +163,7 @@ __device__ wf_row_place emit_row(const wf_colouring &c, uint32_t source, const c
 
     const uint32_t length = WF_MIN(own.n_used - c.normalize, c.max_per_row);
     const uint64_t cut = length == c.max_per_row ? find_cut(ranks, own.n_used, length) : 1;
-    const float scale = wf_row_scale(&c, warp_total(elsewhere));
+    const float scale = wf_row_scale(&c, warp_sum(elsewhere));
     paint_t first = 0;
     if (lane_index() == 0)
         first = atomicAdd(reinterpret_cast<paint_t *>(c.n_entries), paint_t{length});

@@ -44,7 +44,7 @@ __device__ inline unsigned rank_in(unsigned mask)
 }
 
 /* Every lane gets the sum. */
-__device__ inline float warp_sum(float value)
+template <typename T> __device__ T warp_sum(T value)
 {
     for (unsigned distance = warp_lanes / 2; distance > 0; distance /= 2)
         value += __shfl_xor_sync(all_lanes, value, distance);

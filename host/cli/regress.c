@@ -122,9 +122,7 @@ static wf_status check(job *j)
     wf_status st = WF_OK;
     for (size_t i = 0; i < j->n_fits && st == WF_OK; i++)
         st = wf_regress_options_check(&j->fits[i].opts, err);
-    if (st == WF_OK && j->output)
-        st = wf_check_output(j->output, j->table.items, j->table.count, err);
-    return st == WF_OK ? cli_check_traces(&j->run, j->table) : st;
+    return st == WF_OK ? cli_check_files(&j->run, j->output, j->table) : st;
 }
 
 static wf_status get_points(job *j)

@@ -179,6 +179,13 @@ wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
     return run->err.status = status;
 }
 
+wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs)
+{
+    const wf_status st =
+        output ? wf_check_output(output, inputs.items, inputs.count, &run->err) : WF_OK;
+    return st == WF_OK ? cli_check_traces(run, inputs) : st;
+}
+
 wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,
                        const char *output)
 {

@@ -51,6 +51,9 @@ void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char
 /* Checks that the run's own outputs can be written, and would replace no input. */
 wf_status cli_check_traces(cli_run *run, cli_arguments inputs);
 
+/* The same, after checking the command's output, which may be NULL. */
+wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs);
+
 /* Once the output is saved: draws the plot, ends the stage "write", and prints the report. */
 wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,
                        const char *output);

@@ -2,12 +2,6 @@
 #include "cli/print.h"
 #include "cli/svm.h"
 
-static wf_status check_outputs(cli_run *run, const char *output, cli_arguments inputs)
-{
-    const wf_status st = wf_check_output(output, inputs.items, inputs.count, &run->err);
-    return st == WF_OK ? cli_check_traces(run, inputs) : st;
-}
-
 static wf_status deliver(cli_run *run, const wf_svm *svm, const wf_report *report,
                          const char *output)
 {
@@ -62,9 +56,9 @@ int cli_svm_train(int argc, char **argv)
     wf_svm *svm = NULL;
     wf_report *report = NULL;
     wf_status st = cli_run_start(&run);
-    if (st == WF_OK) st = check_outputs(&run, output, inputs);
+    if (st == WF_OK) st = cli_check_files(&run, output, inputs);
     if (st == WF_OK && data->label_map)
-        st = check_outputs(&run, output, (cli_arguments){&data->label_map, 1});
+        st = cli_check_files(&run, output, (cli_arguments){&data->label_map, 1});
     if (st == WF_OK) st = wf_svm_train(run.ctx, data, &opts, &svm, &report, &run.err);
     if (st == WF_OK) st = deliver(&run, svm, report, output);
     wf_report_free(report);

@@ -44,8 +44,7 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
 /* The earlier checkpoint is an input too. */
 static wf_status check_init(cli_embedding *e, const char *const *path)
 {
-    const wf_status st = wf_check_output(e->output, path, 1, &e->run.err);
-    return st == WF_OK ? cli_check_traces(&e->run, (cli_arguments){path, 1}) : st;
+    return cli_check_files(&e->run, e->output, (cli_arguments){path, 1});
 }
 
 int cli_word2vec(int argc, char **argv)

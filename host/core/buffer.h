@@ -3,6 +3,8 @@
 
 #include "warpfit.h"
 
+#include <string.h>
+
 typedef struct wf_buffer {
     char *data;
     size_t size;
@@ -26,3 +28,10 @@ typedef struct wf_span {
     const char *data;
     size_t size;
 } wf_span;
+
+/* NULL is an empty text. */
+static inline wf_span wf_span_of(const char *text)
+{
+    const wf_span span = {text ? text : "", text ? strlen(text) : 0};
+    return span;
+}

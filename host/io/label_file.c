@@ -36,11 +36,6 @@ static wf_status add_label(wf_labels *labels, wf_span name, wf_span text, wf_lab
                    wf_label_of(labels, id)->line);
 }
 
-static wf_span text_of(const char *text)
-{
-    return (wf_span){text, strlen(text)};
-}
-
 /* What to read of a table. */
 typedef struct request {
     const char *path;
@@ -81,8 +76,8 @@ static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, 
 
     labels->may_have_header = *wf_table_name(table, name);
     if (labels->may_have_header)
-        WF_TRY(add_label(labels, text_of(wf_table_name(table, name)),
-                         text_of(has_values ? wf_table_name(table, value) : ""),
+        WF_TRY(add_label(labels, wf_span_of(wf_table_name(table, name)),
+                         wf_span_of(has_values ? wf_table_name(table, value) : ""),
                          (wf_label){.line = 1}, err));
     for (wf_table_row row;;) {
         WF_TRY(wf_table_next(table, &row, err));
@@ -155,9 +150,9 @@ wf_status wf_labels_create(const char *const *names, const char *const *values, 
     wf_status st = start_labels("labels", out, err);
     for (size_t i = 0; st == WF_OK && i < n; i++) {
         wf_label label = {.number = NAN, .line = i + 1};
-        label.is_number = !*values[i] || (wf_parse_double(text_of(values[i]), &label.number) &&
+        label.is_number = !*values[i] || (wf_parse_double(wf_span_of(values[i]), &label.number) &&
                                           !isinf(label.number));
-        st = add_label(*out, text_of(names[i]), text_of(values[i]), label, err);
+        st = add_label(*out, wf_span_of(names[i]), wf_span_of(values[i]), label, err);
     }
     return finish_labels(st, out, err);
 }

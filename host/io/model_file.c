@@ -144,6 +144,17 @@ wf_status wf_model_file_read(wf_input *in, wf_model_format format, wf_model_file
     return read_body(in, memory, n_bytes, head.body_crc, err);
 }
 
+wf_status wf_model_file_load(const char *path, wf_model_format format, wf_model_file *file,
+                             wf_error *err)
+{
+    wf_input *in;
+    *file = (wf_model_file){0};
+    WF_TRY(wf_input_open(path, &in, err));
+    const wf_status st = wf_model_file_read(in, format, file, err);
+    wf_input_free(in);
+    return st;
+}
+
 void wf_model_file_free(wf_model_file *file)
 {
     free(file->memory);

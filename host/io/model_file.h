@@ -32,4 +32,6 @@ bool wf_is_model_file(wf_span start);
  * agree with each other. Free *file even on failure. */
 wf_status wf_model_file_read(wf_input *in, wf_model_format format, wf_model_file *file,
                              wf_error *err);
+wf_status wf_model_file_load(const char *path, wf_model_format format, wf_model_file *file,
+                             wf_error *err);
 void wf_model_file_free(wf_model_file *file);

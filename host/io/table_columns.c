@@ -9,11 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static wf_span span_of(const char *text)
-{
-    return (wf_span){text, strlen(text)};
-}
-
 static bool are_equal(wf_span a, wf_span b)
 {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
@@ -56,7 +51,7 @@ static wf_status fail_unknown(const wf_table *table, wf_span name, wf_error *err
     char real[sizeof err->message * 3 / 4] = "";
     size_t at = 0, n_listed = 0;
     for (; table->names.size && n_listed < table->width && at + 80 < sizeof real; n_listed++) {
-        const wf_span listed = span_of(wf_table_name(table, n_listed));
+        const wf_span listed = wf_span_of(wf_table_name(table, n_listed));
         at += (size_t)snprintf(real + at, sizeof real - at, "%s%s", at ? ", " : ": ",
                                wf_phrase_quote(listed.data, listed.size).text);
     }
@@ -74,7 +69,7 @@ static size_t count_named(const wf_table *table, wf_span name, size_t *column)
     size_t n_found = 0;
     for (int pass = 0; pass < 2 && n_found == 0 && name.size > 0; pass++) {
         for (size_t i = 0; i < table->width; i++) {
-            if (!(pass ? wf_cell_is_name : are_equal)(span_of(wf_table_name(table, i)), name))
+            if (!(pass ? wf_cell_is_name : are_equal)(wf_span_of(wf_table_name(table, i)), name))
                 continue;
             *column = i;
             n_found++;
@@ -103,7 +98,7 @@ static wf_status find(const wf_table *table, wf_span name, size_t *column, wf_er
 
 wf_status wf_table_find(const wf_table *table, const char *name, size_t *column, wf_error *err)
 {
-    return find(table, wf_cell_trim(span_of(name)), column, err);
+    return find(table, wf_cell_trim(wf_span_of(name)), column, err);
 }
 
 static wf_status add_range(const wf_table *table, wf_span item, wf_buffer *columns, wf_error *err)

@@ -26,19 +26,14 @@ static wf_status copy_entries(const wf_documents *from, size_t row, wf_document 
     return wf_document_sort(doc, err);
 }
 
-static wf_span span_of(const char *text)
-{
-    return (wf_span){text ? text : "", text ? strlen(text) : 0};
-}
-
 static wf_status copy_document(const wf_documents *from, size_t row, wf_document *doc,
                                wf_error *err)
 {
     const uint64_t *starts =
         from->label_starts ? from->label_starts + row : (uint64_t[]){row, row + 1};
     for (uint64_t i = starts[0]; from->labels && i < starts[1]; i++)
-        WF_TRY(wf_document_add_label(doc, span_of(from->labels[i]), err));
-    return from->texts ? wf_document_add_text(doc, span_of(from->texts[row]), err)
+        WF_TRY(wf_document_add_label(doc, wf_span_of(from->labels[i]), err));
+    return from->texts ? wf_document_add_text(doc, wf_span_of(from->texts[row]), err)
                        : copy_entries(from, row, doc, err);
 }
 

@@ -21,16 +21,6 @@ static wf_status refuse_damage(const char *path, wf_error *err)
     return wf_fail(err, WF_ERR_FORMAT, "%s: the file is damaged: its parts disagree", path);
 }
 
-static wf_status read_file(const char *path, const char *kind, wf_model_file *file, wf_error *err)
-{
-    wf_input *in;
-    *file = (wf_model_file){0};
-    WF_TRY(wf_input_open(path, &in, err));
-    const wf_status st = wf_model_file_read(in, (wf_model_format){kind, VERSION}, file, err);
-    wf_input_free(in);
-    return st;
-}
-
 /* ---- Settings -------------------------------------------------------------------------------- */
 
 static wf_status add_setting(wf_checkpointer *c, const char *name, double value, wf_error *err)
@@ -180,7 +170,8 @@ wf_status wf_checkpoint_resume(const wf_checkpointer *c, wf_position *at, double
                                wf_error *err)
 {
     wf_model_file file;
-    wf_status st = read_file(c->path, c->identity->kind, &file, err);
+    wf_status st =
+        wf_model_file_load(c->path, (wf_model_format){c->identity->kind, VERSION}, &file, err);
     if (st == WF_OK) st = restore(c, &file, at, losses, err);
     wf_model_file_free(&file);
     return st;
@@ -191,7 +182,7 @@ wf_status wf_checkpoint_resume(const wf_checkpointer *c, wf_position *at, double
 wf_status wf_earlier_run_load(const char *path, wf_earlier_run *run, wf_error *err)
 {
     *run = (wf_earlier_run){0};
-    WF_TRY(read_file(path, WF_WORD2VEC_RUN, &run->file, err));
+    WF_TRY(wf_model_file_load(path, (wf_model_format){WF_WORD2VEC_RUN, VERSION}, &run->file, err));
     const wf_span text = run->file.arrays[WORDS], ends = run->file.arrays[WORD_ENDS];
     if (ends.size == 0 || run->file.arrays[COUNTS].size != ends.size)
         return refuse_damage(path, err);

@@ -110,13 +110,10 @@ wf_status wf_tuner_load(wf_tuner *tuner, wf_error *err)
         tuner->setup[i] = settings[i].sum;
     if (access(tuner->opts.checkpoint_path, F_OK) != 0) return WF_OK;
 
-    wf_input *in;
     wf_model_file file;
-    WF_TRY(wf_input_open(tuner->opts.checkpoint_path, &in, err));
-    wf_status st = wf_model_file_read(in, format, &file, err);
+    wf_status st = wf_model_file_load(tuner->opts.checkpoint_path, format, &file, err);
     if (st == WF_OK) st = take_runs(tuner, settings, &file, err);
     wf_model_file_free(&file);
-    wf_input_free(in);
     return st;
 }
 

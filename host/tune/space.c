@@ -22,11 +22,6 @@ const char *wf_parameter_name(wf_parameter parameter)
     return parameters[parameter].name;
 }
 
-uint32_t wf_parameter_size(wf_parameter parameter)
-{
-    return parameters[parameter].size;
-}
-
 const char *wf_value_name(wf_parameter parameter, uint32_t value)
 {
     const char *name = parameters[parameter].values[value];

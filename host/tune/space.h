@@ -17,7 +17,6 @@ typedef enum wf_parameter {
 #define WF_N_POINTS (12 * 4 * 12 * 12 * 2 * 2)
 
 const char *wf_parameter_name(wf_parameter parameter);
-uint32_t wf_parameter_size(wf_parameter parameter);
 const char *wf_value_name(wf_parameter parameter, uint32_t value);
 uint32_t wf_value_at(uint32_t point, wf_parameter parameter);
 
