@@ -8,6 +8,7 @@
 #define wf_cpu_w2v_group WF_ISA(wf_cpu_w2v_group)
 #define wf_cpu_w2v_groups WF_ISA(wf_cpu_w2v_groups)
 #define wf_cpu_w2v_pairs WF_ISA(wf_cpu_w2v_pairs)
+#define wf_cpu_w2v_tiles WF_ISA(wf_cpu_w2v_tiles)
 
 void wf_cpu_w2v_subsample(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
                           const wf_w2v_plan *batch, const uint32_t *tokens);
@@ -15,6 +16,7 @@ void wf_cpu_w2v_group(wf_device *device, wf_stream stream, const wf_w2v_setup *s
                       const wf_w2v_plan *batch);
 extern const wf_w2v_method wf_cpu_w2v_groups;
 extern const wf_w2v_method wf_cpu_w2v_pairs;
+extern const wf_w2v_method wf_cpu_w2v_tiles;
 
 /* The vectors that hold a row's values; the rest of its padding is never touched. */
 WF_INLINE uint32_t wf_row_vecs(wf_matrix matrix)

@@ -48,6 +48,6 @@ void wf_cpu_w2v_subsample(wf_device *device, wf_stream stream, const wf_w2v_setu
         const uint32_t n_kept =
             keep_tokens(setup, &plan, tokens + (size_t)segment * setup->segment, plan.next);
         draw_windows(setup, &plan, plan.next, n_kept);
-        *plan.counts = (wf_w2v_counts){.n_kept = n_kept, .n_items = n_kept};
+        *plan.counts = wf_w2v_counts_of(setup, n_kept);
     }
 }

@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(block_threads)
             keep_tokens(setup, plan, tokens + size_t{i} * setup.segment, plan.next);
         __syncthreads();
         draw_windows(setup, plan, plan.next, n_kept);
-        if (threadIdx.x == 0) *plan.counts = {n_kept, n_kept};
+        if (threadIdx.x == 0) *plan.counts = wf_w2v_counts_of(&setup, n_kept);
     }
 }
 

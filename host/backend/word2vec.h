@@ -1,8 +1,8 @@
 /* The word2vec kernels and their arguments. docs/word2vec.md explains the methods.
  *
  * A segment is a run of corpus tokens. Planning turns it into items, without reading the model:
- * for the original method an item is a window, and otherwise a group of windows that share their
- * sample rows. Training then works through the items, lock-free or in rounds. */
+ * a window, a group of windows that share their sample rows, or a tile of consecutive words that
+ * share a pool of negatives. Training then works through the items, lock-free or in rounds. */
 #pragma once
 
 #include "backend/matrix.h"
@@ -27,7 +27,9 @@ typedef struct wf_w2v_setup {
     uint32_t n_words;
     uint32_t window;
     uint32_t n_samples; /* The target and its negatives. */
-    uint32_t combine;   /* The most windows in a group; 0 for the original method. */
+    uint32_t combine;   /* The most windows in a group; 0 if items are not groups. */
+    uint32_t tile; /* Kept words in a full tile; 0 if items are not tiles. */
+    uint32_t pool; /* A tile's negatives. */
     uint32_t segment;   /* Tokens in a full segment. */
     uint32_t fixed_window;
 } wf_w2v_setup;
@@ -56,7 +58,7 @@ typedef struct wf_w2v_counts {
 } wf_w2v_counts;
 
 /* The plans of consecutive segments, each array holding one full-sized part per segment.
- * The original method has only the first four arrays. */
+ * Only groups need more than the first four arrays. */
 typedef struct wf_w2v_plan {
     wf_w2v_counts *counts; /* 1 */
     uint32_t *words;       /* segment: the kept words. */
@@ -125,10 +127,8 @@ typedef struct wf_word2vec_kernels {
     void (*group)(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
                   const wf_w2v_plan *plan);
 
-    void (*train_groups)(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
+    void (*train)(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
                          const wf_w2v_model *model, const wf_w2v_step *step);
-    void (*train_pairs)(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
-                        const wf_w2v_model *model, const wf_w2v_step *step);
 } wf_word2vec_kernels;
 
 WF_END_C

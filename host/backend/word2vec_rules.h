@@ -14,6 +14,20 @@ static inline WF_HD uint32_t wf_w2v_n_segments(const wf_w2v_setup *setup, const 
     return (uint32_t)wf_div_up(plan->n_tokens, setup->segment);
 }
 
+typedef enum wf_w2v_items { WF_W2V_WINDOWS, WF_W2V_GROUPS, WF_W2V_TILES } wf_w2v_items;
+
+static inline wf_w2v_items wf_w2v_items_of(const wf_w2v_setup *setup)
+{
+    return setup->tile ? WF_W2V_TILES : setup->combine ? WF_W2V_GROUPS : WF_W2V_WINDOWS;
+}
+
+/* Until groups are formed, each window is an item. */
+static inline WF_HD wf_w2v_counts wf_w2v_counts_of(const wf_w2v_setup *setup, uint32_t n_kept)
+{
+    wf_w2v_counts counts = {n_kept, (uint32_t)wf_div_up(n_kept, WF_MAX(setup->tile, 1))};
+    return counts;
+}
+
 /* The plan of one segment. */
 static inline WF_HD wf_w2v_plan wf_w2v_segment(const wf_w2v_setup *setup, const wf_w2v_plan *plan,
                                                uint32_t index)

@@ -5,7 +5,7 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
 {
     bool has_fixed_window = false;
     const cli_flag flags[] = {
-        {"method", CLI_CHOICE, &opts->method, "original|shared|combined",
+        {"method", CLI_CHOICE, &opts->method, "original|shared|combined|successive",
          "how negatives are shared"},
         {"dim", CLI_COUNT, &opts->dim, "N", "values in a vector"},
         {"window", CLI_COUNT, &opts->window, "N", "the most context words on each side"},

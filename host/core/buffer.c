@@ -1,6 +1,7 @@
 #include "core/buffer.h"
 
 #include "core/error.h"
+#include "core/pages.h"
 #include "core/size.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ wf_status wf_buffer_reserve(wf_buffer *buffer, size_t n_more, wf_error *err)
     size_t capacity = WF_MAX(needed, buffer->capacity + buffer->capacity / 2 + 64);
     char *data = realloc(buffer->data, capacity);
     if (!data) return wf_fail_memory(err);
+    wf_pages_advise(data, capacity);
     buffer->data = data;
     buffer->capacity = capacity;
     return WF_OK;

@@ -6,11 +6,14 @@
 
 #include <stdlib.h>
 
+#define AHEAD 8 /* Keys whose slots are being fetched while a table grows. */
+
 static wf_probe probe_of(wf_span key)
 {
-    uint64_t head = 0;
-    memcpy(&head, key.data, WF_MIN(key.size, sizeof head));
-    return wf_probe_from_head(key, head);
+    char start[WF_KEY_HEAD_BYTES + 1] = {0};
+    if (key.size >= sizeof start) return wf_probe_from(key, key.data);
+    memcpy(start, key.data, key.size);
+    return wf_probe_from(key, start);
 }
 
 static wf_status grow_slots(wf_keys *keys, wf_error *err)
@@ -25,8 +28,9 @@ static wf_status grow_slots(wf_keys *keys, wf_error *err)
 
     /* In id order: the first words of a text are the common ones, and get their home slots. */
     for (uint32_t id = 0; id < keys->count; id++) {
+        if (id + AHEAD < keys->count) wf_keys_prefetch(keys, wf_keys_get(keys, id + AHEAD));
         wf_probe probe = probe_of(wf_keys_get(keys, id));
-        *wf_keys_slot(keys, &probe) = (wf_key_slot){probe.head, (uint32_t)probe.key.size, id};
+        *wf_keys_slot(keys, &probe) = (wf_key_slot){probe.head, probe.tag, id};
     }
     return WF_OK;
 }
@@ -36,7 +40,7 @@ wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err)
     if (2 * (size_t)keys->count >= keys->n_slots) WF_TRY(grow_slots(keys, err));
     wf_probe probe = probe_of(key);
     wf_key_slot *slot = wf_keys_slot(keys, &probe);
-    if (slot->size == 0) {
+    if (slot->tag == 0) {
         if (keys->count == WF_MAX_KEYS)
             return wf_fail(err, WF_ERR_FORMAT, "more distinct words than the limit of %u",
                            WF_MAX_KEYS);
@@ -46,7 +50,7 @@ wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err)
         memcpy(keys->text.data + keys->text.size, key.data, key.size);
         keys->text.data[end - 1] = '\0';
         keys->text.size = end;
-        *slot = (wf_key_slot){probe.head, (uint32_t)key.size, keys->count++};
+        *slot = (wf_key_slot){probe.head, probe.tag, keys->count++};
     }
     *id = slot->id;
     return WF_OK;
@@ -57,7 +61,12 @@ uint32_t wf_keys_find(const wf_keys *keys, wf_span key)
     if (keys->count == 0 || key.size == 0) return WF_NO_KEY;
     wf_probe probe = probe_of(key);
     const wf_key_slot *slot = wf_keys_slot(keys, &probe);
-    return slot->size ? slot->id : WF_NO_KEY;
+    return slot->tag ? slot->id : WF_NO_KEY;
+}
+
+void wf_keys_prefetch(const wf_keys *keys, wf_span key)
+{
+    if (keys->count) __builtin_prefetch(&keys->slots[probe_of(key).hash & (keys->n_slots - 1)]);
 }
 
 wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err)

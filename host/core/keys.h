@@ -3,15 +3,19 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "core/size.h"
 
 #include <string.h>
 
 #define WF_NO_KEY UINT32_MAX
 
-/* A slot holds its key's first 8 bytes, so most words are found with one cache miss. */
+/* A slot holds its key's size and first bytes, so nearly all words are found with one cache miss.
+ */
+#define WF_KEY_HEAD_BYTES 11
+
 typedef struct wf_key_slot {
-    uint64_t head;
-    uint32_t size; /* 0 in a free slot; no key is empty. */
+    uint64_t head; /* Eight of them, little-endian and padded with zeros. */
+    uint32_t tag;  /* The rest, under the size, up to 255. 0 in a free slot; no key is empty. */
     uint32_t id;
 } wf_key_slot;
 
@@ -28,11 +32,13 @@ typedef struct wf_probe {
     wf_span key;
     uint64_t head;
     uint64_t hash;
+    uint32_t tag;
 } wf_probe;
 
 /* Adds a key that is not empty, unless it is there already; either way *id is its number. */
 wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err);
 uint32_t wf_keys_find(const wf_keys *keys, wf_span key);
+void wf_keys_prefetch(const wf_keys *keys, wf_span key); /* For a look-up that comes soon. */
 wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err);
 void wf_keys_free(wf_keys *keys);
 
@@ -49,16 +55,29 @@ static inline uint64_t wf_keys_mix(uint64_t bits)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* head is the key's first 8 bytes, little-endian, padded with zeros. */
-static inline wf_probe wf_probe_from_head(wf_span key, uint64_t head)
+/* start is 12 readable bytes that begin as the key does. */
+static inline wf_probe wf_probe_from(wf_span key, const char *start)
 {
-    uint64_t hash = wf_keys_mix(head + key.size);
-    for (size_t at = 8; at < key.size; at += 8) {
+    /* Any 12 of these bytes, from the right place, keep that many of a key and clear the rest. */
+    static const unsigned char masks[2 * WF_KEY_HEAD_BYTES + 1] = {255, 255, 255, 255, 255, 255,
+                                                                   255, 255, 255, 255, 255};
+    const unsigned char *mask = masks + WF_KEY_HEAD_BYTES - WF_MIN(key.size, WF_KEY_HEAD_BYTES);
+    uint64_t head, head_mask;
+    uint32_t tag, tag_mask;
+    memcpy(&head, start, 8);
+    memcpy(&head_mask, mask, 8);
+    memcpy(&tag, start + 8, 4);
+    memcpy(&tag_mask, mask + 8, 4);
+    head &= head_mask;
+    tag = (tag & tag_mask) | (uint32_t)WF_MIN(key.size, 255) << 24;
+
+    uint64_t hash = wf_keys_mix(head + tag * 0xD6E8FEB86659FD93u);
+    for (size_t at = WF_KEY_HEAD_BYTES; at < key.size; at += 8) {
         uint64_t more; /* The last piece overlaps the one before it. */
-        memcpy(&more, key.data + (at + 8 <= key.size ? at : key.size - 8), 8);
+        memcpy(&more, key.data + WF_MIN(at, key.size - 8), 8);
         hash = wf_keys_mix(hash ^ more);
     }
-    return (wf_probe){key, head, hash};
+    return (wf_probe){key, head, hash, tag};
 }
 
 /* The key's slot, or the free one where it belongs. The set must not be empty. */
@@ -67,9 +86,11 @@ static inline wf_key_slot *wf_keys_slot(const wf_keys *keys, const wf_probe *pro
     const wf_span key = probe->key;
     for (uint64_t at = probe->hash;; at++) {
         wf_key_slot *slot = &keys->slots[at & (keys->n_slots - 1)];
-        if (slot->head == probe->head && slot->size == key.size &&
-            (key.size <= 8 || memcmp(wf_keys_get(keys, slot->id).data, key.data, key.size) == 0))
-            return slot;
-        if (slot->size == 0) return slot;
+        if (slot->head == probe->head && slot->tag == probe->tag) {
+            if (key.size <= WF_KEY_HEAD_BYTES) return slot;
+            const wf_span own = wf_keys_get(keys, slot->id);
+            if (own.size == key.size && memcmp(own.data, key.data, key.size) == 0) return slot;
+        }
+        if (slot->tag == 0) return slot;
     }
 }

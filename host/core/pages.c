@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define CACHE_LINE_BYTES 64
 #define HUGE_PAGE_BYTES (2 * WF_MIB)
@@ -16,4 +17,12 @@ void *wf_pages_alloc(size_t n_bytes)
         return NULL;
     if (is_large) madvise(memory, n_bytes, MADV_HUGEPAGE);
     return memory;
+}
+
+void wf_pages_advise(void *memory, size_t n_bytes)
+{
+    if (n_bytes < 4 * HUGE_PAGE_BYTES) return;
+    /* Whole pages, so that malloc's mapping stays in one piece, and realloc can move it. */
+    const size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)memory - lead, lead + n_bytes, MADV_HUGEPAGE);
 }

@@ -6,3 +6,6 @@
 
 /* Aligned to a cache line, uninitialised, and released with free(). NULL if there is no room. */
 void *wf_pages_alloc(size_t n_bytes);
+
+/* Asks for huge pages under a large block from malloc, which then fills with fewer faults. */
+void wf_pages_advise(void *memory, size_t n_bytes);

@@ -30,47 +30,53 @@ static int by_rank(const void *left, const void *right)
     return a->text.size < b->text.size ? -1 : 1;
 }
 
-/* Reads the block of tokens that starts at first; *n is its length. */
-static wf_status read_block(const wf_corpus *corpus, uint64_t first, uint32_t *block, size_t *n,
-                            wf_error *err)
+/* Drops the tokens whose new id is WF_NO_KEY, and returns how many are left. A dropped token hands
+ * its line flag to the next that is kept, or to *last_flag. */
+static size_t renumber_block(uint32_t *block, size_t n, const uint32_t *new_ids,
+                             uint32_t *last_flag)
 {
-    *n = WF_MIN(wf_corpus_length(corpus) - first, BLOCK_TOKENS);
-    return wf_store_read(&corpus->tokens, first * sizeof *block, block, *n * sizeof *block, err);
-}
-
-static wf_status count_words(wf_corpus *corpus, wf_error *err)
-{
-    corpus->counts = calloc(corpus->words.count, sizeof *corpus->counts);
-    if (!corpus->counts) return wf_fail_memory(err);
-    uint32_t block[BLOCK_TOKENS];
-    for (size_t first = 0, n; first < wf_corpus_length(corpus); first += n) {
-        WF_TRY(read_block(corpus, first, block, &n, err));
-        for (size_t i = 0; i < n; i++)
-            corpus->counts[block[i] & WF_TOKEN_WORD]++;
+    size_t n_kept = 0;
+    uint32_t flag = 0;
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t id = new_ids[block[i] & WF_TOKEN_WORD];
+        flag |= block[i] & WF_TOKEN_STARTS_LINE;
+        block[n_kept] = id | flag;
+        n_kept += id != WF_NO_KEY;
+        flag = id != WF_NO_KEY ? 0 : flag;
     }
-    return WF_OK;
+    *last_flag = flag;
+    return n_kept;
 }
 
-/* Drops the tokens whose new id is WF_NO_KEY. A dropped token hands on its line flag. */
-static wf_status renumber_tokens(wf_corpus *corpus, const uint32_t *new_ids, wf_error *err)
+/* Blocks are written back in order, so none lands on a block that is still to be read. */
+static wf_status renumber_tokens(wf_corpus *corpus, const wf_host *host, const uint32_t *new_ids,
+                                 wf_error *err)
 {
-    uint32_t block[BLOCK_TOKENS], flag = 0;
+    wf_store *tokens = &corpus->tokens;
+    const size_t n_tokens = wf_corpus_length(corpus);
     size_t written_bytes = 0;
-    for (size_t first = 0, n; first < wf_corpus_length(corpus); first += n) {
-        WF_TRY(read_block(corpus, first, block, &n, err));
-        size_t n_kept = 0;
-        for (size_t i = 0; i < n; i++) {
-            const uint32_t id = new_ids[block[i] & WF_TOKEN_WORD];
-            flag |= block[i] & WF_TOKEN_STARTS_LINE;
-            block[n_kept] = id | flag;
-            n_kept += id != WF_NO_KEY;
-            flag = id != WF_NO_KEY ? 0 : flag;
+    uint32_t flag = 0;
+    wf_status st = WF_OK;
+#pragma omp parallel for ordered schedule(static, 1) num_threads(host->n_threads)
+    for (size_t first = 0; first < n_tokens; first += BLOCK_TOKENS) {
+        uint32_t block[BLOCK_TOKENS], last_flag = 0;
+        wf_error read_error;
+        size_t n = WF_MIN(n_tokens - first, BLOCK_TOKENS);
+        read_error.status =
+            wf_store_read(tokens, first * sizeof *block, block, n * sizeof *block, &read_error);
+        n = read_error.status == WF_OK ? renumber_block(block, n, new_ids, &last_flag) : 0;
+#pragma omp ordered
+        {
+            if (n) block[0] |= flag;
+            flag = n ? last_flag : flag | last_flag;
+            if (st == WF_OK) st = wf_pass_on(&read_error, err);
+            if (st == WF_OK)
+                st = wf_store_write(tokens, written_bytes, block, n * sizeof *block, err);
+            written_bytes += n * sizeof *block;
         }
-        WF_TRY(wf_store_write(&corpus->tokens, written_bytes, block, n_kept * sizeof *block, err));
-        written_bytes += n_kept * sizeof *block;
     }
-    wf_store_truncate(&corpus->tokens, written_bytes);
-    return WF_OK;
+    wf_store_truncate(tokens, written_bytes);
+    return st;
 }
 
 /* Adds an earlier run's words and counts. */
@@ -109,7 +115,7 @@ static wf_status list_candidates(const wf_corpus *corpus, const wf_keys *earlier
     return WF_OK;
 }
 
-static wf_status rank_words(wf_corpus *corpus, const wf_keys *earlier,
+static wf_status rank_words(wf_corpus *corpus, const wf_host *host, const wf_keys *earlier,
                             const wf_corpus_options *opts, const char *name, wf_error *err)
 {
     wf_keys first_words = corpus->words;
@@ -127,7 +133,7 @@ static wf_status rank_words(wf_corpus *corpus, const wf_keys *earlier,
         st = wf_keys_add(&corpus->words, ranked[i].text, &new_ids[ranked[i].first_id], err);
         corpus->counts[i] = ranked[i].count;
     }
-    if (st == WF_OK) st = renumber_tokens(corpus, new_ids, err);
+    if (st == WF_OK) st = renumber_tokens(corpus, host, new_ids, err);
 
     wf_keys_free(&first_words);
     wf_buffer_free(&list);
@@ -135,15 +141,15 @@ static wf_status rank_words(wf_corpus *corpus, const wf_keys *earlier,
     return st;
 }
 
-wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_corpus_options *opts, const char *name,
-                               wf_error *err)
+wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
+                               const wf_corpus_options *opts, const char *name, wf_error *err)
 {
     if (corpus->words.count == 0) return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no words", name);
-    WF_TRY(count_words(corpus, err));
+
     wf_earlier_run run = {0};
     wf_status st = opts->init_path ? wf_earlier_run_load(opts->init_path, &run, err) : WF_OK;
     if (st == WF_OK && opts->init_path) st = add_earlier_words(corpus, &run, err);
-    if (st == WF_OK) st = rank_words(corpus, &run.words, opts, name, err);
+    if (st == WF_OK) st = rank_words(corpus, host, &run.words, opts, name, err);
     if (st == WF_OK && wf_corpus_length(corpus) == 0)
         st = wf_fail(err, WF_ERR_FORMAT, "%s: its words are all new, and too rare to keep", name);
     wf_earlier_run_free(&run);

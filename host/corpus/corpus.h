@@ -12,5 +12,5 @@ struct wf_corpus {
 
 /* Keeps the words that the options ask for, numbers them by rank, and rewrites the tokens to
  * match. name is the input's, for errors. */
-wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_corpus_options *opts, const char *name,
-                               wf_error *err);
+wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
+                               const wf_corpus_options *opts, const char *name, wf_error *err);

@@ -1,8 +1,8 @@
 /* Reading a corpus in one pass, so that it may be a pipe.
  *
- * Text comes in sets of chunks. While one thread reads the next set, the rest tokenise this one
- * against the words known so far. Then its new words are added, in order, and its tokens stored.
- * Ids are by first appearance until the end, when the words are ranked. */
+ * Text comes in sets of chunks. While one thread reads the next set, and one counts and stores the
+ * tokens of the last, the rest tokenise this one against the words known so far. Then its new words
+ * are added, in order. Ids are by first appearance until the end, when the words are ranked. */
 #include "corpus/corpus.h"
 
 #include "backend/token.h"
@@ -20,6 +20,7 @@
 #define CHUNK_BYTES (128 * WF_KIB)
 #define CHUNKS_PER_THREAD 8
 #define MAX_CHUNKS 128
+#define WORDS_AHEAD 8
 
 typedef struct chunk_set {
     wf_chunk chunks[MAX_CHUNKS];
@@ -43,6 +44,7 @@ typedef struct reader {
     bool starts_line; /* Whether the next token does. */
     wf_bad_bytes bad;
     wf_buffer repaired;
+    wf_buffer counts; /* uint64_t, by id. */
 
     chunk_set sets[2];
 } reader;
@@ -114,7 +116,7 @@ static wf_status add_word(reader *r, const wf_chunk *chunk, const wf_new_word *w
     return wf_keys_add(&r->corpus->words, text, id, err);
 }
 
-static wf_status store_chunk(reader *r, wf_chunk *chunk, wf_error *err)
+static wf_status add_new_words(reader *r, wf_chunk *chunk, wf_error *err)
 {
     if (chunk->error.status != WF_OK)
         return wf_fail(err, chunk->error.status, "%s: %s", chunk->file, chunk->error.message);
@@ -126,8 +128,11 @@ static wf_status store_chunk(reader *r, wf_chunk *chunk, wf_error *err)
 
     uint32_t *tokens = WF_ITEMS(uint32_t, chunk->tokens);
     const wf_new_word *words = WF_ITEMS(wf_new_word, chunk->new_words);
-    for (size_t i = 0; i < WF_N_ITEMS(wf_new_word, chunk->new_words); i++) {
+    for (size_t i = 0, n = WF_N_ITEMS(wf_new_word, chunk->new_words); i < n; i++) {
         uint32_t id;
+        if (i + 2 * WORDS_AHEAD < n) __builtin_prefetch(words[i + 2 * WORDS_AHEAD].text.data);
+        if (i + WORDS_AHEAD < n) wf_keys_prefetch(&r->corpus->words, words[i + WORDS_AHEAD].text);
+        __builtin_prefetch(&tokens[words[i].token], 1);
         WF_TRY(add_word(r, chunk, &words[i], &id, err));
         tokens[words[i].token] |= id;
     }
@@ -137,7 +142,49 @@ static wf_status store_chunk(reader *r, wf_chunk *chunk, wf_error *err)
     }
     r->starts_line |= chunk->ends_line;
     r->line += chunk->n_line_ends;
-    return wf_store_append(&r->corpus->tokens, r->host, tokens, chunk->tokens.size, err);
+    return WF_OK;
+}
+
+static wf_status store_tokens(reader *r, const wf_chunk *chunks, int n_chunks, wf_error *err)
+{
+    const size_t new_bytes = r->corpus->words.count * sizeof(uint64_t) - r->counts.size;
+    WF_TRY(wf_buffer_reserve(&r->counts, new_bytes, err));
+    memset(r->counts.data + r->counts.size, 0, new_bytes);
+    r->counts.size += new_bytes;
+
+    uint64_t *counts = WF_ITEMS(uint64_t, r->counts);
+    for (const wf_chunk *chunk = chunks; chunk < chunks + n_chunks; chunk++) {
+        const uint32_t *tokens = WF_ITEMS(uint32_t, chunk->tokens);
+        WF_TRY(wf_store_append(&r->corpus->tokens, r->host, tokens, chunk->tokens.size, err));
+        for (size_t i = 0, n = WF_N_ITEMS(uint32_t, chunk->tokens); i < n; i++)
+            counts[tokens[i] & WF_TOKEN_WORD]++;
+    }
+    return WF_OK;
+}
+
+/* The other set's tokens are stored while its text is replaced. The caller's thread stores, because
+ * spilling says so through a callback. */
+static wf_status take_turn(reader *r, chunk_set *set, chunk_set *other, wf_error *err)
+{
+    const int n_unstored = other->count;
+    wf_status st = WF_OK;
+    wf_error read_error = {0};
+#pragma omp parallel num_threads(r->host->n_threads)
+    {
+#pragma omp master
+        st = store_tokens(r, other->chunks, n_unstored, err);
+#pragma omp for schedule(dynamic) nowait
+        for (int i = -1; i < set->count; i++) {
+            if (i < 0)
+                read_error.status = read_set(r, other, &read_error);
+            else
+                wf_tokenize_chunk(&set->chunks[i], r->opts.tokenize, &r->corpus->words);
+        }
+    }
+    WF_TRY(st);
+    for (int i = 0; i < set->count; i++)
+        WF_TRY(add_new_words(r, &set->chunks[i], err));
+    return wf_pass_on(&read_error, err);
 }
 
 static wf_status read_tokens(reader *r, wf_error *err)
@@ -148,27 +195,22 @@ static wf_status read_tokens(reader *r, wf_error *err)
     uint64_t text_bytes = 0;
 
     WF_TRY(read_set(r, &r->sets[0], err));
-    for (int turn = 0; r->sets[turn].count > 0; turn ^= 1) {
+    int turn = 0;
+    for (; r->sets[turn].count > 0; turn ^= 1) {
         chunk_set *set = &r->sets[turn];
         progress.done =
             on_disk ? r->closed_bytes + (r->in ? wf_input_offset(r->in) : 0) : text_bytes;
         if (progress.done != progress.total)
             WF_TRY(wf_tell_progress(r->host, progress, began, err));
 
-        wf_status st = WF_OK;
-#pragma omp parallel for schedule(dynamic) num_threads(r->host->n_threads)
-        for (int i = -1; i < set->count; i++) {
-            if (i < 0)
-                st = read_set(r, &r->sets[turn ^ 1], err);
-            else
-                wf_tokenize_chunk(&set->chunks[i], r->opts.tokenize, &r->corpus->words);
-        }
-        WF_TRY(st);
-        for (int i = 0; i < set->count; i++) {
-            WF_TRY(store_chunk(r, &set->chunks[i], err));
+        WF_TRY(take_turn(r, set, &r->sets[turn ^ 1], err));
+        for (int i = 0; i < set->count; i++)
             text_bytes += set->chunks[i].text.size;
-        }
     }
+    WF_TRY(store_tokens(r, r->sets[turn ^ 1].chunks, r->sets[turn ^ 1].count, err));
+    r->corpus->counts = WF_ITEMS(uint64_t, r->counts);
+    r->counts = (wf_buffer){0};
+
     progress.done = progress.total = on_disk ? on_disk : text_bytes;
     WF_TRY(wf_tell_progress(r->host, progress, began, err));
     wf_bad_bytes_warn(&r->bad, r->host);
@@ -201,7 +243,7 @@ static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_
         name = n_paths > 1 ? "the inputs" : strcmp(*paths, "-") == 0 ? "standard input" : *paths;
     }
     WF_TRY(read_tokens(r, err));
-    return wf_corpus_rank_words(r->corpus, &r->opts, name, err);
+    return wf_corpus_rank_words(r->corpus, r->host, &r->opts, name, err);
 }
 
 static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, const wf_span *text,
@@ -226,6 +268,7 @@ static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, con
     for (int i = 0; i < 2 * MAX_CHUNKS; i++)
         wf_chunk_free(&r->sets[i / MAX_CHUNKS].chunks[i % MAX_CHUNKS]);
     wf_buffer_free(&r->repaired);
+    wf_buffer_free(&r->counts);
     wf_input_free(r->in);
     wf_paths_free(&r->files);
     free(r);

@@ -5,8 +5,8 @@
 #include "core/size.h"
 
 enum {
-    PADDING = 8,    /* Spaces after a text, so that a word can be read 8 bytes at a time. */
-    LOOKAHEAD = 32, /* Words whose slots are being fetched at once. */
+    BLOCK = 64,  /* Bytes whose spaces are found at once. Text is padded with two of them. */
+    BATCH = 128, /* Words, at least, whose slots are fetched before the first is read. */
 };
 
 static bool is_space(unsigned char c)
@@ -16,7 +16,7 @@ static bool is_space(unsigned char c)
 
 static bool is_ascii_word_char(unsigned char c)
 {
-    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+    return ((unsigned char)(c - '0') < 10) | ((unsigned char)((c | 0x20) - 'a') < 26);
 }
 
 size_t wf_last_word_break(wf_span text, wf_tokenize mode)
@@ -45,7 +45,33 @@ static size_t end_of_letters(wf_span text, size_t at, bool *is_ascii)
     }
 }
 
-/* Rewrites the text as its folded words, each followed by a space or a line end. */
+/* The end of the whole ASCII words, and all between them, that start at an offset. */
+static size_t end_of_ascii(wf_span text, size_t at)
+{
+    size_t end = at;
+    for (uint64_t bytes; end + sizeof bytes <= text.size; end += sizeof bytes) {
+        memcpy(&bytes, text.data + end, sizeof bytes);
+        if (bytes & 0x8080808080808080u) break;
+    }
+    while (end > at && is_ascii_word_char((unsigned char)text.data[end - 1]))
+        end--;
+    return end;
+}
+
+/* Returns the number of line ends. The compiler runs this in vectors. */
+static uint32_t fold_ascii(const char *restrict from, size_t n_bytes, char *restrict to)
+{
+    uint32_t n_line_ends = 0;
+    for (size_t i = 0; i < n_bytes; i++) {
+        const unsigned char c = (unsigned char)from[i];
+        /* Digits have the lower-case bit already. */
+        to[i] = (char)(is_ascii_word_char(c) ? c | 0x20 : c == '\n' ? c : ' ');
+        n_line_ends += c == '\n';
+    }
+    return n_line_ends;
+}
+
+/* Rewrites the text as its folded words, with spaces and line ends between them. */
 static wf_status fold_words(wf_chunk *chunk, wf_error *err)
 {
     const wf_span text = {chunk->text.data, chunk->text.size};
@@ -55,12 +81,15 @@ static wf_status fold_words(wf_chunk *chunk, wf_error *err)
     WF_TRY(wf_buffer_reserve(out, text.size, err));
 
     for (size_t at = 0; at < text.size;) {
+        const size_t n_ascii = end_of_ascii(text, at) - at;
+        line += fold_ascii(text.data + at, n_ascii, out->data + out->size);
+        out->size += n_ascii;
+        at += n_ascii;
+
         bool is_ascii;
         const size_t end = end_of_letters(text, at, &is_ascii);
         if (is_ascii) {
-            char *to = out->data + out->size;
-            for (size_t i = at; i < end; i++)
-                *to++ = (char)(text.data[i] | 0x20); /* Digits have that bit already. */
+            fold_ascii(text.data + at, end - at, out->data + out->size);
             out->size += end - at;
         } else {
             WF_TRY(wf_utf8_fold((wf_span){text.data + at, end - at}, out, err));
@@ -79,78 +108,93 @@ static wf_status fold_words(wf_chunk *chunk, wf_error *err)
     return WF_OK;
 }
 
-static uint64_t load_8_bytes(const char *at)
+/* Bit i is set if byte i of the block is a space. */
+static uint64_t find_spaces(const char *block)
 {
-    uint64_t bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return bytes;
-}
-
-static const char *end_of_word(const char *at)
-{
-    const uint64_t each_byte = 0x0101010101010101u;
-    for (;;) {
-        /* The lowest bit set marks the first byte under 0x21. */
-        const uint64_t bytes = load_8_bytes(at);
-        const uint64_t low = (bytes - 0x21 * each_byte) & ~bytes & 0x80 * each_byte;
-        if (low == 0) {
-            at += 8;
-            continue;
-        }
-        at += __builtin_ctzll(low) / 8;
-        if (is_space((unsigned char)*at)) return at;
-        at++;
+    typedef unsigned char bytes __attribute__((vector_size(16)));
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    uint64_t spaces = 0;
+    for (size_t at = 0; at < BLOCK; at += sizeof(bytes)) {
+        bytes c;
+        memcpy(&c, block + at, sizeof c);
+        const halves ones = (halves)(((c == ' ') | (c - '\t' <= '\r' - '\t')) & 1);
+        /* The product gathers the low bits of eight bytes in its top byte. */
+        for (size_t half = 0; half < 2; half++)
+            spaces |= ones[half] * 0x0102040810204080u >> 56 << (at + 8 * half);
     }
+    return spaces;
 }
 
-static wf_probe probe_word(const char *start)
+/* Where a text has been read to, and the starts and ends of the words that are not yet tokens. */
+typedef struct scanner {
+    size_t at;
+    uint64_t was_space;
+    uint32_t edges[2 * BATCH + BLOCK];
+    size_t n_edges;
+} scanner;
+
+/* Finding edges by masks, apart from using them, leaves no branch that turns on a word's length. */
+static void find_edges(scanner *s, wf_span text)
 {
-    const size_t size = (size_t)(end_of_word(start) - start);
-    const uint64_t head_mask = UINT64_MAX >> (64 - 8 * WF_MIN(size, 8));
-    return wf_probe_from_head((wf_span){start, size}, load_8_bytes(start) & head_mask);
+    size_t n = s->n_edges;
+    for (; n < 2 * BATCH && s->at <= text.size; s->at += BLOCK) {
+        const uint64_t spaces = find_spaces(text.data + s->at);
+        for (uint64_t edges = spaces ^ (spaces << 1 | s->was_space); edges; edges &= edges - 1)
+            s->edges[n++] = (uint32_t)s->at + (uint32_t)__builtin_ctzll(edges);
+        s->was_space = spaces >> 63;
+    }
+    s->n_edges = n;
 }
 
-static wf_status split_words(wf_chunk *chunk, wf_buffer *text, const wf_keys *vocabulary,
+static const char *next_line_end(wf_span text, const char *from)
+{
+    const char *end = text.data + text.size, *found = memchr(from, '\n', (size_t)(end - from));
+    return found ? found : end;
+}
+
+static wf_status split_words(wf_chunk *chunk, wf_buffer *padded, const wf_keys *vocabulary,
                              wf_error *err)
 {
-    WF_TRY(wf_buffer_reserve(text, PADDING, err));
-    WF_TRY(wf_buffer_reserve(&chunk->tokens, (text->size + 1) / 2 * sizeof(uint32_t), err));
-    memset(text->data + text->size, ' ', PADDING);
+    WF_TRY(wf_buffer_reserve(padded, 2 * BLOCK, err));
+    WF_TRY(wf_buffer_reserve(&chunk->tokens, (padded->size + 1) / 2 * sizeof(uint32_t), err));
+    memset(padded->data + padded->size, ' ', 2 * BLOCK);
 
+    const wf_span text = {padded->data, padded->size};
+    const wf_keys known = *vocabulary; /* A copy, which stores to the tokens cannot alias. */
+    const char *line_end = next_line_end(text, text.data);
     uint32_t *tokens = WF_ITEMS(uint32_t, chunk->tokens);
-    uint32_t n_tokens = 0, line = 0, last_word_line = 0;
-    const bool knows_words = vocabulary->count > 0;
+    uint32_t n_tokens = 0, line = 0;
 
-    for (const char *at = text->data, *end = at + text->size; at < end;) {
-        wf_probe probes[LOOKAHEAD];
-        uint32_t lines[LOOKAHEAD];
-        int n = 0;
-        for (; n < LOOKAHEAD && at < end; at++) {
-            if (!is_space((unsigned char)*at)) {
-                probes[n] = probe_word(at);
-                if (knows_words)
-                    __builtin_prefetch(
-                        &vocabulary->slots[probes[n].hash & (vocabulary->n_slots - 1)]);
-                at += probes[n].key.size;
-                lines[n++] = line;
-            }
-            line += *at == '\n';
+    for (scanner s = {.was_space = 1}; s.at <= text.size;) {
+        find_edges(&s, text);
+        wf_probe probes[BATCH + BLOCK / 2];
+        const size_t n_words = s.n_edges / 2;
+        for (size_t i = 0; i < n_words; i++) {
+            const wf_span word = {text.data + s.edges[2 * i], s.edges[2 * i + 1] - s.edges[2 * i]};
+            probes[i] = wf_probe_from(word, word.data);
+            if (known.count) __builtin_prefetch(&known.slots[probes[i].hash & (known.n_slots - 1)]);
         }
-        for (int i = 0; i < n; i++, n_tokens++) {
-            const wf_key_slot *slot = knows_words ? wf_keys_slot(vocabulary, &probes[i]) : NULL;
-            tokens[n_tokens] = lines[i] != last_word_line ? WF_TOKEN_STARTS_LINE : 0;
-            last_word_line = lines[i];
-            if (slot && slot->size) {
-                tokens[n_tokens] |= slot->id;
-                continue;
+        if (s.n_edges %= 2) s.edges[0] = s.edges[2 * n_words];
+
+        for (const wf_probe *probe = probes; probe < probes + n_words; probe++, n_tokens++) {
+            uint32_t token = 0;
+            for (; line_end < probe->key.data; line_end = next_line_end(text, line_end + 1), line++)
+                token = WF_TOKEN_STARTS_LINE;
+            const wf_key_slot *slot = known.count ? wf_keys_slot(&known, probe) : NULL;
+            if (slot && slot->tag) {
+                token |= slot->id;
+            } else {
+                const wf_new_word word = {probe->key, n_tokens, line};
+                WF_TRY(wf_buffer_append(&chunk->new_words, &word, sizeof word, err));
             }
-            const wf_new_word word = {probes[i].key, n_tokens, lines[i]};
-            WF_TRY(wf_buffer_append(&chunk->new_words, &word, sizeof word, err));
+            tokens[n_tokens] = token;
         }
     }
+    chunk->ends_line = line_end < text.data + text.size;
+    for (; line_end < text.data + text.size; line_end = next_line_end(text, line_end + 1))
+        line++;
     chunk->tokens.size = n_tokens * sizeof *tokens;
     chunk->n_line_ends = line;
-    chunk->ends_line = line != last_word_line;
     return WF_OK;
 }
 

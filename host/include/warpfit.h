@@ -214,6 +214,7 @@ typedef enum wf_word2vec_method {
     WF_WORD2VEC_ORIGINAL = 0, /* Fresh negatives for each pair of words. */
     WF_WORD2VEC_SHARED = 1,   /* One draw of negatives for each window. */
     WF_WORD2VEC_COMBINED = 2, /* One draw for a group of related windows. */
+    WF_WORD2VEC_SUCCESSIVE = 3, /* One pool of negatives for a tile of consecutive words. */
 } wf_word2vec_method;
 
 typedef struct wf_word2vec_options {

@@ -108,10 +108,7 @@ static void train(void *self, const wf_batch *batch, wf_stream stream)
     }
 
     device->runtime->fill(device, stream, slot->d_tally, 0, sizeof *slot->d_tally);
-    if (job->setup.combine)
-        device->word2vec->train_groups(device, stream, &job->setup, &job->model, &step);
-    else
-        device->word2vec->train_pairs(device, stream, &job->setup, &job->model, &step);
+    device->word2vec->train(device, stream, &job->setup, &job->model, &step);
     device->runtime->download(device, stream, slot->tally, slot->d_tally, sizeof *slot->tally);
 }
 

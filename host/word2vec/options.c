@@ -32,7 +32,7 @@ wf_status wf_word2vec_options_read(const wf_word2vec_options *given, wf_word2vec
     *opts = defaults;
     WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_word2vec_options, ns_exponent),
                            given, err));
-    WF_TRY(wf_check_range("method", opts->method, 0, WF_WORD2VEC_COMBINED, err));
+    WF_TRY(wf_check_range("method", opts->method, 0, WF_WORD2VEC_SUCCESSIVE, err));
     WF_TRY(wf_check_range("dim", opts->dim, 1, WF_MAX_DIM, err));
     WF_TRY(wf_check_range("window", opts->window, 1, WF_W2V_MAX_WINDOW, err));
     WF_TRY(wf_check_range("negative", opts->negative, 1, WF_W2V_MAX_NEGATIVE, err));

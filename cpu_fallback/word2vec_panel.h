@@ -1,0 +1,142 @@
+/* The three small products of every method that shares negatives. A panel is six rows copied from
+ * one matrix, C, and the rows of the other that they meet, R, which are its columns:
+ *
+ *   dots = C R^T          E R, the changes to C's rows          R += E^T C
+ *
+ * where the errors E come from the dots. Each product keeps 6 x 2 vectors in twelve registers,
+ * which fills both FMA pipes. R is used where it lies. */
+#pragma once
+
+#include "word2vec.h"
+
+enum { WF_PANEL_ROWS = 6 };
+
+typedef struct wf_panel {
+    const wf_vec *copies;  /* C */
+    wf_matrix other;       /* Where R is. */
+    const uint32_t *words; /* Of the columns, which go two at a time: one more must be a word. */
+    size_t n_columns;
+    float *errors; /* E, in whole vectors. */
+    size_t error_stride;
+} wf_panel;
+
+/* Room for the columns and one more vector. */
+WF_INLINE size_t wf_error_stride(size_t max_columns)
+{
+    return wf_round_up(max_columns, WF_LANES) + WF_LANES;
+}
+
+/* Rows to ask the cache for, a few at a time, while the arithmetic runs. */
+typedef struct wf_lookahead {
+    wf_matrix matrix;
+    const uint32_t *words;
+    const uint32_t *end;
+    bool only_reads;
+} wf_lookahead;
+
+WF_INLINE void wf_fetch_ahead(wf_lookahead *ahead)
+{
+    if (ahead->words >= ahead->end) return;
+    const float *row = wf_row(ahead->matrix, *ahead->words++);
+    if (ahead->only_reads)
+        wf_prefetch_to_read(row, ahead->matrix.dim);
+    else
+        wf_prefetch_to_write(row, ahead->matrix.dim);
+}
+
+WF_INLINE void wf_fetch_rest(wf_lookahead *ahead)
+{
+    while (ahead->words < ahead->end)
+        wf_fetch_ahead(ahead);
+}
+
+/* For each of C's rows, its dots with a vector of columns; wf_fold_pairs finishes them. */
+typedef wf_vec wf_panel_dots[WF_PANEL_ROWS][WF_LANES / 2];
+
+/* The vector starts at a column. Its lanes past the last column keep what they held. */
+WF_INLINE void wf_find_dots(const wf_panel *p, size_t first, wf_lookahead *ahead,
+                            wf_panel_dots dots)
+{
+    const size_t n_vecs = wf_row_vecs(p->other);
+    for (size_t pair = 0; pair < WF_LANES / 2 && first + 2 * pair < p->n_columns; pair++) {
+        const wf_vec *a = wf_row_of(p->other, p->words[first + 2 * pair]);
+        const wf_vec *b = wf_row_of(p->other, p->words[first + 2 * pair + 1]);
+        wf_vec with_a[WF_PANEL_ROWS] = {0}, with_b[WF_PANEL_ROWS] = {0};
+        wf_fetch_ahead(ahead);
+        for (size_t v = 0; v < n_vecs; v++) {
+            WF_UNROLL
+            for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
+                const wf_vec copy = wf_load_once(&p->copies[row * n_vecs + v]);
+                with_a[row] += a[v] * copy;
+                with_b[row] += b[v] * copy;
+            }
+        }
+        WF_UNROLL
+        for (size_t row = 0; row < WF_PANEL_ROWS; row++)
+            dots[row][pair] = wf_fold_two(with_a[row], with_b[row]);
+    }
+}
+
+/* E R, in the 1 or 2 vectors from v on. */
+WF_INLINE void wf_find_some_changes(const wf_panel *p, size_t v, size_t width, wf_vec *changes)
+{
+    wf_vec sums[WF_PANEL_ROWS][2] = {0};
+    for (size_t column = 0; column < p->n_columns; column++) {
+        const wf_vec *row = wf_row_of(p->other, p->words[column]) + v;
+        WF_UNROLL
+        for (size_t i = 0; i < WF_PANEL_ROWS * width; i++)
+            sums[i / width][i % width] +=
+                p->errors[i / width * p->error_stride + column] * row[i % width];
+    }
+    WF_UNROLL
+    for (size_t i = 0; i < WF_PANEL_ROWS * width; i++)
+        changes[i / width * wf_row_vecs(p->other) + v + i % width] = sums[i / width][i % width];
+}
+
+WF_INLINE void wf_find_changes(const wf_panel *p, wf_vec *changes)
+{
+    size_t v = 0;
+    for (; v + 2 <= wf_row_vecs(p->other); v += 2)
+        wf_find_some_changes(p, v, 2, changes);
+    if (v < wf_row_vecs(p->other)) wf_find_some_changes(p, v, 1, changes);
+}
+
+/* Adds scaled rows of E^T C to the rows of two columns, which may be one row. Both are rounded
+ * alike, because in a round the pairing depends on the number of threads. */
+WF_INLINE void wf_update_two(const wf_panel *p, size_t a, float scale_a, size_t b, float scale_b)
+{
+    wf_vec *row_a = wf_row_of(p->other, p->words[a]), *row_b = wf_row_of(p->other, p->words[b]);
+    const wf_vec *copies = p->copies;
+    const size_t n_vecs = wf_row_vecs(p->other);
+    wf_vec of_a[WF_PANEL_ROWS], of_b[WF_PANEL_ROWS];
+    WF_UNROLL
+    for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
+        of_a[row] = wf_splat(scale_a * p->errors[row * p->error_stride + a]);
+        of_b[row] = wf_splat(scale_b * p->errors[row * p->error_stride + b]);
+    }
+    for (size_t v = 0; v < n_vecs; v++) {
+        wf_vec to_a, to_b;
+        WF_UNROLL
+        for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
+            const wf_vec copy = wf_load_once(&copies[row * n_vecs + v]);
+            to_a = row == 0 ? of_a[row] * copy : to_a + of_a[row] * copy;
+            to_b = row == 0 ? of_b[row] * copy : to_b + of_b[row] * copy;
+        }
+        row_a[v] += to_a;
+        row_b[v] += to_b;
+    }
+}
+
+WF_INLINE void wf_copy_row(wf_vec *to, wf_matrix matrix, uint32_t word)
+{
+    const wf_vec *row = wf_row_of(matrix, word);
+    for (size_t v = 0; v < wf_row_vecs(matrix); v++)
+        to[v] = row[v];
+}
+
+WF_INLINE void wf_add_to_row(wf_matrix matrix, uint32_t word, float scale, const wf_vec *change)
+{
+    wf_vec *row = wf_row_of(matrix, word);
+    for (size_t v = 0; v < wf_row_vecs(matrix); v++)
+        row[v] += scale * change[v];
+}
