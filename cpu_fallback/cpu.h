@@ -9,7 +9,6 @@
 extern const wf_matrix_kernels wf_cpu_matrix;
 extern const wf_search_kernels wf_cpu_search;
 extern const struct wf_dense_kernels wf_cpu_dense;
-extern const struct wf_probe_kernels wf_cpu_probe;
 
 /* The other families are compiled once for each instruction set. */
 #define WF_DECLARE_FAMILY(name)                                                                    \
@@ -22,3 +21,4 @@ WF_DECLARE_FAMILY(sparse);
 WF_DECLARE_FAMILY(graph);
 WF_DECLARE_FAMILY(regress);
 WF_DECLARE_FAMILY(svm);
+WF_DECLARE_FAMILY(probe);

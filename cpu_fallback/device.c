@@ -129,7 +129,7 @@ wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
         .matrix = &wf_cpu_matrix,
         .search = &wf_cpu_search,
         .dense = &wf_cpu_dense,
-        .probe = &wf_cpu_probe,
+        .probe = FAMILY(probe, isa),
         .word2vec = FAMILY(word2vec, isa),
         .glove = FAMILY(glove, isa),
         .sparse = FAMILY(sparse, isa),

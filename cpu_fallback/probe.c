@@ -3,6 +3,7 @@
 
 #include "core/size.h"
 #include "cpu.h"
+#include "simd.h"
 
 #include <string.h>
 
@@ -43,4 +44,29 @@ static void add_ones(wf_device *device, wf_stream stream, void *cell, wf_cell_ty
         is_atomic ? add_atomically(cell, type) : add_plainly(cell, type);
 }
 
-const wf_probe_kernels wf_cpu_probe = {.copy = copy, .add_ones = add_ones};
+static void multiply_add(wf_device *device, wf_stream stream, float *cell, uint64_t n)
+{
+    enum { N_CHAINS = 12 }; /* Independent, so that both FMA pipes stay full. */
+    float total = 0;
+#pragma omp parallel num_threads(device->n_threads) reduction(+ : total)
+    {
+        const wf_vec half = wf_splat(0.5f);
+        wf_vec chains[N_CHAINS];
+        WF_UNROLL
+        for (size_t i = 0; i < N_CHAINS; i++)
+            chains[i] = wf_splat((float)i + 2);
+#pragma omp for
+        for (uint64_t step = 0; step < n / N_CHAINS / WF_LANES; step++) {
+            WF_UNROLL
+            for (size_t i = 0; i < N_CHAINS; i++)
+                chains[i] = chains[i] * half + half;
+        }
+        WF_UNROLL
+        for (size_t i = 0; i < N_CHAINS; i++)
+            total += wf_sum(chains[i]);
+    }
+    *cell = total;
+}
+
+const wf_probe_kernels WF_ISA(wf_cpu_probe) = {
+    .copy = copy, .add_ones = add_ones, .multiply_add = multiply_add};

@@ -1,5 +1,5 @@
-/* Bandwidth, and contention on one cell.
- * Owns: a thread, one quad or one addition per grid stride.
+/* Bandwidth, arithmetic, and contention on one cell.
+ * Owns: a thread, one quad, addition or turn of 256 FMAs per grid stride.
  * Traffic: copying, 16 B read and written per quad, coalesced; adding, one address. */
 #include "backend/probe.h"
 #include "device.cuh"
@@ -30,6 +30,33 @@ template <typename T> __global__ void add_to_cell(void *cell, bool is_atomic, ui
     }
 }
 
+constexpr unsigned n_chains = 8, steps_at_once = 32;
+
+__global__ void run_chains(float *cell, size_t n_turns)
+{
+    float chains[n_chains], total = 0;
+#pragma unroll
+    for (unsigned i = 0; i < n_chains; i++)
+        chains[i] = static_cast<float>(i + 2);
+    for (size_t turn = size_t{blockIdx.x} * block_threads + threadIdx.x; turn < n_turns;
+         turn += size_t{gridDim.x} * block_threads) {
+#pragma unroll
+        for (unsigned i = 0; i < steps_at_once * n_chains; i++)
+            chains[i % n_chains] = chains[i % n_chains] * 0.5f + 0.5f;
+    }
+#pragma unroll
+    for (const float chain : chains)
+        total += chain;
+    if (threadIdx.x == 0) atomicAdd(cell, total);
+}
+
+void multiply_add(wf_device *device, wf_stream stream, float *cell, uint64_t n)
+{
+    const size_t n_turns = n / n_chains / steps_at_once;
+    WF_LAUNCH(device, stream, run_chains, wf_div_up(n_turns, block_threads), block_threads, cell,
+              n_turns);
+}
+
 void copy(wf_device *device, wf_stream stream, float *to, const float *from, size_t n_floats)
 {
     WF_LAUNCH(device, stream, copy_quads, wf_div_up(n_floats / 4, block_threads), block_threads,
@@ -48,6 +75,6 @@ void add_ones(wf_device *device, wf_stream stream, void *cell, wf_cell_type type
 
 } // namespace
 
-const wf_probe_kernels cuda_probe = {copy, add_ones};
+const wf_probe_kernels cuda_probe = {copy, add_ones, multiply_add};
 
 } // namespace wf

@@ -28,5 +28,5 @@ static inline void wf_meter_tell(const wf_meter *meter, const char *name, double
                                                  value * bytes_each / meter->bandwidth});
 }
 
-/* Sets the bandwidth, and times copies, additions and the initialiser. */
+/* Sets the bandwidth, and times copies, arithmetic, additions and the initialiser. */
 wf_status wf_measure_device(wf_meter *meter, wf_error *err);

@@ -18,6 +18,7 @@ typedef struct rig {
     wf_cell_type type;
     bool is_atomic;
     uint32_t n_additions;
+    uint64_t n_products;
 } rig;
 
 static size_t bytes_of(wf_matrix matrix)
@@ -46,6 +47,11 @@ static void add(const rig *r)
     r->device->runtime->fill(r->device, WF_STREAM_0, r->to.values, 0, sizeof(double));
     r->device->probe->add_ones(r->device, WF_STREAM_0, r->to.values, r->type, r->is_atomic,
                                r->n_additions);
+}
+
+static void multiply(const rig *r)
+{
+    r->device->probe->multiply_add(r->device, WF_STREAM_0, r->to.values, r->n_products);
 }
 
 static wf_status time_work(const rig *r, void (*queue)(const rig *), double *seconds, wf_error *err)
@@ -82,6 +88,15 @@ static wf_status time_memory(wf_meter *meter, rig *r, wf_error *err)
     }
     wf_meter_tell(meter, "init.matrix", n_bytes / sizeof(float) / to_initialize, "values/s",
                   sizeof(float));
+    return WF_OK;
+}
+
+static wf_status time_arithmetic(const wf_meter *meter, rig *r, wf_error *err)
+{
+    double seconds;
+    r->n_products = (uint64_t)wf_scaled(meter, 4e6, 64) * 1024;
+    WF_TRY(time_work(r, multiply, &seconds, err));
+    wf_meter_tell(meter, "arithmetic.peak", 2 * (double)r->n_products / seconds, "FLOP/s", NAN);
     return WF_OK;
 }
 
@@ -141,6 +156,7 @@ wf_status wf_measure_device(wf_meter *meter, wf_error *err)
     r.to = wf_arena_take_matrix(meter->arena, n_rows, 128);
     wf_status st = wf_device_status(device, err);
     if (st == WF_OK) st = time_memory(meter, &r, err);
+    if (st == WF_OK) st = time_arithmetic(meter, &r, err);
     if (st == WF_OK) st = time_additions(meter, &r, err);
     if (st == WF_OK) tell_collisions(meter);
     wf_arena_free(meter->arena);
