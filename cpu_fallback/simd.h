@@ -50,6 +50,17 @@ WF_INLINE wf_vec wf_select(wf_ivec mask, wf_vec yes, wf_vec no)
     return (wf_vec)((mask & (wf_ivec)yes) | (~mask & (wf_ivec)no));
 }
 
+WF_INLINE wf_vec wf_abs(wf_vec x)
+{
+    return (wf_vec)((wf_ivec)x & INT32_MAX);
+}
+
+/* b, where a is NaN. */
+WF_INLINE wf_vec wf_min(wf_vec a, wf_vec b)
+{
+    return wf_select(a < b, a, b);
+}
+
 WF_INLINE float wf_sum(wf_vec vec)
 {
 #define WF_SWAPPED(lane, distance) ((lane) ^ (distance) % WF_LANES)

@@ -34,16 +34,35 @@ WF_INLINE void wf_prefetch_row(wf_matrix matrix, uint32_t row)
     wf_prefetch_to_write(wf_row(matrix, row), matrix.dim);
 }
 
-/* wf_w2v_judge, for a vector of dot products. Returns the errors. */
+/* wf_w2v_judge for a vector of dot products, in parts. First the tail, e^-|dot|. */
+WF_INLINE wf_vec wf_tail_vec(wf_vec dots)
+{
+    return wf_exp(-wf_min(wf_abs(dots), wf_splat(30)));
+}
+
+/* How far each dot is on the wrong side; the error's size is the sigmoid of that. */
+WF_INLINE wf_vec wf_wrong_vec(wf_vec dots, wf_ivec labels)
+{
+    return (wf_vec)((wf_ivec)dots ^ (labels & INT32_MIN));
+}
+
+WF_INLINE wf_vec wf_error_vec(wf_vec dots, wf_vec tails, wf_ivec labels)
+{
+    const wf_vec one = wf_splat(1);
+    const wf_vec near = wf_select(wf_abs(dots) > WF_W2V_MAX_DOT, one, one / (one + tails));
+    return wf_wrong_vec(-wf_select(wf_wrong_vec(dots, labels) < 0, one - near, near), labels);
+}
+
+WF_INLINE wf_vec wf_loss_vec(wf_vec dots, wf_vec tails, wf_ivec labels)
+{
+    const wf_vec wrong = wf_wrong_vec(dots, labels);
+    return wf_select(wrong < 0, wf_splat(0), wrong) + wf_log1p(tails);
+}
+
+/* Returns the errors. */
 WF_INLINE wf_vec wf_judge_vec(wf_vec dots, wf_ivec labels, wf_vec *losses)
 {
-    /* How far each dot is on the wrong side; the error's size is the sigmoid of that. */
-    const wf_vec zero = {0}, one = wf_splat(1);
-    const wf_ivec flips = labels & INT32_MIN;
-    const wf_vec wrong = (wf_vec)((wf_ivec)dots ^ flips),
-                 size = (wf_vec)((wf_ivec)dots & INT32_MAX);
-    const wf_vec tail = wf_exp(-wf_select(size < 30, size, wf_splat(30)));
-    const wf_vec near = wf_select(size > WF_W2V_MAX_DOT, one, one / (one + tail));
-    *losses = wf_select(wrong < 0, zero, wrong) + wf_log1p(tail);
-    return (wf_vec)((wf_ivec)-wf_select(wrong < 0, one - near, near) ^ flips);
+    const wf_vec tails = wf_tail_vec(dots);
+    *losses = wf_loss_vec(dots, tails, labels);
+    return wf_error_vec(dots, tails, labels);
 }

@@ -34,6 +34,13 @@ typedef struct wf_lookahead {
     bool only_reads;
 } wf_lookahead;
 
+/* Those that the worker listed, in the step before. */
+WF_INLINE wf_lookahead wf_listed_ahead(const wf_w2v_worker *worker, wf_matrix matrix,
+                                       bool only_reads)
+{
+    return (wf_lookahead){matrix, worker->ahead, worker->ahead + worker->n_ahead, only_reads};
+}
+
 WF_INLINE void wf_fetch_ahead(wf_lookahead *ahead)
 {
     if (ahead->words >= ahead->end) return;
@@ -77,28 +84,76 @@ WF_INLINE void wf_find_dots(const wf_panel *p, size_t first, wf_lookahead *ahead
     }
 }
 
+/* A vector of columns, for each of C's rows. */
+typedef struct wf_panel_pairs {
+    wf_ivec labels[WF_PANEL_ROWS];
+    wf_vec weights[WF_PANEL_ROWS]; /* 0 where there is no pair. */
+} wf_panel_pairs;
+
+/* What the pairs add to the tally, lane by lane. */
+typedef struct wf_panel_tally {
+    wf_vec loss;
+    wf_vec n_pairs;
+} wf_panel_tally;
+
+/* Fills that vector of each row of E. One row's sigmoid is a long chain of dependent steps, so all
+ * six go through each part of it together. */
+WF_INLINE void wf_judge_panel(const wf_w2v_worker *worker, const wf_panel *p, size_t first,
+                              wf_panel_dots dots, const wf_panel_pairs *pairs,
+                              wf_panel_tally *tally)
+{
+    const float offset = worker->setup->offset, rate = worker->rate;
+    wf_vec sums[WF_PANEL_ROWS], tails[WF_PANEL_ROWS];
+    WF_UNROLL
+    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
+        sums[row] = wf_fold_pairs(dots[row]) - offset;
+    WF_UNROLL
+    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
+        tails[row] = wf_tail_vec(sums[row]);
+    WF_UNROLL
+    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
+        *(wf_vec *)(p->errors + row * p->error_stride + first) =
+            rate * pairs->weights[row] * wf_error_vec(sums[row], tails[row], pairs->labels[row]);
+    WF_UNROLL
+    for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
+        tally->loss += pairs->weights[row] * wf_loss_vec(sums[row], tails[row], pairs->labels[row]);
+        tally->n_pairs += pairs->weights[row];
+    }
+}
+
+WF_INLINE void wf_add_to_tally(wf_w2v_worker *worker, wf_panel_tally tally)
+{
+    worker->tally.loss += wf_sum(tally.loss);
+    worker->tally.n_pairs += wf_sum(tally.n_pairs);
+}
+
 /* E R, in the 1 or 2 vectors from v on. */
-WF_INLINE void wf_find_some_changes(const wf_panel *p, size_t v, size_t width, wf_vec *changes)
+WF_INLINE void wf_find_some_changes(const wf_panel *sides, size_t n_sides, size_t v, size_t width,
+                                    wf_vec *changes)
 {
     wf_vec sums[WF_PANEL_ROWS][2] = {0};
-    for (size_t column = 0; column < p->n_columns; column++) {
-        const wf_vec *row = wf_row_of(p->other, p->words[column]) + v;
-        WF_UNROLL
-        for (size_t i = 0; i < WF_PANEL_ROWS * width; i++)
-            sums[i / width][i % width] +=
-                p->errors[i / width * p->error_stride + column] * row[i % width];
+    for (const wf_panel *p = sides; p < sides + n_sides; p++) {
+        for (size_t column = 0; column < p->n_columns; column++) {
+            const wf_vec *row = wf_row_of(p->other, p->words[column]) + v;
+            WF_UNROLL
+            for (size_t i = 0; i < WF_PANEL_ROWS * width; i++)
+                sums[i / width][i % width] +=
+                    p->errors[i / width * p->error_stride + column] * row[i % width];
+        }
     }
     WF_UNROLL
     for (size_t i = 0; i < WF_PANEL_ROWS * width; i++)
-        changes[i / width * wf_row_vecs(p->other) + v + i % width] = sums[i / width][i % width];
+        changes[i / width * wf_row_vecs(sides->other) + v + i % width] = sums[i / width][i % width];
 }
 
-WF_INLINE void wf_find_changes(const wf_panel *p, wf_vec *changes)
+/* The sides are panels with the same C. Their changes are summed. */
+WF_INLINE void wf_find_changes(const wf_panel *sides, size_t n_sides, wf_vec *changes)
 {
+    const size_t n_vecs = wf_row_vecs(sides->other);
     size_t v = 0;
-    for (; v + 2 <= wf_row_vecs(p->other); v += 2)
-        wf_find_some_changes(p, v, 2, changes);
-    if (v < wf_row_vecs(p->other)) wf_find_some_changes(p, v, 1, changes);
+    for (; v + 2 <= n_vecs; v += 2)
+        wf_find_some_changes(sides, n_sides, v, 2, changes);
+    if (v < n_vecs) wf_find_some_changes(sides, n_sides, v, 1, changes);
 }
 
 /* Adds scaled rows of E^T C to the rows of two columns, which may be one row. Both are rounded
@@ -125,6 +180,28 @@ WF_INLINE void wf_update_two(const wf_panel *p, size_t a, float scale_a, size_t 
         row_a[v] += to_a;
         row_b[v] += to_b;
     }
+}
+
+/* Ends a round for the columns that this thread owns. loads are those of R's matrix. */
+WF_INLINE void wf_update_owned(const wf_w2v_worker *worker, const wf_panel *p,
+                               const uint64_t *loads, wf_lookahead *ahead)
+{
+    size_t held = SIZE_MAX; /* A column that waits for a partner. */
+    float held_scale = 0;
+    for (size_t column = 0; column < p->n_columns; column++) {
+        if (!wf_owns_row(worker, p->words[column])) continue;
+        const float scale = wf_round_scale(worker, loads, p->words[column]);
+        if (held == SIZE_MAX) {
+            held = column;
+            held_scale = scale;
+        } else {
+            wf_fetch_ahead(ahead);
+            wf_fetch_ahead(ahead);
+            wf_update_two(p, held, held_scale, column, scale);
+            held = SIZE_MAX;
+        }
+    }
+    if (held != SIZE_MAX) wf_update_two(p, held, held_scale, held, 0);
 }
 
 WF_INLINE void wf_copy_row(wf_vec *to, wf_matrix matrix, uint32_t word)

@@ -4,6 +4,8 @@
 #include "backend/word2vec_rules.h"
 #include "core/host.h"
 
+#include <string.h>
+
 /* One thread's view of the batch. */
 typedef struct wf_w2v_worker {
     const wf_w2v_setup *setup;
@@ -16,7 +18,7 @@ typedef struct wf_w2v_worker {
     uint32_t thread;
     uint32_t n_threads;
     uint64_t stamp;      /* Of the round at hand. */
-    uint32_t ahead[128]; /* Context rows of the next item, to fetch while this one is worked on. */
+    uint32_t ahead[128]; /* Rows of the next item, to fetch while this one is worked on. */
     uint32_t n_ahead;
 
     bool is_timed; /* Whether the item at hand is in the sample for stage times. */
@@ -70,6 +72,29 @@ static inline uint64_t *wf_out_load(const wf_w2v_worker *worker, uint32_t word)
 static inline void wf_add_load(const wf_w2v_worker *worker, uint64_t *load, uint64_t weight)
 {
     *load = WF_MAX(*load, worker->stamp) + weight;
+}
+
+/* Both list rows to fetch ahead: the words, or those of them that this thread owns. */
+static inline void wf_list_ahead(wf_w2v_worker *worker, const uint32_t *words, size_t n_words)
+{
+    worker->n_ahead = (uint32_t)WF_MIN(n_words, WF_COUNT(worker->ahead));
+    memcpy(worker->ahead, words, worker->n_ahead * sizeof *words);
+}
+
+static inline void wf_list_owned(wf_w2v_worker *worker, const uint32_t *words, size_t n_words)
+{
+    worker->n_ahead = 0;
+    for (size_t i = 0; i < WF_MIN(n_words, WF_COUNT(worker->ahead)); i++) {
+        worker->ahead[worker->n_ahead] = words[i];
+        worker->n_ahead += wf_owns_row(worker, words[i]);
+    }
+}
+
+/* What the round at hand scales a row's changes by. loads are those of its matrix. */
+static inline float wf_round_scale(const wf_w2v_worker *worker, const uint64_t *loads,
+                                   uint32_t word)
+{
+    return wf_w2v_scale(worker->setup, word, wf_w2v_load_in(loads[word]), worker->rate);
 }
 
 /* Reading the clock around the stages of every item would cost more than some of them. */

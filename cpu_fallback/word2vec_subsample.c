@@ -28,10 +28,11 @@ static void draw_windows(const wf_w2v_setup *setup, const wf_w2v_plan *plan, con
                          uint32_t n_kept)
 {
     const wf_draws draws = wf_w2v_draws(setup, plan, WF_DRAW_WIDTH);
-    uint32_t bits[BLOCK];
+    uint32_t bits[BLOCK] = {0};
     for (uint32_t first = 0; first < n_kept; first += BLOCK) {
         const uint32_t n = WF_MIN(n_kept - first, BLOCK);
-        wf_draw_many(draws, plan->position + first / 4, 1, 0, 0, BLOCK / 4, bits);
+        if (wf_w2v_draws_widths(setup))
+            wf_draw_many(draws, plan->position + first / 4, 1, 0, 0, BLOCK / 4, bits);
         for (uint32_t i = 0; i < n; i++)
             plan->reaches[first + i] =
                 wf_w2v_reach_of(lines, n_kept, first + i, wf_w2v_width(setup, bits[i]));

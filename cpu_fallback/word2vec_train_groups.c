@@ -1,25 +1,20 @@
 /* Mirrors cuda/word2vec_train_groups.cu: the shared and combined methods.
  *
- * With I the context rows of a group and O its sample rows, the step is three small products:
- *
- *   E = rate x weight x (label - sigmoid(O I^T))     out += E I     in += E^T O
- *
- * Each keeps a tile of 6 samples x 2 in twelve registers, which fills both FMA pipes. O is copied,
- * but the rows of I are used where they lie: all of E and E I is known before one changes. */
-#include "word2vec.h"
+ * A group's samples are rows of out, and are copied, six to a panel. Its contexts are rows of in,
+ * and are the columns of every panel. All the errors and the samples' changes are known before a
+ * row changes. */
+#include "word2vec_panel.h"
 
 #include <string.h>
-
-enum { TILE = 6 };
 
 typedef struct group {
     uint32_t *n_contexts;
     uint32_t *n_own;  /* For each sample, the contexts that it is the target of. */
     uint32_t *words;  /* Of the contexts. */
     int32_t *targets; /* For each context, the sample that is its window's target. */
-    float *errors;    /* E, a sample to a row. */
-    wf_vec *copies;   /* O, in whole tiles. */
-    wf_vec *changes;  /* E I */
+    float *errors;    /* A sample to a row. */
+    wf_vec *copies;   /* Of the samples, in whole panels. */
+    wf_vec *changes;  /* To the samples. */
 
     const wf_w2v_sample *samples;
     uint32_t n_samples;
@@ -27,24 +22,17 @@ typedef struct group {
     size_t error_stride; /* Floats in a row of errors. */
 } group;
 
-/* Rows to ask the cache for, a few at a time, while the arithmetic runs. */
-typedef struct lookahead {
-    const uint32_t *words;
-    const uint32_t *end;
-    bool only_reads;
-} lookahead;
-
 enum { COUNTS, WORDS, TARGETS, ERRORS, COPIES, CHANGES };
 
-/* Room for one more vector of contexts than a group can have. */
 WF_INLINE size_t error_stride(const wf_w2v_setup *setup)
 {
-    return wf_round_up(wf_w2v_max_contexts(setup), WF_LANES) + WF_LANES;
+    return wf_error_stride(wf_w2v_max_contexts(setup));
 }
 
 static wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model)
 {
-    const size_t n_rows = wf_round_up(setup->n_samples, TILE), n_contexts = error_stride(setup);
+    const size_t n_rows = wf_round_up(setup->n_samples, WF_PANEL_ROWS),
+                 n_contexts = error_stride(setup);
     const size_t rows_bytes = n_rows * wf_row_vecs(model->in) * sizeof(wf_vec);
     return wf_stash_lay_out((size_t[WF_MAX_STASH_PARTS]){
         [COUNTS] = (1 + n_rows) * sizeof(uint32_t),
@@ -79,11 +67,12 @@ WF_INLINE group open_group(const wf_w2v_worker *worker, uint32_t item, char *sta
     };
 }
 
-WF_INLINE void fetch_ahead(lookahead *ahead, wf_matrix in)
+/* The panel that starts at a sample. */
+WF_INLINE wf_panel open_panel(const wf_w2v_worker *worker, const group *g, size_t first)
 {
-    if (ahead->words < ahead->end)
-        ahead->only_reads ? wf_prefetch_to_read(wf_row(in, *ahead->words++), in.dim)
-                          : wf_prefetch_row(in, *ahead->words++);
+    return (wf_panel){
+        g->copies + first * g->n_vecs,       worker->model->in, g->words, *g->n_contexts,
+        g->errors + first * g->error_stride, g->error_stride};
 }
 
 static void prefetch_windows(const wf_w2v_plan *plan, uint32_t item)
@@ -115,136 +104,48 @@ static void list_contexts(const wf_w2v_plan *plan, uint32_t item, const group *g
     memset(g->targets + n, 0xff, sizeof(wf_ivec));
 }
 
-static void copy_samples(wf_matrix out, const group *g)
+static void find_errors(wf_w2v_worker *worker, const group *g, uint32_t first, wf_lookahead *ahead)
 {
-    for (size_t sample = 0; sample < wf_round_up(g->n_samples, TILE); sample++) {
-        const wf_vec *row = wf_row_of(out, g->samples[sample < g->n_samples ? sample : 0].word);
-        for (size_t v = 0; v < g->n_vecs; v++)
-            g->copies[sample * g->n_vecs + v] = row[v];
-    }
-}
-
-/* The dot products of two contexts with a tile of samples, folded once: one vector per sample. */
-WF_INLINE void dot_tile(const wf_vec *a, const wf_vec *b, const wf_vec *tile, size_t n_vecs,
-                        wf_vec pairs[TILE][WF_LANES / 2], size_t pair)
-{
-    wf_vec with_a[TILE] = {0}, with_b[TILE] = {0};
-    for (size_t v = 0; v < n_vecs; v++) {
-        WF_UNROLL
-        for (size_t s = 0; s < TILE; s++) {
-            const wf_vec sample = wf_load_once(&tile[s * n_vecs + v]);
-            with_a[s] += a[v] * sample;
-            with_b[s] += b[v] * sample;
-        }
-    }
-    WF_UNROLL
-    for (size_t s = 0; s < TILE; s++)
-        pairs[s][pair] = wf_fold_two(with_a[s], with_b[s]);
-}
-
-/* Fills the rows of E for one tile of samples. */
-static void find_errors(wf_w2v_worker *worker, const group *g, uint32_t first, lookahead *ahead)
-{
-    const wf_matrix in = worker->model->in;
-    const size_t n_contexts = *g->n_contexts;
-    const wf_vec *tile = g->copies + first * g->n_vecs;
-    wf_vec pairs[TILE][WF_LANES / 2] = {0}, loss = {0}, n_pairs = {0};
-
-    for (size_t at = 0; at < n_contexts; at += WF_LANES) {
-        for (size_t pair = 0; pair < WF_LANES / 2 && at + 2 * pair < n_contexts; pair++) {
-            const uint32_t *words = g->words + at + 2 * pair;
-            fetch_ahead(ahead, in);
-            dot_tile(wf_row_of(in, words[0]), wf_row_of(in, words[1]), tile, g->n_vecs, pairs,
-                     pair);
-        }
+    const wf_panel p = open_panel(worker, g, first);
+    wf_panel_dots dots = {0};
+    wf_panel_tally tally = {0};
+    for (size_t at = 0; at < p.n_columns; at += WF_LANES) {
         const wf_ivec targets = *(const wf_ivec *)(g->targets + at);
-        for (uint32_t sample = first; sample < first + TILE; sample++) {
-            const float times = sample < g->n_samples ? (float)g->samples[sample].times : 0;
-            const wf_ivec labels = targets == (int32_t)sample;
-            const wf_vec weights = wf_select(targets < 0, wf_splat(0),
-                                             wf_select(labels, wf_splat(1), wf_splat(times)));
-            wf_vec losses;
-            const wf_vec errors =
-                wf_judge_vec(wf_fold_pairs(pairs[sample - first]), labels, &losses);
-            *(wf_vec *)(g->errors + sample * g->error_stride + at) =
-                worker->rate * weights * errors;
-            loss += weights * losses;
-            n_pairs += weights;
-        }
-    }
-    worker->tally.loss += wf_sum(loss);
-    worker->tally.n_pairs += wf_sum(n_pairs);
-}
-
-/* E I for one tile of samples, in the columns of 1 or 2 vectors from v on. */
-WF_INLINE void sum_columns(wf_matrix in, const group *g, size_t first, size_t v, size_t width)
-{
-    const float *errors = g->errors + first * g->error_stride;
-    wf_vec sums[TILE][2] = {0};
-    for (size_t at = 0; at < *g->n_contexts; at++) {
-        const wf_vec *row = wf_row_of(in, g->words[at]) + v;
+        wf_panel_pairs pairs;
+        wf_find_dots(&p, at, ahead, dots);
         WF_UNROLL
-        for (size_t i = 0; i < TILE * width; i++)
-            sums[i / width][i % width] += errors[i / width * g->error_stride + at] * row[i % width];
+        for (uint32_t row = 0; row < WF_PANEL_ROWS; row++) {
+            const uint32_t sample = first + row;
+            const float times = sample < g->n_samples ? (float)g->samples[sample].times : 0;
+            pairs.labels[row] = targets == (int32_t)sample;
+            pairs.weights[row] =
+                wf_select(targets < 0, wf_splat(0),
+                          wf_select(pairs.labels[row], wf_splat(1), wf_splat(times)));
+        }
+        wf_judge_panel(worker, &p, at, dots, &pairs, &tally);
     }
-    WF_UNROLL
-    for (size_t i = 0; i < TILE * width; i++)
-        g->changes[(first + i / width) * g->n_vecs + v + i % width] = sums[i / width][i % width];
+    wf_add_to_tally(worker, tally);
 }
 
-static void find_changes(wf_matrix in, const group *g, size_t first)
+static void multiply(wf_w2v_worker *worker, const group *g, wf_lookahead *ahead)
 {
-    size_t v = 0;
-    for (; v + 2 <= g->n_vecs; v += 2)
-        sum_columns(in, g, first, v, 2);
-    if (v < g->n_vecs) sum_columns(in, g, first, v, 1);
-}
-
-static void multiply(wf_w2v_worker *worker, const group *g, lookahead *ahead)
-{
-    copy_samples(worker->model->out, g);
+    for (size_t sample = 0; sample < wf_round_up(g->n_samples, WF_PANEL_ROWS); sample++)
+        wf_copy_row(g->copies + sample * g->n_vecs, worker->model->out,
+                    g->samples[sample < g->n_samples ? sample : 0].word);
     wf_end_stage(worker, WF_W2V_GATHER_OUT);
-    for (uint32_t first = 0; first < g->n_samples; first += TILE) {
+    for (uint32_t first = 0; first < g->n_samples; first += WF_PANEL_ROWS) {
+        const wf_panel p = open_panel(worker, g, first);
         find_errors(worker, g, first, ahead);
-        find_changes(worker->model->in, g, first);
+        wf_find_changes(&p, 1, g->changes + first * g->n_vecs);
     }
     wf_end_stage(worker, WF_W2V_PRODUCTS);
 }
 
-/* Adds scaled rows of E^T O to the rows of two contexts, which may be one row. Both are
- * rounded alike, because in a round the pairing depends on the number of threads. */
-WF_INLINE void update_two(wf_matrix in, const group *g, size_t a, float scale_a, size_t b,
-                          float scale_b)
+WF_INLINE void update_sample(const wf_w2v_worker *worker, const group *g, size_t sample, float load)
 {
-    wf_vec *row_a = wf_row_of(in, g->words[a]), *row_b = wf_row_of(in, g->words[b]);
-    const size_t n_vecs = g->n_vecs;
-    for (size_t first = 0; first < g->n_samples; first += TILE) {
-        const wf_vec *tile = g->copies + first * n_vecs;
-        wf_vec of_a[TILE], of_b[TILE];
-        WF_UNROLL
-        for (size_t s = 0; s < TILE; s++) {
-            of_a[s] = wf_splat(scale_a * g->errors[(first + s) * g->error_stride + a]);
-            of_b[s] = wf_splat(scale_b * g->errors[(first + s) * g->error_stride + b]);
-        }
-        for (size_t v = 0; v < n_vecs; v++) {
-            wf_vec to_a, to_b;
-            WF_UNROLL
-            for (size_t s = 0; s < TILE; s++) {
-                const wf_vec sample = wf_load_once(&tile[s * n_vecs + v]);
-                to_a = s == 0 ? of_a[s] * sample : to_a + of_a[s] * sample;
-                to_b = s == 0 ? of_b[s] * sample : to_b + of_b[s] * sample;
-            }
-            row_a[v] += to_a;
-            row_b[v] += to_b;
-        }
-    }
-}
-
-WF_INLINE void update_sample(wf_matrix out, const group *g, size_t sample, float scale)
-{
-    wf_vec *row = wf_row_of(out, g->samples[sample].word);
-    for (size_t v = 0; v < g->n_vecs; v++)
-        row[v] += scale * g->changes[sample * g->n_vecs + v];
+    const uint32_t word = g->samples[sample].word;
+    wf_add_to_row(worker->model->out, word, wf_w2v_scale(worker->setup, word, load, worker->rate),
+                  g->changes + sample * g->n_vecs);
 }
 
 WF_INLINE uint32_t sample_load(const group *g, size_t sample)
@@ -254,18 +155,19 @@ WF_INLINE uint32_t sample_load(const group *g, size_t sample)
 
 /* A sample's row takes all of its group's pairs in one step, which diverges with wide windows or
  * a high rate. So it is damped, as if the group were a round. */
-static void update_freely(wf_w2v_worker *worker, const group *g, lookahead *ahead)
+static void update_freely(wf_w2v_worker *worker, const group *g, wf_lookahead *ahead)
 {
-    const wf_matrix in = worker->model->in;
-    /* An odd context's partner is its own copy, whose errors are zero. */
-    for (size_t at = 0; at < *g->n_contexts; at += 2) {
-        fetch_ahead(ahead, in);
-        update_two(in, g, at, 1, at + 1, 1);
+    for (size_t first = 0; first < g->n_samples; first += WF_PANEL_ROWS) {
+        /* An odd context's partner is its own copy, whose errors are zero. */
+        const wf_panel p = open_panel(worker, g, first);
+        for (size_t at = 0; at < p.n_columns; at += 2) {
+            wf_fetch_ahead(ahead);
+            wf_update_two(&p, at, 1, at + 1, 1);
+        }
     }
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
     for (size_t sample = 0; sample < g->n_samples && g->samples[sample].times; sample++)
-        update_sample(worker->model->out, g, sample,
-                      wf_w2v_damping(sample_load(g, sample), worker->rate));
+        update_sample(worker, g, sample, (float)sample_load(g, sample));
     wf_end_stage(worker, WF_W2V_UPDATE_OUT);
 }
 
@@ -280,7 +182,7 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
     list_contexts(plan, first, &now);
 
     for (uint32_t item = first; item < end; item++) {
-        lookahead ahead = {0};
+        wf_lookahead ahead = {0};
         wf_start_stages(worker, item);
         if (item + 2 < end) prefetch_windows(plan, item + 2);
         if (item + 1 < end) {
@@ -289,7 +191,7 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
                 wf_prefetch_row(worker->model->out, next.samples[sample].word);
             wf_end_stage(worker, WF_W2V_GATHER_OUT);
             list_contexts(plan, item + 1, &next);
-            ahead = (lookahead){next.words, next.words + *next.n_contexts};
+            ahead = (wf_lookahead){worker->model->in, next.words, next.words + *next.n_contexts};
             wf_end_stage(worker, WF_W2V_GATHER_IN);
         }
         worker->rate = first_rate - (float)(item - first) * rate_step;
@@ -311,8 +213,7 @@ static void before_score(wf_w2v_worker *worker, uint32_t item, char *stash)
     for (uint32_t sample = 0; sample < g.n_samples; sample++)
         wf_prefetch_to_read(wf_row(out, g.samples[sample].word), out.dim);
     list_contexts(&worker->plan, item, &g);
-    worker->n_ahead = WF_MIN(*g.n_contexts, WF_COUNT(worker->ahead));
-    memcpy(worker->ahead, g.words, worker->n_ahead * sizeof *g.words);
+    wf_list_ahead(worker, g.words, *g.n_contexts);
     wf_end_stage(worker, WF_W2V_GATHER_IN);
 }
 
@@ -320,10 +221,9 @@ static void score(wf_w2v_worker *worker, uint32_t item, char *stash)
 {
     const group g = open_group(worker, item, stash);
     wf_start_stages(worker, item);
-    lookahead ahead = {worker->ahead, worker->ahead + worker->n_ahead, .only_reads = true};
+    wf_lookahead ahead = wf_listed_ahead(worker, worker->model->in, true);
     multiply(worker, &g, &ahead);
-    while (ahead.words < ahead.end)
-        fetch_ahead(&ahead, worker->model->in);
+    wf_fetch_rest(&ahead);
 }
 
 static void before_count(wf_w2v_worker *worker, uint32_t item, char *stash)
@@ -344,11 +244,7 @@ static void before_apply(wf_w2v_worker *worker, uint32_t item, char *stash)
         wf_prefetch_to_read((const float *)(g.changes + sample * g.n_vecs), g.n_vecs * WF_LANES);
         wf_prefetch_row(worker->model->out, g.samples[sample].word);
     }
-    worker->n_ahead = 0;
-    for (size_t at = 0; at < WF_MIN(*g.n_contexts, WF_COUNT(worker->ahead)); at++) {
-        worker->ahead[worker->n_ahead] = g.words[at];
-        worker->n_ahead += wf_owns_row(worker, g.words[at]);
-    }
+    wf_list_owned(worker, g.words, *g.n_contexts);
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
 }
 
@@ -371,33 +267,18 @@ static void count_loads(wf_w2v_worker *worker, uint32_t item, char *stash)
 static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
 {
     const group g = open_group(worker, item, stash);
-    const wf_matrix in = worker->model->in;
+    wf_lookahead ahead = wf_listed_ahead(worker, worker->model->in, false);
     wf_start_stages(worker, item);
-
-    lookahead ahead = {worker->ahead, worker->ahead + worker->n_ahead};
-    size_t held = SIZE_MAX; /* A context that waits for a partner. */
-    float held_scale = 0;
-    for (size_t at = 0; at < *g.n_contexts; at++) {
-        if (!wf_owns_row(worker, g.words[at])) continue;
-        const float scale = wf_w2v_damping(*wf_in_load(worker, g.words[at]), worker->rate);
-        if (held == SIZE_MAX) {
-            held = at;
-            held_scale = scale;
-        } else {
-            fetch_ahead(&ahead, in);
-            fetch_ahead(&ahead, in);
-            update_two(in, &g, held, held_scale, at, scale);
-            held = SIZE_MAX;
-        }
+    for (size_t first = 0; first < g.n_samples; first += WF_PANEL_ROWS) {
+        const wf_panel p = open_panel(worker, &g, first);
+        wf_update_owned(worker, &p, wf_in_load(worker, 0), &ahead);
     }
-    if (held != SIZE_MAX) update_two(in, &g, held, held_scale, held, 0);
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
 
     for (size_t sample = 0; sample < g.n_samples && g.samples[sample].times; sample++)
         if (wf_owns_row(worker, g.samples[sample].word))
-            update_sample(
-                worker->model->out, &g, sample,
-                wf_w2v_damping(*wf_out_load(worker, g.samples[sample].word), worker->rate));
+            update_sample(worker, &g, sample,
+                          wf_w2v_load_in(*wf_out_load(worker, g.samples[sample].word)));
     wf_end_stage(worker, WF_W2V_UPDATE_OUT);
 }
 

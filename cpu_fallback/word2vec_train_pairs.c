@@ -219,7 +219,7 @@ static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
         const uint32_t word = context_word(worker, &w, context);
         if (wf_owns_row(worker, word))
             update_context(worker, &w, context,
-                           wf_w2v_damping(*wf_in_load(worker, word), worker->rate));
+                           wf_round_scale(worker, wf_in_load(worker, 0), word));
     }
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
     for (uint32_t context = 0; context < w.n_contexts; context++) {
@@ -227,7 +227,7 @@ static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
         for (size_t sample = 0; sample < w.n_samples; sample++)
             if (!is_skipped(samples, sample) && wf_owns_row(worker, samples[sample]))
                 update_sample(worker, &w, context, sample,
-                              wf_w2v_damping(*wf_out_load(worker, samples[sample]), worker->rate));
+                              wf_round_scale(worker, wf_out_load(worker, 0), samples[sample]));
     }
     wf_end_stage(worker, WF_W2V_UPDATE_OUT);
 }

@@ -31,19 +31,25 @@ __global__ void __launch_bounds__(block_threads, 4) take_sums(w2v_round work)
     }
 }
 
+const w2v_method &method_of(const wf_w2v_setup *setup)
+{
+    static const w2v_method *const methods[] = {&w2v_pairs, &w2v_groups, &w2v_tiles};
+    return *methods[wf_w2v_items_of(setup)];
+}
+
 size_t workspace_bytes(const wf_device *device, const wf_w2v_setup *setup,
                        const wf_w2v_model *model)
 {
-    const w2v_method &method = setup->combine ? w2v_groups : w2v_pairs;
+    const w2v_method &method = method_of(setup);
     const size_t n_sums =
         device->is_deterministic ? size_t{8} * setup->n_words * row_quads(model->in) : 0;
     return model->in_flight * method.lay_out(*setup, *model).n_bytes + n_sums * sizeof(fixed_t);
 }
 
-template <const w2v_method &method>
 void train(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
            const wf_w2v_model *model, const wf_w2v_step *step)
 {
+    const w2v_method &method = method_of(setup);
     w2v_round work = {*setup, *model, {}, {}, step->tally, method.lay_out(*setup, *model)};
     if (device->is_deterministic)
         work.sums =
@@ -65,7 +71,6 @@ void train(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
 
 } // namespace
 
-const wf_word2vec_kernels cuda_word2vec = {workspace_bytes, w2v_subsample, w2v_group,
-                                           train<w2v_groups>, train<w2v_pairs>};
+const wf_word2vec_kernels cuda_word2vec = {workspace_bytes, w2v_subsample, w2v_group, train};
 
 } // namespace wf

@@ -32,7 +32,7 @@ struct w2v_method {
     void (*launch_round)(wf_device *device, wf_stream stream, const w2v_round &work);
 };
 
-extern const w2v_method w2v_groups, w2v_pairs;
+extern const w2v_method w2v_pairs, w2v_groups, w2v_tiles;
 
 template <typename T> __device__ T *stash_part(const w2v_round &work, uint32_t slot, size_t part)
 {
@@ -85,7 +85,9 @@ __device__ inline void add_change(const w2v_round &work, const uint64_t *load, u
                                   float scale, float4 change)
 {
     const size_t row = load - work.model.loads;
-    scale *= wf_w2v_damping(*load, work.round.rate);
+    const auto word =
+        static_cast<uint32_t>(row < work.setup.n_words ? row : row - work.setup.n_words);
+    scale *= wf_w2v_scale(&work.setup, word, wf_w2v_load_in(*load), work.round.rate);
     if (work.sums)
         atomic_add_fixed(fixed_quad(work, row, quad), add_scaled({}, scale, change));
     else

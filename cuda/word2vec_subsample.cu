@@ -71,7 +71,9 @@ __device__ void draw_windows(const wf_w2v_setup &setup, const wf_w2v_plan &plan,
 {
     for (uint32_t first = 4 * threadIdx.x; first < n_kept; first += step_tokens) {
         const wf_bits bits =
-            draw(wf_w2v_draws(&setup, &plan, WF_DRAW_WIDTH), plan.position + first / 4, 0);
+            wf_w2v_draws_widths(&setup)
+                ? draw(wf_w2v_draws(&setup, &plan, WF_DRAW_WIDTH), plan.position + first / 4, 0)
+                : wf_bits{};
 #pragma unroll
         for (unsigned i = 0; i < 4; i++)
             if (first + i < n_kept)

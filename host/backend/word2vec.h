@@ -13,6 +13,9 @@ WF_BEGIN_C
 #define WF_W2V_MAX_WINDOW 1000u
 #define WF_W2V_MAX_NEGATIVE 127u
 #define WF_W2V_MAX_COMBINE 64u
+#define WF_W2V_MAX_TILE 64u
+#define WF_W2V_MAX_POOL 128u
+#define WF_W2V_MAX_COLUMNS (WF_W2V_MAX_POOL + WF_W2V_MAX_TILE + 2 * WF_W2V_MAX_WINDOW)
 #define WF_W2V_MAX_SEGMENT 16000000u /* Under 2^24: a round's number must fit a load's stamp. */
 #define WF_W2V_MAX_IN_FLIGHT 65536u
 
@@ -23,15 +26,17 @@ WF_BEGIN_C
 typedef struct wf_w2v_setup {
     const uint32_t *keep_up_to; /* Per word: a token is kept if its 32 random bits are no more. */
     const wf_alias *noise;      /* The distribution of negatives. */
+    const float *paces; /* For tiles, per word: what the rate of its rows is multiplied by. */
     uint64_t seed;
     uint32_t n_words;
     uint32_t window;
     uint32_t n_samples; /* The target and its negatives. */
     uint32_t combine;   /* The most windows in a group; 0 if items are not groups. */
-    uint32_t tile; /* Kept words in a full tile; 0 if items are not tiles. */
-    uint32_t pool; /* A tile's negatives. */
+    uint32_t tile;      /* Kept words in a full tile; 0 if items are not tiles. */
+    uint32_t pool;      /* A tile's negatives. */
     uint32_t segment;   /* Tokens in a full segment. */
     uint32_t fixed_window;
+    float offset; /* For tiles: taken from every dot product. */
 } wf_w2v_setup;
 
 /* How many kept words a window reaches on each side. */
@@ -128,7 +133,7 @@ typedef struct wf_word2vec_kernels {
                   const wf_w2v_plan *plan);
 
     void (*train)(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
-                         const wf_w2v_model *model, const wf_w2v_step *step);
+                  const wf_w2v_model *model, const wf_w2v_step *step);
 } wf_word2vec_kernels;
 
 WF_END_C

@@ -61,9 +61,15 @@ static inline WF_HD wf_draws wf_w2v_draws(const wf_w2v_setup *setup, const wf_w2
     return draws;
 }
 
+/* A tile takes every window whole, and weighs its pairs instead. */
+static inline WF_HD bool wf_w2v_draws_widths(const wf_w2v_setup *setup)
+{
+    return !setup->fixed_window && !setup->tile;
+}
+
 static inline WF_HD uint32_t wf_w2v_width(const wf_w2v_setup *setup, uint32_t bits)
 {
-    return setup->fixed_window ? setup->window : 1 + wf_below(bits, setup->window);
+    return wf_w2v_draws_widths(setup) ? 1 + wf_below(bits, setup->window) : setup->window;
 }
 
 /* The window of a kept word, cut at the ends of its line. lines[k] numbers kept word k's line. */
@@ -97,6 +103,61 @@ static inline WF_HD uint32_t wf_w2v_context_position(uint32_t target, wf_w2v_rea
 static inline WF_HD uint32_t wf_w2v_max_contexts(const wf_w2v_setup *setup)
 {
     return 2 * setup->window * WF_MAX(setup->combine, 1);
+}
+
+/* ---- Tiles ----------------------------------------------------------------------------------- */
+
+/* Consecutive kept words, and the band of those that their windows reach. */
+typedef struct wf_w2v_tile {
+    uint32_t first, n_words;
+    uint32_t band_first, n_band;
+} wf_w2v_tile;
+
+static inline WF_HD wf_w2v_tile wf_w2v_tile_from(const wf_w2v_plan *plan, uint32_t first,
+                                                 uint32_t n_words)
+{
+    const uint32_t left = plan->reaches[first].left,
+                   right = plan->reaches[first + n_words - 1].right;
+    wf_w2v_tile tile = {first, n_words, first - left, left + n_words + right};
+    return tile;
+}
+
+static inline WF_HD wf_w2v_tile wf_w2v_tile_of(const wf_w2v_setup *setup, const wf_w2v_plan *plan,
+                                               uint32_t item)
+{
+    const uint32_t first = item * setup->tile;
+    return wf_w2v_tile_from(plan, first, WF_MIN(plan->counts->n_kept - first, setup->tile));
+}
+
+/* The rows of out that a tile can meet: its pool and its band. */
+static inline WF_HD uint32_t wf_w2v_max_columns(const wf_w2v_setup *setup)
+{
+    return setup->pool + setup->tile + 2 * setup->window;
+}
+
+/* How many of the equally likely widths of a word's window would hold the word at an offset. Over
+ * the number of widths, that is the pair's weight. */
+static inline WF_HD uint32_t wf_w2v_nearness(const wf_w2v_setup *setup, wf_w2v_reach reach,
+                                             int32_t offset)
+{
+    if (offset == 0 || offset < -reach.left || offset > reach.right) return 0;
+    return setup->window -
+           (setup->fixed_window ? 0 : (uint32_t)(offset < 0 ? -offset : offset) - 1);
+}
+
+/* Its sum over a window. */
+static inline WF_HD uint32_t wf_w2v_all_nearness(const wf_w2v_setup *setup, wf_w2v_reach reach)
+{
+    const uint32_t left = reach.left, right = reach.right;
+    const uint32_t falls = (left * (left - 1) + right * (right - 1)) / 2;
+    return (left + right) * setup->window - (setup->fixed_window ? 0 : falls);
+}
+
+/* The pool shares the weight of all the negatives that a word's pairs would have drawn. */
+static inline WF_HD float wf_w2v_pool_weight(const wf_w2v_setup *setup, uint32_t all_nearness)
+{
+    return (float)all_nearness *
+           ((float)(setup->n_samples - 1) / (float)(setup->window * setup->pool));
 }
 
 /* ---- Learning -------------------------------------------------------------------------------- */
@@ -183,13 +244,36 @@ static inline WF_HD uint32_t wf_w2v_sample_load(wf_w2v_sample sample, uint32_t n
     return n_own_contexts + (n_contexts - n_own_contexts) * sample.times;
 }
 
+/* In a tile, loads are rounded up to whole pairs. They come from the nearness of a word's window,
+ * of all the tile's windows, and of the tile's words to one in the band. */
+static inline WF_HD uint32_t wf_w2v_band_load(const wf_w2v_setup *setup, uint32_t nearness)
+{
+    return (nearness + setup->window - 1) / setup->window;
+}
+
+static inline WF_HD uint32_t wf_w2v_word_load(const wf_w2v_setup *setup, uint32_t nearness)
+{
+    return wf_w2v_band_load(setup, nearness) * setup->n_samples;
+}
+
+static inline WF_HD uint32_t wf_w2v_pool_load(const wf_w2v_setup *setup, uint32_t nearness)
+{
+    return (wf_w2v_band_load(setup, nearness) * (setup->n_samples - 1) + setup->pool - 1) /
+           setup->pool;
+}
+
+static inline WF_HD float wf_w2v_load_in(uint64_t stamped_load)
+{
+    return (float)(int64_t)(stamped_load & (((uint64_t)1 << WF_W2V_LOAD_BITS) - 1));
+}
+
 /* A row may move as far in a round as 100 pairs would move it at a rate of 0.025. */
 #define WF_W2V_MAX_PUSH (100 * 0.025f)
 
-/* What a row's changes are scaled by. */
-static inline WF_HD float wf_w2v_damping(uint64_t stamped_load, float rate)
+/* What the changes to a word's row are scaled by: its pace, unless that pushes it too far. */
+static inline WF_HD float wf_w2v_scale(const wf_w2v_setup *setup, uint32_t word, float load,
+                                       float rate)
 {
-    const uint64_t load = stamped_load & (((uint64_t)1 << WF_W2V_LOAD_BITS) - 1);
-    const float push = (float)load * rate;
-    return push > WF_W2V_MAX_PUSH ? WF_W2V_MAX_PUSH / push : 1.0f;
+    const float pace = setup->paces ? setup->paces[word] : 1.0f, push = load * rate;
+    return push * pace > WF_W2V_MAX_PUSH ? WF_W2V_MAX_PUSH / push : pace;
 }

@@ -5,8 +5,8 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
 {
     bool has_fixed_window = false;
     const cli_flag flags[] = {
-        {"method", CLI_CHOICE, &opts->method, "original|shared|combined|successive",
-         "how negatives are shared"},
+        {"method", CLI_CHOICE, &opts->method, "original|shared|combined|successive|auto",
+         "how negatives are shared; auto is successive, for a new run"},
         {"dim", CLI_COUNT, &opts->dim, "N", "values in a vector"},
         {"window", CLI_COUNT, &opts->window, "N", "the most context words on each side"},
         {"fixed-window", CLI_SWITCH, &has_fixed_window, NULL, "always use the whole window"},
@@ -15,7 +15,9 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
         {"sample", CLI_REAL, &opts->sample, "X", "thin out commoner words; 0 keeps all"},
         {"epochs", CLI_COUNT, &opts->epochs, "N", "passes over the corpus"},
         {"lr", CLI_REAL, &opts->lr, "X", "the first learning rate"},
-        {"combine", CLI_COUNT, &opts->combine, "N", "the most windows in a group"},
+        {"tile", CLI_COUNT, &opts->tile, "N", "successive: words that share a pool"},
+        {"pool", CLI_COUNT, &opts->pool, "N", "successive: negatives in a pool"},
+        {"combine", CLI_COUNT, &opts->combine, "N", "combined: the most windows in a group"},
         {"segment", CLI_COUNT, &opts->segment, "N", "words among which groups form"},
         {"in-flight", CLI_COUNT, &opts->in_flight, "N",
          "train in rounds of N items, as a GPU does"},

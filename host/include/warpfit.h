@@ -211,15 +211,18 @@ void wf_report_free(wf_report *report);
 /* ---- word2vec -------------------------------------------------------------------------------- */
 
 typedef enum wf_word2vec_method {
-    WF_WORD2VEC_ORIGINAL = 0, /* Fresh negatives for each pair of words. */
-    WF_WORD2VEC_SHARED = 1,   /* One draw of negatives for each window. */
-    WF_WORD2VEC_COMBINED = 2, /* One draw for a group of related windows. */
+    WF_WORD2VEC_ORIGINAL = 0,   /* Fresh negatives for each pair of words. */
+    WF_WORD2VEC_SHARED = 1,     /* One draw of negatives for each window. */
+    WF_WORD2VEC_COMBINED = 2,   /* One draw for a group of related windows. */
     WF_WORD2VEC_SUCCESSIVE = 3, /* One pool of negatives for a tile of consecutive words. */
+    /* Successive; but combined if combine is changed, or if the run resumes or starts from a
+     * checkpoint of another method. */
+    WF_WORD2VEC_AUTO = 4,
 } wf_word2vec_method;
 
 typedef struct wf_word2vec_options {
     uint32_t size;
-    wf_word2vec_method method; /* Default combined. */
+    wf_word2vec_method method; /* Default auto. */
     uint32_t dim;              /* Default 100. */
     uint32_t window;           /* The most context words on each side; default 5. */
     uint32_t negative;         /* Negative samples; default 5. */
@@ -233,6 +236,8 @@ typedef struct wf_word2vec_options {
     double lr;                 /* The first learning rate; default 0.025. */
     double ns_exponent;        /* Negatives are drawn by count to this power; default 0.75. */
     const char *init_path;     /* A checkpoint, whose rows the corpus's words start with. */
+    uint32_t tile;             /* Consecutive words that share a pool; default 12. */
+    uint32_t pool;             /* The negatives in a pool; default 12. */
 } wf_word2vec_options;
 
 void wf_word2vec_options_init(wf_word2vec_options *opts, size_t size);

@@ -71,23 +71,50 @@ static wf_status refuse_setting(const wf_checkpointer *c, size_t index, const ch
                    WF_ITEMS(double, c->values)[index]);
 }
 
+/* False if the names have no such one, or there is no value for it. The last name must end. */
+static bool find_setting(wf_span names, wf_span values, const char *name, size_t *index)
+{
+    *index = 0;
+    for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1, ++*index)
+        if (strcmp(names.data + at, name) == 0) return *index < WF_N_ITEMS(double, values);
+    return false;
+}
+
+static bool has_whole_names(const wf_model_file *file)
+{
+    const wf_span names = file->arrays[NAMES];
+    return names.size > 0 && names.data[names.size - 1] == '\0';
+}
+
 /* By name, so that a later release can add settings. */
 static wf_status compare_settings(const wf_checkpointer *c, const wf_model_file *file,
                                   wf_error *err)
 {
     const wf_span names = file->arrays[NAMES], values = file->arrays[VALUES];
-    if (names.size == 0 || names.data[names.size - 1]) return refuse_damage(c->path, err);
-    size_t place = 0;
+    const wf_span own_names = span_of(c->names.data, c->names.size);
+    const wf_span own_values = span_of(c->values.data, c->values.size);
+    if (!has_whole_names(file)) return refuse_damage(c->path, err);
+    size_t place = 0, own;
     for (const char *name = names.data; name < names.data + names.size;
          name += strlen(name) + 1, place++) {
         if (place >= WF_N_ITEMS(double, values)) return refuse_damage(c->path, err);
         const double then = WF_ITEMS(const double, values)[place];
-        const char *own = c->names.data;
-        for (size_t i = 0; i < WF_N_ITEMS(double, c->values); i++, own += strlen(own) + 1)
-            if (strcmp(own, name) == 0 && WF_ITEMS(double, c->values)[i] != then)
-                return refuse_setting(c, i, name, then, err);
+        if (find_setting(own_names, own_values, name, &own) &&
+            WF_ITEMS(double, c->values)[own] != then)
+            return refuse_setting(c, own, name, then, err);
     }
     return WF_OK;
+}
+
+void wf_checkpoint_setting(const char *path, const char *kind, const char *name, double *value)
+{
+    wf_model_file file;
+    size_t index;
+    if (wf_model_file_load(path, (wf_model_format){kind, VERSION}, &file, NULL) == WF_OK &&
+        has_whole_names(&file) &&
+        find_setting(file.arrays[NAMES], file.arrays[VALUES], name, &index))
+        *value = WF_ITEMS(const double, file.arrays[VALUES])[index];
+    wf_model_file_free(&file);
 }
 
 /* ---- The state ------------------------------------------------------------------------------- */

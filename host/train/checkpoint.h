@@ -66,6 +66,9 @@ wf_status wf_checkpoint_save(const wf_checkpointer *c, wf_position at, const dou
 wf_status wf_checkpoint_resume(const wf_checkpointer *c, wf_position *at, double *losses,
                                wf_error *err);
 
+/* Leaves *value alone if the file or the setting cannot be read: using the file will say why. */
+void wf_checkpoint_setting(const char *path, const char *kind, const char *name, double *value);
+
 /* ---- Starting from another run, whose parts have a row for each word ----------------------------
  */
 

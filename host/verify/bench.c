@@ -40,10 +40,19 @@ static wf_report **next_report(bench *b)
     return &b->report;
 }
 
+/* Those that a word reads and writes. */
+static double count_rows(const wf_word2vec_options *opts, double windows_per_item)
+{
+    const double n_contexts = opts->window + 1, n_samples = opts->negative + 1;
+    if (opts->method == WF_WORD2VEC_SUCCESSIVE) return 2 + opts->pool / windows_per_item;
+    return n_contexts +
+           n_samples * (opts->method == WF_WORD2VEC_ORIGINAL ? n_contexts : 1 / windows_per_item);
+}
+
 static wf_status time_word2vec(bench *b, wf_error *err)
 {
-    static const char *const names[] = {"word2vec.original", "word2vec.shared",
-                                        "word2vec.combined"};
+    static const char *const names[] = {"word2vec.original", "word2vec.shared", "word2vec.combined",
+                                        "word2vec.successive"};
     wf_word2vec_options opts;
     wf_word2vec_options_init(&opts, sizeof opts);
     opts.epochs = 1;
@@ -53,19 +62,17 @@ static wf_status time_word2vec(bench *b, wf_error *err)
         WF_TRY(wf_word2vec_train(b->meter.ctx, b->samples.corpus, &opts, &vectors, next_report(b),
                                  err));
         wf_vectors_free(vectors);
-        const double n_words = figure(b, "words"), n_contexts = opts.window + 1,
-                     n_samples = opts.negative + 1;
-        const double n_rows = n_contexts + (opts.method == WF_WORD2VEC_ORIGINAL
-                                                ? n_contexts * n_samples
-                                                : n_samples / figure(b, "windows_per_group"));
+        const double n_words = figure(b, "words"),
+                     n_rows = count_rows(&opts, figure(b, "windows_per_group"));
         const double in_kernels = seconds(b, "gather_in") + seconds(b, "gather_out") +
                                   seconds(b, "products") + seconds(b, "update_in") +
                                   seconds(b, "update_out");
         wf_meter_tell(&b->meter, names[opts.method], n_words / in_kernels, "words/s",
                       2 * n_rows * ROW_BYTES);
+        if (opts.method == WF_WORD2VEC_COMBINED)
+            wf_meter_tell(&b->meter, "word2vec.plan", n_words / seconds(b, "index"), "words/s",
+                          NAN);
     }
-    wf_meter_tell(&b->meter, "word2vec.plan", figure(b, "words") / seconds(b, "index"), "words/s",
-                  NAN);
     return WF_OK;
 }
 

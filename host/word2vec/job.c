@@ -6,6 +6,11 @@
 #define DEFAULT_IN_FLIGHT 512
 #define MIN_ROUNDS_PER_EPOCH 100
 
+/* Rows start within these of 0, over the dimension. With its offset, the successive method starts
+ * at a saddle, which it leaves sooner from larger rows. */
+#define START_RANGE 0.5f
+#define SUCCESSIVE_START_RANGE 8.0f
+
 static void reserve_model(void *self, wf_arena *arena)
 {
     wf_w2v_job *job = self;
@@ -17,6 +22,9 @@ static void reserve_model(void *self, wf_arena *arena)
                                       n_words * sizeof *setup->keep_up_to);
     setup->noise =
         wf_arena_view(arena, WF_FOR_TABLES, job->tables->noise, n_words * sizeof *setup->noise);
+    if (setup->tile)
+        setup->paces =
+            wf_arena_view(arena, WF_FOR_TABLES, job->tables->paces, n_words * sizeof *setup->paces);
     model->in = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
     model->out = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
     model->loads = wf_arena_take(arena, WF_FOR_WORKSPACE, model->in_flight ? 2 * n_words : 0,
@@ -55,7 +63,8 @@ static void initialize(void *self, wf_stream stream)
     const wf_w2v_job *job = self;
     wf_device *device = job->device;
     const wf_matrix out = job->model.out;
-    device->matrix->init(device, stream, job->model.in, job->setup.seed, 0.5f / (float)out.dim);
+    const float range = (job->setup.tile ? SUCCESSIVE_START_RANGE : START_RANGE) / (float)out.dim;
+    device->matrix->init(device, stream, job->model.in, job->setup.seed, range);
     device->runtime->fill(device, stream, out.values, 0,
                           (size_t)out.n_rows * out.stride * sizeof *out.values);
 }
@@ -141,6 +150,8 @@ static wf_run_identity identify(const wf_word2vec_options *opts, const wf_corpus
                               {"window", opts->window},
                               {"negative", opts->negative},
                               {"combine", opts->combine},
+                              {"tile", opts->tile},
+                              {"pool", opts->pool},
                               {"segment", opts->segment},
                               {"in-flight", opts->in_flight},
                               {"fixed-window", opts->fixed_window, .is_code = true},
@@ -157,7 +168,7 @@ static uint32_t choose_in_flight(const wf_w2v_job *job)
 {
     if (job->opts->in_flight || !(job->device->needs_rounds || job->device->is_deterministic))
         return job->opts->in_flight;
-    const double n_items = job->tables->n_kept / WF_MAX(job->setup.combine, 1);
+    const double n_items = job->tables->n_kept / WF_MAX(job->setup.combine + job->setup.tile, 1);
     return (uint32_t)fmax(1, fmin(DEFAULT_IN_FLIGHT, n_items / MIN_ROUNDS_PER_EPOCH));
 }
 
@@ -166,7 +177,8 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
     const wf_word2vec_options *opts = job->opts;
     const uint32_t windows_per_group[] = {[WF_WORD2VEC_ORIGINAL] = 0,
                                           [WF_WORD2VEC_SHARED] = 1,
-                                          [WF_WORD2VEC_COMBINED] = opts->combine};
+                                          [WF_WORD2VEC_COMBINED] = opts->combine,
+                                          [WF_WORD2VEC_SUCCESSIVE] = 0};
     job->setup = (wf_w2v_setup){
         .seed = opts->seed,
         .n_words = job->corpus->words.count,
@@ -175,7 +187,13 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .combine = windows_per_group[opts->method],
         .segment = (uint32_t)WF_MIN(opts->segment, wf_corpus_length(job->corpus)),
         .fixed_window = opts->fixed_window,
+
     };
+    if (opts->method == WF_WORD2VEC_SUCCESSIVE) {
+        job->setup.tile = opts->tile;
+        job->setup.pool = opts->pool;
+        job->setup.offset = logf((float)opts->negative);
+    }
     job->model.in_flight = choose_in_flight(job);
 
     return (wf_trainer){

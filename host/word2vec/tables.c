@@ -6,13 +6,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* AdaGrad's rule, known in advance: a word's rate falls with the root of how often it is kept. */
+#define COUNT_AT_FULL_RATE 500
+#define MAX_PACE 3
+
 wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options *opts,
                               wf_w2v_tables *tables, wf_error *err)
 {
     const uint32_t n_words = corpus->words.count;
     *tables = (wf_w2v_tables){.keep_up_to = malloc(n_words * sizeof *tables->keep_up_to),
-                              .noise = malloc(n_words * sizeof *tables->noise)};
-    if (!tables->keep_up_to || !tables->noise) return wf_fail_memory(err);
+                              .noise = malloc(n_words * sizeof *tables->noise),
+                              .paces = malloc(n_words * sizeof *tables->paces)};
+    if (!tables->keep_up_to || !tables->noise || !tables->paces) return wf_fail_memory(err);
     double *weights = malloc(n_words * sizeof *weights);
     if (!weights) return wf_fail_memory(err);
 
@@ -26,6 +31,7 @@ wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options
         const double chance = opts->sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
         tables->keep_up_to[word] = (uint32_t)(chance * UINT32_MAX);
         tables->n_kept += chance * count;
+        tables->paces[word] = (float)fmin(MAX_PACE, sqrt(COUNT_AT_FULL_RATE / (chance * count)));
         weights[word] = pow(count, opts->ns_exponent);
     }
     tables->n_kept *= (double)wf_corpus_length(corpus) / n_counted;
@@ -38,4 +44,5 @@ void wf_w2v_tables_free(wf_w2v_tables *tables)
 {
     free(tables->keep_up_to);
     free(tables->noise);
+    free(tables->paces);
 }

@@ -6,6 +6,7 @@
 typedef struct wf_w2v_tables {
     uint32_t *keep_up_to; /* As in wf_w2v_setup. */
     wf_alias *noise;
+    float *paces;
     double n_kept; /* Expected in an epoch. */
 } wf_w2v_tables;
 

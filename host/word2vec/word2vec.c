@@ -12,7 +12,10 @@
 static double count_flops(const wf_word2vec_options *opts, const wf_w2v_tables *tables)
 {
     const double n_contexts = opts->fixed_window ? 2.0 * opts->window : opts->window + 1.0;
-    return opts->epochs * tables->n_kept * n_contexts * (opts->negative + 1) * 6.0 * opts->dim;
+    const double n_pairs = opts->method == WF_WORD2VEC_SUCCESSIVE
+                               ? 2.0 * opts->window + opts->pool
+                               : n_contexts * (opts->negative + 1);
+    return opts->epochs * tables->n_kept * n_pairs * 6.0 * opts->dim;
 }
 
 static void fill_report(wf_report *report, const wf_w2v_job *job, const wf_loop_seconds *seconds)
@@ -34,6 +37,7 @@ static void fill_report(wf_report *report, const wf_w2v_job *job, const wf_loop_
     wf_figures_add(&report->figures, "vocabulary", job->setup.n_words);
     wf_figures_add(&report->figures, "words", n_words);
     wf_figures_add(&report->figures, "words_per_second", seconds->n_trained / seconds->total);
+    wf_figures_add(&report->figures, "kept_words", (double)job->n_windows);
     wf_figures_add(&report->figures, "pairs", job->n_pairs);
     wf_figures_add(&report->figures, "windows_per_group",
                    (double)job->n_windows / fmax((double)job->n_items, 1));
@@ -78,6 +82,7 @@ wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
     *out = NULL;
     if (report) *report = NULL;
     WF_TRY(wf_word2vec_options_read(given, &opts, err));
+    wf_word2vec_choose_method(ctx, &opts);
 
     const wf_w2v_job task = {.corpus = corpus, .opts = &opts, .tables = &tables};
     wf_status st = wf_w2v_tables_build(corpus, &opts, &tables, err);

@@ -10,7 +10,7 @@ import pytest
 ROYALS = "man 1 0 0.1\nwoman 1 1 0.1\nking 3 0 3\nqueen 2 2 2\nKING 1 1 1.1\napple -1 0 0\n"
 
 
-@pytest.mark.parametrize("method", ["original", "shared", "combined"])
+@pytest.mark.parametrize("method", ["original", "shared", "combined", "successive"])
 @pytest.mark.parametrize("rounds", [[], ["--in-flight=4"]])
 def test_words_of_a_topic_become_neighbours(warpfit, text, method, rounds):
     args = ["--method", method, "--dim=8", "--sample=0", "--epochs=10", "--device=cpu", *rounds]

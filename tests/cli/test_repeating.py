@@ -110,6 +110,7 @@ def test_killed_at_random_moments_it_leaves_nothing_damaged(release, long_text):
         ("word2vec", "--dim=6", "run: its run had dim 4, not 6"),
         ("word2vec", "--epochs=3", "its run had epochs 2, not 3"),
         ("word2vec", "--method=shared", "another choice of method"),
+        ("word2vec", "--pool=6", "its run had pool 12, not 6"),
         ("word2vec", "--seed=2", "its run had seed 1, not 2"),
         ("word2vec", "--deterministic", "another choice of deterministic"),
         ("word2vec", "corpus.txt", "its run had other input"),
@@ -157,6 +158,22 @@ def test_a_checkpoint_of_version_1_opens_on_either_backend(warpfit, root, comman
     report = warpfit.json(command, *args, "--checkpoint=run", "--resume", "-o", "v.txt")
     assert Path("v.txt").read_text() == (root / f"tests/fixtures/{command}-v1.txt").read_text()
     assert len(report["loss"]) == 2 and all(report["loss"])
+
+
+def test_auto_is_successive_unless_the_run_was_or_looks_combined(release, text):
+    run = ["word2vec", *SMALL, "--threads=1"]
+    successive = output_of(release, *run, "--method=successive", "--checkpoint=successive")
+    combined = output_of(release, *run, "--method=combined", "--checkpoint=combined")
+    assert output_of(release, *run) == successive != combined
+    assert output_of(release, *run, "--checkpoint=combined", "--resume") == combined
+    for method, flag in [
+        ("combined", "--combine=3"),
+        ("combined", "--init=combined"),
+        ("successive", "--init=successive"),
+    ]:
+        assert output_of(release, *run, flag) == output_of(
+            release, *run, flag, f"--method={method}"
+        )
 
 
 def test_init_keeps_what_was_learnt_and_adds_new_words(warpfit, text, save):

@@ -86,6 +86,7 @@ static void word2vec_resumes(void **state)
 {
     check_stops(state, train_word2vec, WF_WORD2VEC_ORIGINAL);
     check_stops(state, train_word2vec, WF_WORD2VEC_COMBINED);
+    check_stops(state, train_word2vec, WF_WORD2VEC_SUCCESSIVE);
 }
 
 static void glove_resumes(void **state)

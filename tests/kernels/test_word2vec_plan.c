@@ -72,7 +72,7 @@ static void check_plan(wf_context *ctx, wf_word2vec_options opts, int n_tokens, 
 static void each_method_plans_as_the_reference(void **state)
 {
     wf_context *ctx = context_for(state, NULL);
-    for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_COMBINED; method++) {
+    for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_SUCCESSIVE; method++) {
         wf_word2vec_options opts = small_options(method);
         opts.segment = 1101; /* More than a block's step, and no multiple of a draw. */
         check_plan(ctx, opts, 2500, 200);

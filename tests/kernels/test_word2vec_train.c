@@ -61,7 +61,9 @@ static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n
     check_matrix(&c, c.job.model.in, expected.in);
     check_matrix(&c, c.job.model.out, expected.out);
     assert_true(expected.n_pairs > 0);
-    check_close(c.name, 0, loss.n_terms, expected.n_pairs, 0);
+    const bool has_whole_weights = opts.method != WF_WORD2VEC_SUCCESSIVE;
+    check_close(c.name, 0, loss.n_terms, expected.n_pairs,
+                has_whole_weights ? 0 : 1e-6 * expected.n_pairs);
     check_close(c.name, 0, loss.sum, expected.loss, 1e-5 * expected.loss);
     ref_model_free(&expected);
     close_case(&c);
@@ -73,7 +75,7 @@ static void one_round_matches_the_reference(void **state)
     static const uint32_t dims[] = {1, 50, 100, 300, 1000};
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < WF_COUNT(dims); i++) {
-        for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_COMBINED; method++) {
+        for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_SUCCESSIVE; method++) {
             wf_word2vec_options opts = small_options(method);
             opts.dim = dims[i];
             opts.in_flight = 512;
@@ -87,10 +89,10 @@ static void one_round_matches_the_reference(void **state)
 static void many_rounds_match_the_reference(void **state)
 {
     wf_context *ctx = context_for(state, NULL);
-    for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_COMBINED; method++) {
+    for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_SUCCESSIVE; method++) {
         wf_word2vec_options opts = small_options(method);
         opts.segment = 130;
-        opts.in_flight = method == WF_WORD2VEC_COMBINED ? 5 : 40;
+        opts.in_flight = method >= WF_WORD2VEC_COMBINED ? 5 : 40;
         check_training(ctx, opts, 300, 60);
     }
     wf_context_free(ctx);
@@ -112,16 +114,51 @@ static void large_and_small_items_match_the_reference(void **state)
     wf_context_free(ctx);
 }
 
+static void tiles_of_every_shape_match_the_reference(void **state)
+{
+    static const struct {
+        uint32_t window, negative, tile, pool, is_fixed;
+    } shapes[] = {{1, 1, 1, 1}, {3, 2, 7, 5, 1}, {70, 5, 64, 9}, {2, 127, 5, 128}};
+    wf_context *ctx = context_for(state, NULL);
+    for (size_t i = 0; i < WF_COUNT(shapes); i++) {
+        wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+        opts.window = shapes[i].window;
+        opts.negative = shapes[i].negative;
+        opts.tile = shapes[i].tile;
+        opts.pool = shapes[i].pool;
+        opts.fixed_window = shapes[i].is_fixed;
+        opts.in_flight = 64;
+        check_training(ctx, opts, i == 2 ? 200 : 60, 150);
+    }
+    wf_context_free(ctx);
+}
+
+static wf_context *context_with_one_thread(void **state)
+{
+    wf_context_options opts;
+    wf_context_options_init(&opts, sizeof opts);
+    opts.threads = 1;
+    return context_for(state, &opts);
+}
+
+/* A few words fill the tile, each many times. */
+static void a_lock_free_tile_is_damped_as_a_round(void **state)
+{
+    wf_context *ctx = context_with_one_thread(state);
+    wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+    opts.sample = 0;
+    opts.tile = 60;
+    assert_true(check_training(ctx, opts, 60, 5).n_damped > 0);
+    wf_context_free(ctx);
+}
+
 /* One thread has nobody to race with, so it must give the sequential result. */
 static void lock_free_matches_the_reference(void **state)
 {
     static const uint32_t shapes[][2] = {{1, 5}, {50, 20}, {100, 5}, {1000, 2}};
-    wf_context_options one_thread;
-    wf_context_options_init(&one_thread, sizeof one_thread);
-    one_thread.threads = 1;
-    wf_context *ctx = context_for(state, &one_thread);
+    wf_context *ctx = context_with_one_thread(state);
     for (size_t i = 0; i < WF_COUNT(shapes); i++) {
-        for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_COMBINED; method++) {
+        for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_SUCCESSIVE; method++) {
             wf_word2vec_options opts = small_options(method);
             opts.dim = shapes[i][0];
             opts.negative = shapes[i][1];
@@ -138,6 +175,8 @@ int main(void)
         ON_EVERY_DEVICE(many_rounds_match_the_reference),
         ON_EVERY_DEVICE(one_round_matches_the_reference),
         ON_EVERY_DEVICE(large_and_small_items_match_the_reference),
+        ON_EVERY_DEVICE(tiles_of_every_shape_match_the_reference),
+        ON_EVERY_CPU(a_lock_free_tile_is_damped_as_a_round),
         ON_EVERY_CPU(lock_free_matches_the_reference),
     };
     return RUN_TESTS(tests);

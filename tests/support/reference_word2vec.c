@@ -50,14 +50,29 @@ static uint32_t wang(uint32_t h)
 
 /* ---- Plans ----------------------------------------------------------------------------------- */
 
-static bool is_kept(const ref_problem *problem, const ref_plan *plan, int i)
+static bool has_tiles(const ref_problem *problem)
+{
+    return problem->opts.method == WF_WORD2VEC_SUCCESSIVE;
+}
+
+static int count_of(const ref_problem *problem, int word)
 {
     int count = 0;
     for (int token = 0; token < problem->n_tokens; token++)
-        count += problem->words[token] == problem->words[plan->first_token + i];
-    const double r = problem->opts.sample * problem->n_tokens / count;
+        count += problem->words[token] == word;
+    return count;
+}
+
+static double chance_to_keep(const ref_problem *problem, int word)
+{
+    const double r = problem->opts.sample * problem->n_tokens / count_of(problem, word);
+    return problem->opts.sample == 0 ? 1 : fmin(1, sqrt(r) + r);
+}
+
+static bool is_kept(const ref_problem *problem, const ref_plan *plan, int i)
+{
     const uint32_t bits = philox(problem, KEEP, plan->epoch, plan->first_token + i / 4, 0, i % 4);
-    return problem->opts.sample == 0 || bits <= (sqrt(r) + r) * UINT32_MAX;
+    return bits <= chance_to_keep(problem, problem->words[plan->first_token + i]) * UINT32_MAX;
 }
 
 static void keep_words(const ref_problem *problem, ref_plan *plan)
@@ -72,7 +87,8 @@ static void keep_words(const ref_problem *problem, ref_plan *plan)
         const double u =
             philox(problem, WIDTH, plan->epoch, plan->first_token + k / 4, 0, k % 4) / 0x1p32;
         const int most = (int)problem->opts.window;
-        const int width = problem->opts.fixed_window ? most : 1 + (int)(u * most);
+        const int width =
+            problem->opts.fixed_window || has_tiles(problem) ? most : 1 + (int)(u * most);
         for (int d = 1; d <= width; d++) {
             plan->left[k] += k - d >= 0 && lines[k - d] == lines[k];
             plan->right[k] += k + d < plan->n_kept && lines[k + d] == lines[k];
@@ -136,6 +152,8 @@ ref_plan ref_plan_segment(const ref_problem *problem, int epoch, int segment)
     keep_words(problem, &plan);
     if (problem->opts.method == WF_WORD2VEC_ORIGINAL)
         plan.n_items = plan.n_kept;
+    else if (has_tiles(problem))
+        plan.n_items = (int)ceil(plan.n_kept / (double)problem->opts.tile);
     else
         form_groups(problem, &plan);
     return plan;
@@ -160,10 +178,10 @@ typedef struct pending {
     double *in_loads, *out_loads;
 } pending;
 
-static void meet(pending *p, int context, int sample, bool label, int weight)
+static void pull(pending *p, int context, int sample, bool label, double weight)
 {
     const size_t dim = p->problem->opts.dim, x = (size_t)context * dim, y = (size_t)sample * dim;
-    double u = 0;
+    double u = has_tiles(p->problem) ? -log(p->problem->opts.negative) : 0;
     for (size_t i = 0; i < dim; i++)
         u += p->model->in[x + i] * p->model->out[y + i];
     const double sigmoid = u > 6 ? 1 : u < -6 ? 0 : 1 / (1 + exp(-u));
@@ -172,11 +190,17 @@ static void meet(pending *p, int context, int sample, bool label, int weight)
         p->in[x + i] += e * p->model->out[y + i];
         p->out[y + i] += e * p->model->in[x + i];
     }
-    p->in_loads[context] += weight;
-    p->out_loads[sample] += weight;
+
     p->model->loss += weight * log(1 + exp(label ? -u : u));
     p->model->n_pairs += weight;
     p->model->n_clamped += fabs(u) > 6;
+}
+
+static void meet(pending *p, int context, int sample, bool label, int weight)
+{
+    pull(p, context, sample, label, weight);
+    p->in_loads[context] += weight;
+    p->out_loads[sample] += weight;
 }
 
 static void apply(const pending *p, double *rows, double *changes, double *loads)
@@ -188,13 +212,18 @@ static void apply(const pending *p, double *rows, double *changes, double *loads
         const bool is_damped =
             p->problem->opts.in_flight ||
             (rows == p->model->out && p->problem->opts.method != WF_WORD2VEC_ORIGINAL);
-        const double scale = is_damped ? fmin(1, 100 / load) : 1;
+        double pace = 1, scale = is_damped ? fmin(1, 100 / load) : 1;
+        if (has_tiles(p->problem)) {
+            const int n = count_of(p->problem, (int)word);
+            pace = fmin(3, sqrt(500 / (n * chance_to_keep(p->problem, (int)word))));
+            scale = fmin(pace, 100 / load);
+        }
         for (size_t i = word * dim; i < (word + 1) * dim; i++) {
             rows[i] += scale * changes[i];
             changes[i] = 0;
         }
         loads[word] = 0;
-        p->model->n_damped += scale < 1;
+        p->model->n_damped += scale < pace;
     }
 }
 
@@ -227,6 +256,49 @@ static void score_window(pending *p, const ref_plan *plan, int k)
     }
 }
 
+/* The share of the widths with which word k's window holds the word at a position. */
+static double share_of_widths(const ref_problem *problem, const ref_plan *plan, int k, int at)
+{
+    int n = 0;
+    if (at == k || at < k - plan->left[k] || at > k + plan->right[k]) return 0;
+    for (int width = 1; width <= (int)problem->opts.window; width++)
+        n += problem->opts.fixed_window || width >= abs(at - k);
+    return (double)n / problem->opts.window;
+}
+
+static double round_up(double load)
+{
+    return ceil(load - 1e-9);
+}
+
+static void score_tile(pending *p, const ref_plan *plan, int item)
+{
+    const wf_word2vec_options *opts = &p->problem->opts;
+    const int first = item * (int)opts->tile,
+              end = (int)fmin(first + (int)opts->tile, plan->n_kept);
+    double all_contexts = 0, *band = zeros(plan->n_kept, sizeof *band);
+    for (int k = first; k < end; k++) {
+        double contexts = 0;
+        for (int at = k - plan->left[k]; at <= k + plan->right[k]; at++) {
+            const double weight = share_of_widths(p->problem, plan, k, at);
+            pull(p, plan->words[k], plan->words[at], true, weight);
+            contexts += weight;
+            band[at] += weight;
+        }
+        for (int n = 0; n < (int)opts->pool; n++)
+            pull(p, plan->words[k], negative(p->problem, plan, item, n), false,
+                 opts->negative * contexts / opts->pool);
+        p->in_loads[plan->words[k]] += round_up(contexts) * (opts->negative + 1);
+        all_contexts += contexts;
+    }
+    for (int at = 0; at < plan->n_kept; at++)
+        p->out_loads[plan->words[at]] += round_up(band[at]);
+    for (int n = 0; n < (int)opts->pool; n++)
+        p->out_loads[negative(p->problem, plan, item, n)] +=
+            round_up(round_up(all_contexts) * opts->negative / opts->pool);
+    free(band);
+}
+
 void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_model *model)
 {
     const int n_values = problem->n_words * (int)problem->opts.dim;
@@ -246,6 +318,8 @@ void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_mod
         for (int item = round; item < plan->n_items; item += n_rounds) {
             if (plan->groups)
                 score_group(&p, plan, &plan->groups[item]);
+            else if (has_tiles(problem))
+                score_tile(&p, plan, item);
             else
                 score_window(&p, plan, item);
         }
@@ -265,8 +339,8 @@ ref_model ref_model_initial(const ref_problem *problem)
     const uint32_t key = wang((uint32_t)(seed ^ (seed >> 32) * 0x9E3779B9));
     ref_model model = {zeros(n_values, sizeof(double)), zeros(n_values, sizeof(double))};
     for (int i = 0; i < n_values; i++)
-        model.in[i] =
-            ((2.0 * (wang(key + (uint32_t)i) >> 8) + 1) / 0x1p24 - 1) * 0.5 / problem->opts.dim;
+        model.in[i] = ((2.0 * (wang(key + (uint32_t)i) >> 8) + 1) / 0x1p24 - 1) *
+                      (has_tiles(problem) ? 8 : 0.5) / problem->opts.dim;
     return model;
 }
 

@@ -28,7 +28,7 @@ typedef struct ref_plan {
     int n_kept;
     int *words, *left, *right;
     int n_items;
-    ref_group *groups; /* NULL for the original method. */
+    ref_group *groups; /* NULL for the original and successive methods. */
 } ref_plan;
 
 typedef struct ref_model {
@@ -45,8 +45,8 @@ void ref_plan_free(ref_plan *plan);
 ref_model ref_model_initial(const ref_problem *problem);
 void ref_model_free(ref_model *model);
 
-/* In rounds of opts.in_flight items; if that is 0, an item at a time, with only the samples of
- * groups damped. */
+/* In rounds of opts.in_flight items; if that is 0, an item at a time, with only tiles and the
+ * samples of groups damped. */
 void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_model *model);
 
 /* A whole run. The model's loss and pairs are those of the last epoch. */

@@ -64,9 +64,22 @@ static void the_shared_rules_match_hand_worked_values(void **state)
     assert_true(isnan(wf_w2v_judge(NAN, true).loss));
 
     const uint64_t stamp = wf_w2v_load_stamp((wf_w2v_round){.index = 9});
-    check_close("damping", 0, wf_w2v_damping(stamp + 99, 0.025f), 1, 0);
-    check_close("damping", 1, wf_w2v_damping(stamp + 400, 0.025f), 0.25, 1e-7);
-    check_close("damping", 2, wf_w2v_damping(stamp + 400, 0.0125f), 0.5, 1e-7);
+    const float light = wf_w2v_load_in(stamp + 20), heavy = wf_w2v_load_in(stamp + 400);
+    const wf_w2v_setup plain = {0}, paced = {.paces = (const float[]){3, 0.1f}};
+    check_close("damping", 0, wf_w2v_scale(&plain, 0, 99, 0.025f), 1, 0);
+    check_close("damping", 1, wf_w2v_scale(&plain, 0, heavy, 0.025f), 0.25, 1e-7);
+    check_close("damping", 2, wf_w2v_scale(&plain, 0, heavy, 0.0125f), 0.5, 1e-7);
+    check_close("pace", 0, wf_w2v_scale(&paced, 0, light, 0.025f), 3, 0);
+    check_close("pace", 1, wf_w2v_scale(&paced, 0, heavy, 0.025f), 0.25, 1e-7);
+    check_close("pace", 2, wf_w2v_scale(&paced, 1, heavy, 0.025f), 0.1f, 0);
+
+    /* Three words on the left and one on the right, of a window of 4: 2 + 3 + 4, and 4. */
+    const wf_w2v_setup tiled = {.window = 4, .n_samples = 6, .pool = 10};
+    const wf_w2v_reach reach = {3, 1};
+    assert_int_equal(wf_w2v_nearness(&tiled, reach, -3), 2);
+    assert_int_equal(wf_w2v_nearness(&tiled, reach, 2), 0);
+    assert_int_equal(wf_w2v_all_nearness(&tiled, reach), 13);
+    check_close("pool", 0, wf_w2v_pool_weight(&tiled, 13), 13.0 / 4 * 5 / 10, 1e-6);
 }
 
 int main(void)
