@@ -5,7 +5,7 @@
 #include "graph/graph.h"
 #include "io/label_file.h"
 #include "io/paths.h"
-#include "io/triples.h"
+#include "io/triple_arrays.h"
 #include "train/context.h"
 
 #include <inttypes.h>
@@ -29,6 +29,7 @@ typedef struct builder {
     wf_keys things;    /* By name: their type triples may be excluded, and make no nodes. */
     wf_keys excluded;
     bool *was_excluded;
+    wf_labels *entities, *pagerank; /* From files. */
     uint64_t n_literals;
     const char *last_files[2]; /* With a plain edge, and with a triple. */
 } builder;
@@ -134,8 +135,7 @@ static wf_status set_pagerank(wf_graph *graph, uint32_t node, const wf_labels *l
 typedef wf_status listed_fn(wf_graph *graph, uint32_t node, const wf_labels *list, uint32_t name,
                             wf_error *err);
 
-/* Takes over the list. */
-static wf_status visit_listed(builder *b, wf_labels *list, listed_fn *visit, wf_error *err)
+static wf_status visit_listed(builder *b, const wf_labels *list, listed_fn *visit, wf_error *err)
 {
     const wf_keys *nodes = &b->graph->nodes;
     const uint32_t first = wf_first_label(list, nodes), n_names = list->names.count - first;
@@ -155,7 +155,6 @@ static wf_status visit_listed(builder *b, wf_labels *list, listed_fn *visit, wf_
     if (st == WF_OK && n_known < n_names)
         wf_say(b->host, WF_WARNING, "%s: %u of its %u names are not nodes of the graph", list->file,
                n_names - n_known, n_names);
-    wf_labels_free(list);
     return st;
 }
 
@@ -164,10 +163,10 @@ static wf_status find_entities(builder *b, wf_error *err)
     wf_graph *graph = b->graph;
     graph->is_entity = calloc((size_t)graph->nodes.count + 1, sizeof *graph->is_entity);
     if (!graph->is_entity) return wf_fail_memory(err);
+    if (b->opts.entities) return visit_listed(b, b->opts.entities, mark_entity, err);
     if (b->opts.entities_path) {
-        wf_labels *list;
-        WF_TRY(wf_names_load(b->opts.entities_path, &list, err));
-        return visit_listed(b, list, mark_entity, err);
+        WF_TRY(wf_names_load(b->opts.entities_path, &b->entities, err));
+        return visit_listed(b, b->entities, mark_entity, err);
     }
     for (uint32_t thing = 0; thing < b->things.count; thing++) {
         const uint32_t node = wf_keys_find(&graph->nodes, wf_keys_get(&b->things, thing));
@@ -183,9 +182,9 @@ static wf_status read_pagerank(builder *b, wf_error *err)
     if (!graph->pagerank) return wf_fail_memory(err);
     for (uint32_t node = 0; node < graph->nodes.count; node++)
         graph->pagerank[node] = UNLISTED_PAGERANK;
-    wf_labels *list;
-    WF_TRY(wf_labels_load(b->opts.pagerank_path, NULL, NULL, &list, err));
-    return visit_listed(b, list, set_pagerank, err);
+    if (b->opts.pagerank) return visit_listed(b, b->opts.pagerank, set_pagerank, err);
+    WF_TRY(wf_labels_load(b->opts.pagerank_path, NULL, NULL, &b->pagerank, err));
+    return visit_listed(b, b->pagerank, set_pagerank, err);
 }
 
 static wf_status complete(builder *b, wf_error *err)
@@ -209,7 +208,7 @@ static wf_status complete(builder *b, wf_error *err)
                "left out %" PRIu64 " triples with literals, which the option literals keeps",
                b->n_literals);
     WF_TRY(find_entities(b, err));
-    return b->opts.pagerank_path ? read_pagerank(b, err) : WF_OK;
+    return b->opts.pagerank || b->opts.pagerank_path ? read_pagerank(b, err) : WF_OK;
 }
 
 static wf_status finish(builder *b, wf_status st, wf_graph **out, wf_error *err)
@@ -220,6 +219,8 @@ static wf_status finish(builder *b, wf_status st, wf_graph **out, wf_error *err)
     wf_keys_free(&b->things);
     wf_keys_free(&b->excluded);
     free(b->was_excluded);
+    wf_labels_free(b->entities);
+    wf_labels_free(b->pagerank);
     *out = st == WF_OK ? b->graph : NULL;
     if (st != WF_OK) wf_graph_free(b->graph);
     return st;
@@ -256,5 +257,16 @@ wf_status wf_graph_from_text(wf_context *ctx, const char *text, size_t n_bytes,
     wf_status st = start(&b, ctx, opts, "the text", err);
     if (st == WF_OK) st = wf_input_from_memory((wf_span){text, n_bytes}, "the text", &in, err);
     if (st == WF_OK) st = read_input(&b, in, err);
+    return finish(&b, st, out, err);
+}
+
+wf_status wf_graph_create(wf_context *ctx, const char *const *subjects,
+                          const char *const *predicates, const char *const *objects, size_t n,
+                          const wf_graph_read_options *opts, wf_graph **out, wf_error *err)
+{
+    builder b;
+    wf_status st = start(&b, ctx, opts, WF_TRIPLE_ARRAYS, err);
+    b.file = WF_TRIPLE_ARRAYS;
+    if (st == WF_OK) st = wf_read_triple_arrays(subjects, predicates, objects, n, &b.sink, err);
     return finish(&b, st, out, err);
 }

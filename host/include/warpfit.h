@@ -267,6 +267,11 @@ wf_status wf_records_from_corpus(wf_context *ctx, const wf_corpus *corpus,
                                  const wf_cooccur_options *opts, wf_records **out, wf_error *err);
 wf_status wf_records_load(wf_context *ctx, const char *records_path, const char *vocabulary_path,
                           wf_records **out, wf_error *err);
+
+/* Copies n_keys distinct words, and n records: ids of those words from 0, and a count above 0. */
+wf_status wf_records_create(wf_context *ctx, const char *const *keys, uint32_t n_keys,
+                            const uint32_t *words, const uint32_t *contexts, const double *counts,
+                            size_t n, wf_records **out, wf_error *err);
 void wf_records_free(wf_records *records);
 
 uint32_t wf_records_vocabulary_size(const wf_records *records);
@@ -332,6 +337,10 @@ typedef struct wf_graph_read_options {
     size_t n_excluded;
     const char *entities_path; /* A node on each line; by default, those of type owl:Thing. */
     const char *pagerank_path; /* Lines of a node and its score; by default they are computed. */
+
+    /* In place of those two files; see wf_labels_create. The entities' values are ignored. */
+    const struct wf_labels *entities;
+    const struct wf_labels *pagerank;
 } wf_graph_read_options;
 
 void wf_graph_read_options_init(wf_graph_read_options *opts, size_t size);
@@ -341,6 +350,11 @@ wf_status wf_graph_read(wf_context *ctx, const char *const *paths, size_t n_path
                         const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
 wf_status wf_graph_from_text(wf_context *ctx, const char *text, size_t n_bytes,
                              const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
+
+/* Copies n edges; predicates may be NULL. Each name is a key as it is, and never a literal. */
+wf_status wf_graph_create(wf_context *ctx, const char *const *subjects,
+                          const char *const *predicates, const char *const *objects, size_t n,
+                          const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
 void wf_graph_free(wf_graph *graph);
 
 uint32_t wf_graph_node_count(const wf_graph *graph);
@@ -714,6 +728,12 @@ typedef bool wf_svm_tags_fn(void *user, const char *id, const wf_svm_tag *tags, 
 wf_status wf_svm_predict(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
                          const wf_svm_predict_options *opts, wf_svm_tags_fn *on_tags, void *user,
                          wf_report **report, wf_error *err);
+
+/* Gathers them instead: document i has the tags from (*starts)[i] up to (*starts)[i + 1]. Release
+ * *starts and *tags with free. */
+wf_status wf_svm_predict_all(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
+                             const wf_svm_predict_options *opts, uint64_t **starts,
+                             wf_svm_tag **tags, size_t *n_rows, wf_error *err);
 
 typedef struct wf_svm_score {
     double precision;
