@@ -1,6 +1,7 @@
 # Asking for 3.25 makes FindCUDAToolkit of 3.25.1 fail on toolkits without libnvToolsExt.
 cmake_minimum_required(VERSION 3.24...3.25)
-project(warpfit VERSION 0.1.0 LANGUAGES C)
+project(warpfit VERSION 0.1.0 LANGUAGES C
+    DESCRIPTION "Embeddings, linear SVMs and regressions on a GPU or a CPU")
 
 find_package(CUDAToolkit 13 QUIET)
 option(WARPFIT_CUDA "Build the CUDA backend" ${CUDAToolkit_FOUND})
@@ -44,7 +45,13 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 if(WARPFIT_EMULATED)
     add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers}>")
     add_link_options(${sanitizers})
+else() # What is installed names no folder of the machine that built it.
+    foreach(folder ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+        add_compile_options(
+            "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-ffile-prefix-map=${folder}=.")
+    endforeach()
 endif()
+list(APPEND CMAKE_INSTALL_RPATH ${openblas_LIBRARY_DIRS}) # Its OpenMP build, as above.
 
 add_subdirectory(host)
 add_subdirectory(cpu_fallback)
@@ -64,6 +71,9 @@ elseif(WARPFIT_CUDA)
     endif()
     enable_language(CUDA)
     add_subdirectory(cuda)
+    # The toolkit may lie in the build tree, so only what is not installed looks there for cuBLAS.
+    set_target_properties(warpfit_cuda PROPERTIES INTERFACE_LINK_OPTIONS "")
+    list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
 else()
     add_library(warpfit_cuda OBJECT cpu_fallback/no_cuda.c)
 endif()
@@ -80,6 +90,11 @@ file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.c)
 add_executable(warpfit_cli ${cli_sources})
 set_target_properties(warpfit_cli PROPERTIES OUTPUT_NAME warpfit)
 target_link_libraries(warpfit_cli PRIVATE warpfit PkgConfig::cjson)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT WARPFIT_EMULATED)
+    add_subdirectory(packaging)
+    add_subdirectory(host/python)
+endif()
 
 if(WARPFIT_TESTS)
     enable_testing()

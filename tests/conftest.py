@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -117,3 +118,15 @@ def communities(save):
         lines.append(f"n{i}\tlikes\tn{(i * i + 11) % 60}\n")
     save("labels.tsv", "".join(f"n{i}\tc{i // 20}\n" for i in range(60)))
     return save("graph.tsv", "".join(lines))
+
+
+@pytest.fixture
+def examples():
+    """A page's blocks of code in one language."""
+
+    def find(page, language):
+        blocks = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+        assert blocks
+        return blocks
+
+    return find

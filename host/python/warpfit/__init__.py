@@ -1,0 +1,13 @@
+"""Embeddings, linear SVMs and regressions on a GPU or a CPU.
+
+The estimators, which need scikit-learn, are warpfit.svm.SVM and warpfit.regress.Regressor.
+"""
+
+from ._embed import glove, graph, kglove, word2vec
+from ._library import lib as _lib
+from ._progress import Progress
+from ._report import Report
+from ._vectors import Vectors
+
+__all__ = ["Progress", "Report", "Vectors", "glove", "graph", "kglove", "word2vec"]
+__version__: str = _lib.wf_version().decode()

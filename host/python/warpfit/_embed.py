@@ -1,0 +1,97 @@
+"""The trainers of embeddings. Their options are the fields of warpfit.h's structs."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Unpack
+
+from . import _library
+from ._inputs import Edges, Paths, Sentences, read_corpus, read_graph, read_records
+from ._layout import (
+    COOCCUR,
+    CORPUS,
+    GLOVE,
+    GRAPH,
+    GRAPH_READ,
+    KGLOVE,
+    WORD2VEC,
+    Layout,
+    check_keywords,
+)
+from ._library import Handle, Records, call, lib
+from ._options import (
+    CooccurOptions,
+    CorpusOptions,
+    GloveOptions,
+    GraphOptions,
+    GraphReadOptions,
+    Word2vecOptions,
+)
+from ._report import read_report
+from ._run import Run, RunOptions
+from ._vectors import Vectors
+
+
+class Word2vecKeywords(Word2vecOptions, CorpusOptions, RunOptions): ...
+
+
+class GloveKeywords(GloveOptions, CooccurOptions, CorpusOptions, RunOptions): ...
+
+
+class GraphKeywords(GraphOptions, GraphReadOptions, RunOptions): ...
+
+
+def word2vec(corpus: Paths | Sentences, **options: Unpack[Word2vecKeywords]) -> Vectors:
+    """Trains skip-gram with negative sampling, on files and folders or on lists of tokens."""
+    check_keywords(options, WORD2VEC, CORPUS)
+    opts = WORD2VEC.fill(options)
+    call(lib.wf_word2vec_options_check, opts)
+    run = Run(options)
+    return _train(run, lib.wf_word2vec_train, read_corpus(run, corpus, options), opts)
+
+
+def glove(
+    corpus: Paths | Sentences,
+    *,
+    keys: Collection[str] | None = None,
+    **options: Unpack[GloveKeywords],
+) -> Vectors:
+    """Trains GloVe, on files and folders or on lists of tokens.
+
+    With keys, corpus is instead a sparse matrix of how often each of them is near each other.
+    """
+    check_keywords(options, GLOVE, *((COOCCUR, CORPUS) if keys is None else ()))
+    opts, counting = GLOVE.fill(options), COOCCUR.fill(options)
+    call(lib.wf_glove_options_check, opts)
+    call(lib.wf_cooccur_options_check, counting)
+    run = Run(options)
+    if keys is None:
+        records = Records()
+        run.call(lib.wf_records_from_corpus, read_corpus(run, corpus, options), counting, records)
+    else:
+        records = read_records(run, corpus, keys)
+    return _train(run, lib.wf_glove_train, records, opts)
+
+
+def graph(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
+    """Embeds the nodes and predicates of files and folders, or of triples or pairs of names."""
+    return _embed_graph(GRAPH, edges, options)
+
+
+def kglove(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
+    """As graph, with KGloVe's published solver and settings as the defaults."""
+    return _embed_graph(KGLOVE, edges, options)
+
+
+def _embed_graph(layout: Layout, edges: Paths | Edges, options: Mapping[str, Any]) -> Vectors:
+    check_keywords(options, layout, GRAPH_READ)
+    if any(options.get(key) is not None for key in ("entities", "entities_path")):
+        options = {"only_entities": True, **options}
+    opts = layout.fill(options)
+    call(lib.wf_graph_options_check, opts)
+    run = Run(options)
+    return _train(run, lib.wf_graph_train, read_graph(run, edges, options), opts)
+
+
+def _train(run: Run, train: Callable[..., int], source: Handle, opts: object) -> Vectors:
+    vectors, report = _library.Vectors(), _library.Report()
+    run.call(train, source, opts, vectors, report)
+    return Vectors._adopt(vectors, read_report(report))

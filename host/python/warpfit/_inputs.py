@@ -1,0 +1,121 @@
+"""Corpora, records and graphs, from paths or from Python's own objects."""
+
+import os
+import string
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._layout import CORPUS, GRAPH_READ
+from ._library import Corpus, Graph, Labels, Records, call, lib
+from ._options import Path
+from ._run import Run
+from ._strings import c_paths, c_strings
+
+Paths: TypeAlias = Path | Iterable[Path]
+Sentences: TypeAlias = Iterable[Collection[str]]
+Edges: TypeAlias = Iterable[Sequence[object]]
+
+SENTENCES_AT_ONCE = 256
+WHITE_SPACE = string.whitespace.encode()
+
+
+def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
+    """Whether it names files, and its items."""
+    items = iter([source] if isinstance(source, str | os.PathLike) else source)
+    for first in items:
+        return isinstance(first, str | os.PathLike), chain([first], items)
+    raise ValueError("the input is empty")
+
+
+def _join(sentences: Iterator[Collection[str]], keeps_tokens: bool) -> bytearray:
+    """A line for each sentence. All the work for each token is done in C."""
+    text = bytearray()
+    while some := list(islice(sentences, SENTENCES_AT_ONCE)):
+        if any(isinstance(sentence, str) for sentence in some):
+            raise TypeError("a sentence must be a list of tokens, not a string")
+        lines = "\n".join(map(" ".join, some)).encode() + b"\n"
+        n_separators = sum(len(sentence) or 1 for sentence in some)
+        if keeps_tokens and len(lines) - len(lines.translate(None, WHITE_SPACE)) != n_separators:
+            token = next(t for t in chain(*some) if not set(t).isdisjoint(string.whitespace))
+            raise ValueError(f"the token {token!r} holds white space; join its parts with _")
+        text += lines
+    return text
+
+
+def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any]) -> Corpus:
+    corpus, opts = Corpus(), CORPUS.fill(options)
+    are_paths, items = _peek(source)
+    if are_paths:
+        paths = c_paths(list(items))
+        run.call(lib.wf_corpus_read, paths.ctypes, len(paths), opts, corpus)
+    else:
+        text = np.frombuffer(_join(items, options.get("tokenize") != "words"), np.uint8)
+        run.call(lib.wf_corpus_from_text, text.ctypes, len(text), opts, corpus)
+    return corpus
+
+
+def read_records(run: Run, counts: Any, keys: Collection[str]) -> Records:
+    """counts is one of SciPy's sparse matrices."""
+    if getattr(counts, "shape", None) != (len(keys), len(keys)) or not hasattr(counts, "tocsr"):
+        raise ValueError(f"{len(keys)} keys need a sparse matrix of as many rows and columns")
+    cells = counts.tocsr().tocoo()  # The first adds up repeated cells.
+    is_kept = cells.data != 0
+    words, contexts = (ids[is_kept].astype(np.uint32) for ids in (cells.row, cells.col))
+    values = cells.data[is_kept].astype(np.float64, copy=False)
+    records = Records()
+    arrays = words.ctypes, contexts.ctypes, values.ctypes
+    run.call(
+        lib.wf_records_create, c_strings(keys).ctypes, len(keys), *arrays, len(values), records
+    )
+    return records
+
+
+def _labels(values: Mapping[Any, object]) -> Labels:
+    labels = Labels()
+    names, texts = (c_strings(list(map(str, part))) for part in (values, values.values()))
+    call(lib.wf_labels_create, names.ctypes, texts.ctypes, len(names), labels)
+    return labels
+
+
+def _graph_read_options(options: Mapping[str, Any]) -> Any:
+    given = dict(options)
+    for key in ("excluded", "entities", "pagerank"):
+        if isinstance(given.get(key), str | os.PathLike):
+            raise TypeError(f"{key} takes a collection of names, not one name or a path")
+    if given.get("excluded") is not None:
+        given["excluded"] = c_strings(list(given["excluded"]))
+        given["n_excluded"] = len(given["excluded"])
+    if given.get("entities") is not None:
+        given["entities"] = _labels(dict.fromkeys(given["entities"], ""))
+    if given.get("pagerank") is not None:
+        given["pagerank"] = _labels(given["pagerank"])
+    return GRAPH_READ.fill(given)
+
+
+def _columns(edges: list[Sequence[object]]) -> list[Any]:
+    """The subjects, the predicates or None, and the objects."""
+    if set(map(len, edges)) not in ({2}, {3}) or str in set(map(type, edges)):
+        raise ValueError("edges must all be (subject, predicate, object), or all (from, to)")
+    terms = list(chain.from_iterable(edges))
+    if not all(issubclass(kind, str | Integral) for kind in set(map(type, terms))):
+        raise ValueError("a name in the edges is missing, or neither a string nor a whole number")
+    names = c_strings(list(map(str, terms)))
+    subjects, *predicates, objects = names.reshape(len(edges), -1).T.copy()
+    return [subjects.ctypes, predicates[0].ctypes if predicates else None, objects.ctypes]
+
+
+def read_graph(run: Run, source: Paths | Edges, options: Mapping[str, Any]) -> Graph:
+    graph, opts = Graph(), _graph_read_options(options)
+    # Iterating over a DataFrame would give the names of its columns.
+    are_paths, items = _peek(np.asarray(source).tolist() if hasattr(source, "shape") else source)
+    if are_paths:
+        paths = c_paths(list(items))
+        run.call(lib.wf_graph_read, paths.ctypes, len(paths), opts, graph)
+    else:
+        edges = list(items)
+        run.call(lib.wf_graph_create, *_columns(edges), len(edges), opts, graph)
+    return graph

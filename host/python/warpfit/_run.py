@@ -1,0 +1,75 @@
+"""A wf_context whose calls show progress, and stop on Ctrl-C.
+
+The library works on a thread of its own, because ctypes drops an exception that is raised in a
+callback, as KeyboardInterrupt would be. The caller's thread waits, and handles what is reported.
+"""
+
+import logging
+import warnings
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from ctypes import c_void_p, cast
+from functools import partial
+from queue import SimpleQueue
+from threading import Event
+from typing import Any
+
+from ._layout import CONTEXT
+from ._library import WARNING, Context, call, lib, wf_message_fn, wf_progress_fn
+from ._options import ContextOptions
+from ._progress import Progress, ProgressLine
+
+_log = logging.getLogger("warpfit")
+
+
+class RunOptions(ContextOptions, total=False):
+    progress: bool | Callable[[Progress], object]
+
+
+class Run:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._line = ProgressLine()
+        progress = options.get("progress", True)
+        show = progress if callable(progress) else self._line
+        events: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
+        cancelled = Event()
+        self._events, self._cancelled = events, cancelled
+
+        # Neither refers to self, which would make a cycle and keep the device until a collection.
+        def on_progress(user: None, pointer: Any) -> bool:
+            if progress:
+                stage, unit, *rest = (getattr(pointer[0], name) for name in Progress._fields)
+                events.put(partial(show, Progress(stage.decode(), unit.decode(), *rest)))
+            return not cancelled.is_set()
+
+        def on_message(user: None, level: int, text: bytes) -> None:
+            say = warnings.warn if level == WARNING else _log.info
+            events.put(partial(say, text.decode(errors="replace")))
+
+        self._callbacks = {
+            "on_progress": cast(wf_progress_fn(on_progress), c_void_p),
+            "on_message": cast(wf_message_fn(on_message), c_void_p),
+        }
+        self._context = Context()
+        call(lib.wf_context_create, CONTEXT.fill({**options, **self._callbacks}), self._context)
+
+    def call(self, function: Callable[..., int], *args: object) -> None:
+        """Adds the first and the last argument: the context and the error."""
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                # The thread holds this object, in case a second Ctrl-C leaves it behind.
+                outcome = thread.submit(self._work, function, args)
+                while handle := self._events.get():
+                    handle()
+            except BaseException:
+                self._cancelled.set()
+                raise
+            finally:
+                self._line.clear()
+        outcome.result()
+
+    def _work(self, function: Callable[..., int], args: tuple[object, ...]) -> None:
+        try:
+            call(function, self._context, *args)
+        finally:
+            self._events.put(None)

@@ -1,0 +1,39 @@
+"""Python's strings as C's."""
+
+import os
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from ._options import Path
+
+
+class Strings(np.ndarray[Any, np.dtype[np.uintp]]):
+    """An array of char pointers. It, and any array taken from it, keeps their text alive."""
+
+    text: object
+
+    def __array_finalize__(self, source: object) -> None:
+        self.text = getattr(source, "text", None)
+
+
+def c_strings(items: Collection[str], errors: str = "strict") -> Strings:
+    """Encodes them all at once, and so runs no Python for each."""
+    text = np.frombuffer("\0".join(["", *items, ""]).encode(errors=errors), np.uint8)
+    ends = np.flatnonzero(text == 0)
+    if len(ends) != len(items) + 1:
+        raise ValueError("a name or a text holds a NUL character")
+    strings = (ends[:-1].astype(np.uintp) + (text.ctypes.data + 1)).view(Strings)
+    strings.text = text
+    return strings
+
+
+def c_paths(paths: Collection[Path]) -> Strings:
+    return c_strings([os.fspath(path) for path in paths], "surrogateescape")
+
+
+def c_string(path: Path) -> bytes:
+    if b"\0" in (encoded := os.fsencode(path)):
+        raise ValueError(f"{path!r} holds a NUL character")
+    return encoded

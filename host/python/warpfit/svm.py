@@ -1,0 +1,190 @@
+"""Linear SVMs, as a scikit-learn estimator."""
+
+from collections.abc import Callable
+from ctypes import c_size_t
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _layout, _library
+from ._layout import CONTEXT, DOCUMENTS, SVM_PREDICT
+from ._library import Memory, lib, view, wf_svm_tag
+from ._model import SvmModel
+from ._options import ClassWeight, Features, Loss, Path
+from ._progress import Progress
+from ._report import read_report
+from ._run import Run
+from ._strings import c_strings
+
+__all__ = ["SVM"]
+
+_DEFAULTS = CONTEXT.defaults() | _layout.SVM.defaults()
+UNSEEN_SCORE = -1  # Of a label that no training row had: every row lies on its margin.
+
+
+def _label_names(classes: NDArray[Any]) -> list[str]:
+    """The library's labels hold no white space."""
+    names = ["_".join(str(label).split()) for label in classes]
+    if "" in names or len(set(names)) < len(names):
+        raise ValueError("classes must not be blank, or differ only in white space and _")
+    return names
+
+
+def _model_labels(model: SvmModel) -> list[str]:
+    return [lib.wf_svm_label(model, i).decode() for i in range(lib.wf_svm_label_count(model))]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A linear SVM for each class or label, against the rest.
+
+    X is an array, a sparse matrix, or a list of texts. y has a class for each row, or is a matrix
+    of 0 and 1 with a column for each label. The parameters are those of wf_svm_options, with C for
+    its cost, and of wf_context_options. Fitting sets classes_, coef_, intercept_ and report_.
+    """
+
+    C: float = _DEFAULTS["cost"]
+    loss: Loss = _DEFAULTS["loss"]
+    features: Features = _DEFAULTS["features"]
+    class_weight: ClassWeight | None = _DEFAULTS["class_weight"]
+    tune_thresholds: bool = _DEFAULTS["tune_thresholds"]
+    epochs: int = _DEFAULTS["epochs"]
+    seed: int = _DEFAULTS["seed"]
+    device: str = _DEFAULTS["device"]
+    threads: int = _DEFAULTS["threads"]
+    progress: bool | Callable[[Progress], object] = True
+
+    def fit(self, X: Any, y: Any) -> Self:
+        parameters = {**self.get_params(), "cost": self.C}
+        opts, run = _layout.SVM.fill(parameters), Run(parameters)
+        if y is not None and is_multilabel(y):
+            marks = csr_array(y) > 0
+            classes, ids = np.arange(marks.shape[1]), marks.indices
+            n_rows, label_starts = marks.shape[0], marks.indptr.astype(np.uint64)
+        else:
+            y = validate_data(self, y=y)
+            check_classification_targets(y)
+            classes, ids = np.unique(y, return_inverse=True)
+            n_rows, label_starts = len(y), None
+        documents = self._describe(X, reset=True)
+        if documents["n_rows"] != n_rows:
+            raise ValueError(f"X has {documents['n_rows']} rows, but y has {n_rows}")
+        names = _label_names(classes)
+        documents.update(labels=c_strings(names)[ids], label_starts=label_starts)
+
+        model, report = SvmModel(), _library.Report()
+        run.call(lib.wf_svm_train, DOCUMENTS.fill(documents), opts, model, report)
+        place_of = {name: place for place, name in enumerate(names)}
+        self._places = np.array([place_of[name] for name in _model_labels(model)])
+        self._is_multilabel, self._has_sparse_labels = label_starts is not None, issparse(y)
+        self._model, self.classes_, self.report_ = model, classes, read_report(report)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """A class for each row; or if y was a matrix, one like it."""
+        check_is_fitted(self, "_model")
+        if not self._is_multilabel:
+            # The best of those that pass their thresholds is, untuned, simply the best.
+            rule = {"scores": True, "min_labels": 1} if self.tune_thresholds else {"top": 1}
+            starts, places, _ = self._tag(X, rule)
+            return self.classes_[places[starts[:-1]]]
+        starts, places, _ = self._tag(X, {})
+        shape = len(starts) - 1, len(self.classes_)
+        marks = csr_array((np.ones(len(places), int), places, starts), shape)
+        return marks if self._has_sparse_labels else marks.toarray()
+
+    def decision_function(self, X: Any) -> NDArray[np.float32]:
+        """Each row's score for each class. Of two classes, only that for the second."""
+        check_is_fitted(self, "_model")
+        _, places, ranked = self._tag(X, {"scores": True, "threshold": -np.inf})
+        shape = -1, len(self._places)
+        scores = np.full((len(ranked) // shape[1], len(self.classes_)), UNSEEN_SCORE, np.float32)
+        np.put_along_axis(scores, places.reshape(shape), ranked.reshape(shape), axis=1)
+        return scores[:, 1] if self._is_binary() else scores
+
+    @property
+    def intercept_(self) -> NDArray[np.float32]:
+        return self._by_class(lambda label: lib.wf_svm_bias(self._model, label), (), UNSEEN_SCORE)
+
+    @property
+    def coef_(self) -> NDArray[np.float32]:
+        """Read weight by weight, at each use. A model of texts has none."""
+        n_features = self.n_features_in_
+
+        def weights(label: int) -> list[float]:
+            return list(
+                map(partial(lib.wf_svm_index_weight, self._model, label), range(n_features))
+            )
+
+        return self._by_class(weights, (n_features,), 0)
+
+    def save(self, path: Path) -> None:
+        """Writes the model for `warpfit svm`. A feature's index is its column of X."""
+        check_is_fitted(self, "_model")
+        self._model.save(path)
+
+    @classmethod
+    def load(cls, path: Path, *, multilabel: bool = False) -> Self:
+        """Reads any model that `warpfit svm predict` reads. Its classes are strings."""
+        svm = cls()
+        svm._model = SvmModel()
+        svm._model.load(path)
+        svm.classes_, svm._places = np.unique(_model_labels(svm._model), return_inverse=True)
+        svm._is_multilabel, svm._has_sparse_labels = multilabel, False
+        return svm
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.classifier_tags.multi_label = True
+        return tags
+
+    def _is_binary(self) -> bool:
+        return len(self.classes_) == 2 and not self._is_multilabel
+
+    def _by_class(
+        self, read: Callable[[int], Any], shape: tuple[int, ...], unseen: float
+    ) -> NDArray[np.float32]:
+        check_is_fitted(self, "_model")
+        values = np.full((len(self.classes_), *shape), unseen, np.float32)
+        for label, place in enumerate(self._places):
+            values[place] = read(label)
+        return values[1:] if self._is_binary() else values
+
+    def _describe(self, X: Any, reset: bool) -> dict[str, Any]:
+        """The fields of a wf_documents."""
+        is_flat = isinstance(X, list | tuple) or (getattr(X, "ndim", 0) == 1 and not issparse(X))
+        if is_flat and isinstance(next(iter(X), None), str):
+            if reset:
+                self.__dict__.pop("n_features_in_", None)
+            return {"n_rows": len(X), "texts": c_strings(X)}
+
+        rows = csr_array(validate_data(self, X, accept_sparse="csr", reset=reset))
+        if not rows.has_canonical_format:
+            rows = rows.copy()
+            rows.sum_duplicates()
+        if rows.shape[1] > np.iinfo(np.int32).max:
+            raise ValueError(f"X has more columns than the limit of {np.iinfo(np.int32).max}")
+        return {
+            "n_rows": rows.shape[0],
+            "starts": rows.indptr.astype(np.uint64),
+            "indices": np.ascontiguousarray(rows.indices, np.int32),
+            "values": np.ascontiguousarray(rows.data, np.float32),
+        }
+
+    def _tag(self, X: Any, rule: dict[str, Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """Where each row's tags start, and each tag's place in classes_ and its score."""
+        documents, opts = DOCUMENTS.fill(self._describe(X, reset=False)), SVM_PREDICT.fill(rule)
+        start_memory, tag_memory, n_rows = Memory(), Memory(), c_size_t()
+        Run(self.get_params()).call(
+            lib.wf_svm_predict_all, self._model, documents, opts, start_memory, tag_memory, n_rows
+        )
+        starts = view(start_memory, start_memory.value, n_rows.value + 1, np.int64).copy()
+        tags = view(tag_memory, tag_memory.value, starts[-1], wf_svm_tag)
+        return starts, self._places[tags["label"]], tags["score"]

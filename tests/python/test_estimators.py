@@ -1,0 +1,147 @@
+"""The SVM and the regressor, against scikit-learn's conventions, its models, and the command."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_array, issparse
+from sklearn.datasets import make_blobs, make_multilabel_classification
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from warpfit.regress import Regressor
+from warpfit.svm import SVM
+
+
+@pytest.fixture
+def documents(text):
+    texts = text.splitlines()
+    return texts, ["an animal" if {"cat", "dog", "cow"} & set(t.split()) else "red" for t in texts]
+
+
+@pytest.fixture
+def parabola():
+    x = np.random.default_rng(1).uniform(-2, 2, (200, 2))
+    return x, 1 + 2 * x[:, 0] - 3 * x[:, 1] + 4 * x[:, 0] ** 2
+
+
+@parametrize_with_checks(
+    [SVM(threads=1), Regressor(threads=1)],
+    expected_failed_checks=lambda _: {"check_class_weight_classifiers": "a dict is refused"},
+    xfail_strict=True,
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Of its unscaled and degenerate data.
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("n_classes", [2, 12])
+def test_classes_get_liblinears_models(n_classes):
+    X, y = make_blobs(300, 5, centers=n_classes, cluster_std=4, random_state=1)
+    X, y = StandardScaler().fit_transform(X), y.astype(str)  # "10" sorts before "2" only here.
+    ours, theirs = SVM(C=0.1).fit(X, y), LinearSVC(C=0.1).fit(X, y)
+    assert ours.classes_.tolist() == theirs.classes_.tolist()
+    assert ours.coef_ == pytest.approx(theirs.coef_, abs=0.05)
+    assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=0.05)
+    scores = (X @ ours.coef_.T + ours.intercept_).squeeze()
+    assert ours.decision_function(csr_array(X)) == pytest.approx(scores, abs=1e-5)
+    assert np.mean(ours.predict(X) == theirs.predict(X)) > 0.97
+
+
+@pytest.mark.parametrize("container", [np.asarray, csr_array])
+def test_a_matrix_of_labels_gives_one_like_it(container):
+    X, Y = make_multilabel_classification(200, random_state=1)
+    X = StandardScaler().fit_transform(X)
+    expected = OneVsRestClassifier(LinearSVC(C=0.1)).fit(X, Y).predict(X)
+    svm = SVM(C=0.1).fit(X, container(np.insert(Y, 2, 0, axis=1)))  # No row has label 2.
+    marks = svm.predict(X)
+    assert issparse(marks) == (container is csr_array)
+    marks = csr_array(marks).toarray()
+    assert np.mean(np.delete(marks, 2, axis=1) == expected) > 0.99 and not marks[:, 2].any()
+    assert np.array_equal(svm.decision_function(X) > 0, marks)
+
+
+def test_tuned_thresholds_decide_as_in_the_command(cpu_only, save):
+    rng = np.random.default_rng(1)
+    y = (rng.random(400) < 0.1).astype(int)
+    X = rng.normal(y, 1).round(2).reshape(-1, 1)
+    svm = SVM(tune_thresholds=True).fit(X, y)
+    svm.save("model")
+    rows = save("rows", "".join(f"0 0:{x}\n" for x in X[:, 0]))
+    lines = cpu_only.run("svm", "predict", "model", rows, "--scores").stdout.splitlines()
+    assert svm.predict(X).tolist() == [int(line.split(":")[0]) for line in lines]
+
+
+def test_texts_give_the_commands_model(documents, cpu_only, save):
+    texts, labels = documents
+    pd.DataFrame({"text": texts, "labels": labels}).to_csv("documents.csv")
+    cpu_only.run("svm", "train", "documents.csv", "-o", "command.svm")
+    for X in (texts, np.array(texts), pd.Series(texts, range(5, 105))):
+        svm = SVM().fit(X, labels)
+        svm.save("python.svm")
+        assert Path("python.svm").read_bytes() == Path("command.svm").read_bytes()
+    assert pickle.loads(pickle.dumps(svm)).predict(["A cow!"]).tolist() == ["an animal"]
+    assert SVM.load("command.svm").predict(["A cow!", "blue"]).tolist() == ["an_animal", "red"]
+    assert SVM.load("command.svm", multilabel=True).predict(["blue"]).tolist() == [[0, 1]]
+    assert not hasattr(svm, "coef_")
+
+
+def test_repeated_cells_add_up_and_are_left_alone():
+    X = csr_array(([1.0, 2, 3, 1], [1, 0, 1, 0], [0, 3, 4]))
+    assert np.array_equal(SVM().fit(X, [0, 1]).coef_, SVM().fit([[2, 4], [1, 0]], [0, 1]).coef_)
+    assert X.indices.tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("svm", "X", "y", "says"),
+    [
+        (SVM(), ["a", "b"], [0, 1, 1], "X has 2 rows, but y has 3"),
+        (SVM(), ["a", "b"], ["x y", "x_y"], "differ only in white space"),
+        (SVM(), ["a", "b\0"], [0, 1], "NUL"),
+        (SVM(), ["a", "b"], [0, 0], "only one class"),
+        (SVM(), ["a", "b"], [[-1, 0, 2], [0, 1, 2]], "1d array"),
+        (SVM(class_weight={0: 2}), ["a", "b"], [0, 1], "one of none, balanced"),
+        (SVM(C=0), ["a", "b"], [0, 1], "cost"),
+        (SVM(loss="log"), ["a", "b"], [0, 1], "one of squared-hinge, hinge"),
+    ],
+)
+def test_bad_input_raises(svm, X, y, says):
+    with pytest.raises(ValueError, match=says):
+        svm.fit(X, y)
+
+
+def test_the_regressor_finds_least_squares(parabola, cpu_only):
+    x, y = parabola
+    assert Regressor().fit(csr_array(x), y).coef_ == pytest.approx(
+        LinearRegression().fit(x, y).coef_, abs=0.05
+    )
+    model = Regressor(degree=2).fit(x, y)
+    assert [model.intercept_, *model.coef_] == pytest.approx([1, 2, -3, 4, 0], abs=1e-3)
+    model.save("model")
+    pd.DataFrame(x, columns=["a", "b"]).to_csv("x.csv")
+    printed = cpu_only.run("regress", "predict", "model", "x.csv", "--x=a,b").stdout
+    assert list(map(float, printed.split())) == pytest.approx(model.predict(x), abs=1e-4)
+
+
+def test_a_search_over_a_pipeline_of_texts(documents):
+    texts, labels = documents
+    labels = [label if i % 2 else "red" for i, label in enumerate(labels)]
+    pipeline = make_pipeline(TfidfVectorizer(), SVM(C=1e-3))
+    grid = {"svm__class_weight": [None, "balanced"]}
+    search = GridSearchCV(pipeline, grid, scoring="balanced_accuracy", error_score="raise")
+    assert search.fit(texts, labels).best_params_ == {"svm__class_weight": "balanced"}
+    assert search.predict(["cow dog", "green blue"]).tolist() == ["an animal", "red"]
+
+
+def test_a_search_over_a_pipeline_of_numbers(parabola):
+    pipeline = make_pipeline(StandardScaler(), Regressor())
+    grid = {"regressor__degree": np.arange(1, 3)}
+    search = GridSearchCV(pipeline, grid, cv=2).fit(*parabola)
+    assert search.best_params_ == {"regressor__degree": 2} and search.best_score_ > 0.999
