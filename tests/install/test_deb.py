@@ -45,19 +45,18 @@ def test_the_command_trains_without_a_gpu(usr, text):
 def test_it_depends_on_each_library_that_it_loads_and_on_no_driver(deb, usr, library):
     depends = {item.split()[0] for item in run("dpkg-deb", "--field", deb, "Depends").split(",")}
     assert "libopenblas0-openmp" in depends
+    provided = run("dpkg", "--listfiles", *(depends - {"libopenblas0"}))  # That one is empty.
     for path in (usr / "bin/warpfit", library):
         dynamic = run("readelf", "--dynamic", path)
         assert "openblas-openmp" in re.search(r"RUNPATH.*", dynamic)[0]
         needed = re.findall(r"NEEDED.*\[(.*)\]", dynamic)
         assert needed and not any(name.startswith(("libcu", "libnv")) for name in needed)
-        for name in needed:
-            owners = re.findall(r"^[^:]+", run("dpkg", "--search", f"*/{name}"), re.M)
-            assert depends & set(owners), name
+        assert [name for name in needed if f"/{name}\n" not in provided] == []
 
 
 def test_the_library_exports_just_the_headers_functions(usr, library):
     run("gcc", "-fsyntax-only", "-aux-info", "declared", "-xc", usr / "include/warpfit.h")
-    declared = set(re.findall(r"(wf_\w+) \(", Path("declared").read_text()))
+    declared = set(re.findall(r"extern [^(]*\b(wf_\w+) \(", Path("declared").read_text()))
     exported = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
     assert set(exported) == declared
     assert "soname: [libwarpfit.so.0]" in run("readelf", "--dynamic", library)

@@ -76,7 +76,9 @@ def test_tuned_thresholds_decide_as_in_the_command(cpu_only, save):
     svm.save("model")
     rows = save("rows", "".join(f"0 0:{x}\n" for x in X[:, 0]))
     lines = cpu_only.run("svm", "predict", "model", rows, "--scores").stdout.splitlines()
-    assert svm.predict(X).tolist() == [int(line.split(":")[0]) for line in lines]
+    expected = [line.split(":")[0] for line in lines]
+    assert svm.predict(X).astype(str).tolist() == SVM.load("model").predict(X).tolist() == expected
+    assert np.any(svm.predict(X) != (svm.decision_function(X) > 0))
 
 
 def test_texts_give_the_commands_model(documents, cpu_only, save):

@@ -84,6 +84,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         place_of = {name: place for place, name in enumerate(names)}
         self._places = np.array([place_of[name] for name in _model_labels(model)])
         self._is_multilabel, self._has_sparse_labels = label_starts is not None, issparse(y)
+        self._may_be_tuned = self.tune_thresholds
         self._model, self.classes_, self.report_ = model, classes, read_report(report)
         return self
 
@@ -92,7 +93,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "_model")
         if not self._is_multilabel:
             # The best of those that pass their thresholds is, untuned, simply the best.
-            rule = {"scores": True, "min_labels": 1} if self.tune_thresholds else {"top": 1}
+            rule = {"scores": True, "min_labels": 1} if self._may_be_tuned else {"top": 1}
             starts, places, _ = self._tag(X, rule)
             return self.classes_[places[starts[:-1]]]
         starts, places, _ = self._tag(X, {})
@@ -115,7 +116,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def coef_(self) -> NDArray[np.float32]:
-        """Read weight by weight, at each use. A model of texts has none."""
+        """Read weight by weight, at each use. A model of texts, or a loaded one, has none."""
         n_features = self.n_features_in_
 
         def weights(label: int) -> list[float]:
@@ -137,7 +138,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         svm._model = SvmModel()
         svm._model.load(path)
         svm.classes_, svm._places = np.unique(_model_labels(svm._model), return_inverse=True)
-        svm._is_multilabel, svm._has_sparse_labels = multilabel, False
+        svm._is_multilabel, svm._has_sparse_labels, svm._may_be_tuned = multilabel, False, True
         return svm
 
     def __sklearn_tags__(self) -> Any:
