@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import WARPFIT, measure, print_machine, print_table, print_targets, unpack_corpus
 
-RUNS = {
+RUNS: dict[str, dict[str, float]] = {
     "word2vec": {"dim": 100, "window": 8, "sample": 1e-4, "epochs": 5},
     "glove": {"dim": 50, "window": 15, "x_max": 10, "epochs": 15},
 }

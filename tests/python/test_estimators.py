@@ -68,6 +68,11 @@ def test_a_matrix_of_labels_gives_one_like_it(container):
     assert np.array_equal(svm.decision_function(X) > 0, marks)
 
 
+def test_rows_may_get_no_label_at_all():
+    svm = SVM().fit(["a", "b", "c"], [[1, 0], [0, 1], [0, 0]])
+    assert svm.predict(["c", "c"]).tolist() == [[0, 0], [0, 0]]
+
+
 def test_tuned_thresholds_decide_as_in_the_command(cpu_only, save):
     rng = np.random.default_rng(1)
     y = (rng.random(400) < 0.1).astype(int)
