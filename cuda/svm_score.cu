@@ -35,7 +35,7 @@ __device__ wf_svm_verdict judge_quads(const wf_svm_scoring &s, uint32_t quad, fl
     return verdict;
 }
 
-__global__ void __launch_bounds__(block_threads, 4) score_tiles(wf_svm_scoring s)
+__global__ void __launch_bounds__(block_threads, 6) score_tiles(wf_svm_scoring s)
 {
     const uint32_t n_quads = row_quads(s.weights), n_verdicts = wf_svm_n_verdicts(s.weights.dim);
     for (size_t task = size_t{blockIdx.x} * block_warps + warp_index(); task < n_tasks_of(s);

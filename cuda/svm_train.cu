@@ -3,7 +3,8 @@
  *   at hand. Each visit needs the last one's weights, so more warps would only add barriers. Every
  *   sum has a fixed order.
  * Traffic: 8 B and a scattered weight for each entry; latency bound. So the lanes fetch what is
- *   known of 32 rows at once, and the weights stay in shared memory where they fit. */
+ *   known of 32 rows at once, a row's first entries are fetched while the row before it is visited,
+ *   and the weights stay in shared memory where they fit. */
 #include "svm.cuh"
 #include "warp.cuh"
 
@@ -12,27 +13,82 @@ namespace wf
 namespace
 {
 
-/* A row's entries. */
+constexpr unsigned lane_entries = 4, piece_entries = lane_entries * warp_lanes;
+
+/* Some of a row's entries. */
 struct extent {
     uint64_t start;
     uint64_t end;
 };
 
-__device__ float dot(wf_sparse rows, extent row, const float *weights)
+/* This lane's entries among the first piece_entries of an extent. All are in flight at once. */
+struct piece {
+    extent whole;
+    uint32_t columns[lane_entries];
+    float values[lane_entries];
+
+    __device__ piece(wf_sparse rows, extent from) : whole(from)
+    {
+#pragma unroll
+        for (unsigned i = 0; i < lane_entries; i++) {
+            columns[i] = has(i) ? rows.columns[place(i)] : 0;
+            values[i] = has(i) && rows.values ? rows.values[place(i)] : 1;
+        }
+    }
+
+    __device__ uint64_t place(unsigned i) const
+    {
+        return whole.start + lane_index() + size_t{i} * warp_lanes;
+    }
+
+    __device__ bool has(unsigned i) const
+    {
+        return place(i) < whole.end;
+    }
+
+    __device__ piece next(wf_sparse rows) const
+    {
+        return {rows, {whole.start + piece_entries, whole.end}};
+    }
+};
+
+__device__ float dot(wf_sparse rows, piece p, const float *weights)
 {
     float sum = 0;
-#pragma unroll 4
-    for (uint64_t at = row.start + lane_index(); at < row.end; at += warp_lanes)
-        sum += (rows.values ? rows.values[at] : 1) * weights[rows.columns[at]];
+    for (; p.has(0); p = p.next(rows)) {
+        float own[lane_entries];
+#pragma unroll
+        for (unsigned i = 0; i < lane_entries; i++)
+            own[i] = p.has(i) ? weights[p.columns[i]] : 0;
+#pragma unroll
+        for (unsigned i = 0; i < lane_entries; i++)
+            sum += p.values[i] * own[i];
+    }
     return warp_sum(sum);
 }
 
-__device__ void add_row(wf_sparse rows, extent row, float change, float *weights)
+/* A row's columns are distinct, so a piece's weights can all be read before any is written. */
+__device__ void add_row(wf_sparse rows, piece p, float change, float *weights)
 {
     __syncwarp(); /* Earlier rows may have been read by other lanes than now write. */
-    for (uint64_t at = row.start + lane_index(); at < row.end; at += warp_lanes)
-        weights[rows.columns[at]] += (rows.values ? rows.values[at] : 1) * change;
+    for (; p.has(0); p = p.next(rows)) {
+        float own[lane_entries];
+#pragma unroll
+        for (unsigned i = 0; i < lane_entries; i++)
+            own[i] = p.has(i) ? weights[p.columns[i]] : 0;
+#pragma unroll
+        for (unsigned i = 0; i < lane_entries; i++)
+            if (p.has(i)) weights[p.columns[i]] = own[i] + p.values[i] * change;
+    }
     __syncwarp();
+}
+
+/* The row that the first of some lanes holds; an empty one if there are no lanes. */
+__device__ extent first_row_of(unsigned lanes, extent own)
+{
+    if (!lanes) return {};
+    const unsigned lane = __ffs(static_cast<int>(lanes)) - 1;
+    return {__shfl_sync(all_lanes, own.start, lane), __shfl_sync(all_lanes, own.end, lane)};
 }
 
 /* Visits the 32 rows from a place in the order. Every lane keeps the same copy of the problem. */
@@ -48,10 +104,12 @@ __device__ void visit_some(const wf_svm_pass &pass, size_t label, uint32_t first
     const float norm = pass.norms[index], alpha = visits ? pass.alphas[cell] : 0;
 
     const unsigned positive = __ballot_sync(all_lanes, marks.positive);
-    for (unsigned left = __ballot_sync(all_lanes, visits); left; left &= left - 1) {
+    unsigned left = __ballot_sync(all_lanes, visits);
+    for (piece coming(pass.rows, first_row_of(left, own)); left;) {
         const unsigned lane = __ffs(left) - 1;
-        const extent row = {__shfl_sync(all_lanes, own.start, lane),
-                            __shfl_sync(all_lanes, own.end, lane)};
+        const piece row = coming;
+        left &= left - 1;
+        coming = {pass.rows, first_row_of(left, own)};
         const wf_svm_step step =
             wf_svm_visit(problem, positive >> lane & 1, dot(pass.rows, row, weights),
                          __shfl_sync(all_lanes, alpha, lane), __shfl_sync(all_lanes, norm, lane));
@@ -62,14 +120,17 @@ __device__ void visit_some(const wf_svm_pass &pass, size_t label, uint32_t first
     }
 }
 
+/* With a count that is known beforehand, the unrolled loads are all in flight at once. */
 __device__ void copy_weights(float *to, const float *from, uint32_t n)
 {
-    for (uint32_t i = lane_index(); i < n; i += warp_lanes)
-        to[i] = from[i];
+    const uint32_t n_own = n / warp_lanes + (lane_index() < n % warp_lanes);
+#pragma unroll 16
+    for (size_t i = 0; i < n_own; i++)
+        to[i * warp_lanes + lane_index()] = from[i * warp_lanes + lane_index()];
 }
 
 template <bool is_staged>
-__global__ void __launch_bounds__(warp_lanes) train_labels(wf_svm_pass pass)
+__global__ void __launch_bounds__(warp_lanes, 16) train_labels(wf_svm_pass pass)
 {
     for (size_t label = blockIdx.x; label < pass.n_tiles; label += gridDim.x) {
         wf_svm_problem problem = pass.problems[label];
