@@ -89,8 +89,11 @@ static void choose(const wf_descent *d, uint32_t worker, uint64_t first, uint64_
         for (size_t i = 0; i < c->count; i++)
             c->points[i] = d->copies + ((size_t)worker * d->n_points + place + i) * width;
     } else if (d->design == WF_REGRESS_PARTITION) {
+        const wf_part part = wf_part_of(d, worker);
+        const uint32_t n_steps = wf_sweep_steps(d);
         for (size_t i = 0; i < c->count; i++) {
-            const uint32_t point = wf_partition_point(d, worker, first + i);
+            const uint32_t point = wf_partition_point(d, part, (first + i) / n_steps,
+                                                      (uint32_t)((first + i) % n_steps));
             c->points[i] = point == WF_NO_POINT ? NULL : d->points + point * width;
         }
     } else {

@@ -81,20 +81,27 @@ __device__ __forceinline__ void store(const team &t, const share<n> &own, double
         if (t.term(i) < t.width) row[t.term(i)] = own.values[i];
 }
 
+/* A point as it is stored. Nothing here waits for the loads. */
 template <unsigned n>
-__device__ __forceinline__ point<n, float> load_point(const team &t, const float *points,
-                                                      size_t index)
+__device__ __forceinline__ share<n, float> fetch(const team &t, const float *points, size_t index)
 {
-    point<n, float> p = {};
+    share<n, float> own;
     const auto *quads = reinterpret_cast<const float4 *>(points + index * t.width);
 #pragma unroll
     for (unsigned i = 0; i < n; i += 4) {
         const float4 quad = t.term(i) < t.width ? quads[t.term(i) / 4] : float4{};
-        p.terms.values[i] = quad.x;
-        p.terms.values[i + 1] = quad.y;
-        p.terms.values[i + 2] = quad.z;
-        p.terms.values[i + 3] = quad.w;
+        own.values[i] = quad.x;
+        own.values[i + 1] = quad.y;
+        own.values[i + 2] = quad.z;
+        own.values[i + 3] = quad.w;
     }
+    return own;
+}
+
+template <unsigned n>
+__device__ __forceinline__ point<n, float> as_point(const team &t, const share<n, float> &stored)
+{
+    point<n, float> p = {stored, 0};
     if (t.lane == 0) {
         p.target = p.terms.values[0];
         p.terms.values[0] = 1;
@@ -152,12 +159,44 @@ __device__ __forceinline__ share<n> sum_draws(const team &t, const wf_descent &d
 {
     const share<n> own = load<n>(t, weights);
     share<n> sum = {};
-    for (uint32_t i = first; i < d.n_draws; i += stride)
-        add_gradient(t, own,
-                     load_point<n>(t, d.points, drawn_point(d, worker, step * d.n_draws + i)), 1,
-                     &sum);
+    for (uint32_t i = first; i < d.n_draws; i += stride) {
+        const uint32_t index = drawn_point(d, worker, step * d.n_draws + i);
+        add_gradient(t, own, as_point(t, fetch<n>(t, d.points, index)), 1, &sum);
+    }
     return sum;
 }
+
+/* Where the points of a worker that descends alone come from. It counts, so no step divides. */
+struct itinerary {
+    wf_part part;
+    uint32_t sweep_steps, place;
+    uint64_t step, sweep;
+
+    __device__ itinerary(const wf_descent &d, uint32_t worker, uint64_t first)
+        : part(wf_part_of(&d, worker)), sweep_steps(wf_sweep_steps(&d)), place(first % sweep_steps),
+          step(first), sweep(first / sweep_steps)
+    {
+    }
+
+    /* False if the worker sits this step out. */
+    __device__ bool find(const wf_descent &d, size_t *index) const
+    {
+        if (d.design == WF_REGRESS_PARTITION) {
+            *index = wf_partition_point(&d, part, sweep, place);
+            return *index != WF_NO_POINT;
+        }
+        *index = d.design == WF_REGRESS_THREAD ? drawn_point(d, part.worker, step)
+                                               : size_t{place} * d.n_workers + part.worker;
+        return true;
+    }
+
+    __device__ void advance()
+    {
+        step++;
+        place = place + 1 < sweep_steps ? place + 1 : 0;
+        sweep += place == 0;
+    }
+};
 
 /* ---- The kernels ----------------------------------------------------------------------------- */
 
@@ -193,9 +232,10 @@ __global__ void __launch_bounds__(block_threads, 1) sum_samples(wf_descent d, ui
               d.sums + size_t{worker} * d.width);
 }
 
-/* The designs thread, epoch and partition, which differ only in where a step's point comes from. */
+/* The designs thread, epoch and partition, which differ only in where a step's point comes from.
+ * Points do not depend on weights, so each is on its way while the step before it is taken. */
 template <unsigned n>
-__global__ void __launch_bounds__(block_threads, 1)
+__global__ void __launch_bounds__(block_threads, n == narrow ? 6 : 1)
     descend_alone(wf_descent d, uint64_t first, uint64_t end)
 {
     const team t(d.width);
@@ -204,17 +244,16 @@ __global__ void __launch_bounds__(block_threads, 1)
          worker += gridDim.x * t.count) {
         double *row = d.weights + size_t{worker} * d.width;
         share<n> weights = load<n>(t, row);
-        uint32_t place = first % d.n_points;
-        for (uint64_t step = first; step < end; step++) {
-            size_t index = size_t{place} * d.n_workers + worker;
-            place = place + 1 < d.n_points ? place + 1 : 0;
-            if (d.design == WF_REGRESS_THREAD) index = drawn_point(d, worker, step);
-            if (d.design == WF_REGRESS_PARTITION) {
-                index = wf_partition_point(&d, worker, step);
-                if (index == WF_NO_POINT) continue;
-            }
-            add_gradient(t, weights, load_point<n>(t, points, index), wf_descent_gain(&d, step),
-                         &weights);
+        share<n, float> coming = {};
+        bool is_coming = false;
+        for (itinerary next(d, worker, first); next.step <= end; next.advance()) {
+            size_t index = 0;
+            const bool has_point = is_coming;
+            is_coming = next.step < end && next.find(d, &index);
+            const point<n, float> p = as_point(t, coming);
+            if (is_coming) coming = fetch<n>(t, points, index);
+            if (has_point)
+                add_gradient(t, weights, p, wf_descent_gain(&d, next.step - 1), &weights);
         }
         store(t, weights, row);
     }

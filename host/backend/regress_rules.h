@@ -83,16 +83,32 @@ static inline WF_HD uint32_t wf_copied_point(const wf_descent *descent, uint32_t
     return (uint32_t)wf_permute(place, descent->n_points, wf_descent_key(descent, worker, 0));
 }
 
-/* The parts are shares of the first worker's shuffle, and each is swept in a new order in every
- * epoch. A worker with one of the smaller parts has no point for an epoch's last step. */
-static inline WF_HD uint32_t wf_partition_point(const wf_descent *descent, uint32_t worker,
-                                                uint64_t step)
+/* The parts are shares of the first worker's shuffle. */
+typedef struct wf_part {
+    uint32_t worker;
+    uint32_t start;
+    uint32_t size;
+} wf_part;
+
+static inline WF_HD wf_part wf_part_of(const wf_descent *descent, uint32_t worker)
 {
-    const uint32_t n = descent->n_points, n_workers = descent->n_workers;
-    const uint32_t start = wf_share_start(n, worker, n_workers);
-    const uint32_t size = wf_share_start(n, worker + 1, n_workers) - start;
-    const uint64_t epoch_steps = wf_div_up(n, n_workers), place = step % epoch_steps;
-    if (place >= size) return WF_NO_POINT;
-    const uint64_t key = wf_descent_key(descent, worker, step / epoch_steps + 1);
-    return wf_copied_point(descent, 0, start + (uint32_t)wf_permute(place, size, key));
+    const uint32_t n = descent->n_points, start = wf_share_start(n, worker, descent->n_workers);
+    const wf_part part = {worker, start, wf_share_start(n, worker + 1, descent->n_workers) - start};
+    return part;
+}
+
+/* The steps in which a worker sweeps its part, or else all the points. */
+static inline WF_HD uint32_t wf_sweep_steps(const wf_descent *descent)
+{
+    const uint32_t n_parts = descent->design == WF_REGRESS_PARTITION ? descent->n_workers : 1;
+    return (uint32_t)wf_div_up(descent->n_points, n_parts);
+}
+
+/* Each sweep has a new order. One of the smaller parts has no point for a sweep's last place. */
+static inline WF_HD uint32_t wf_partition_point(const wf_descent *descent, wf_part part,
+                                                uint64_t sweep, uint32_t place)
+{
+    if (place >= part.size) return WF_NO_POINT;
+    const uint64_t key = wf_descent_key(descent, part.worker, sweep + 1);
+    return wf_copied_point(descent, 0, part.start + (uint32_t)wf_permute(place, part.size, key));
 }
