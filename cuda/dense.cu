@@ -12,7 +12,7 @@ namespace
 constexpr unsigned block_threads = 256;
 constexpr uint32_t tile_rows = 32768;
 
-__global__ void widen(const float2 *from, double2 *to, size_t n)
+__global__ void __launch_bounds__(block_threads) widen(const float2 *from, double2 *to, size_t n)
 {
     for (size_t i = size_t{blockIdx.x} * block_threads + threadIdx.x; i < n;
          i += size_t{gridDim.x} * block_threads)

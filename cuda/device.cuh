@@ -52,8 +52,8 @@ struct block_shape {
     }
 };
 
-/* Queues a grid-stride kernel: as many blocks as there is work for, but no more than can be
- * resident at once. Does nothing on a device that has failed. */
+/* Queues a grid-stride kernel: as many blocks as there is work for, but no more than the device
+ * has threads for. Does nothing on a device that has failed. */
 template <typename... Params, typename... Args>
 cudaError_t launch(wf_device *device, wf_stream stream, void (*kernel)(Params...), size_t n_blocks,
                    block_shape block, Args... args)

@@ -18,7 +18,7 @@ namespace
 
 constexpr unsigned block_threads = 128, team_lanes = 16, block_teams = block_threads / team_lanes;
 constexpr unsigned min_blocks = 4; /* On a multiprocessor. Left to itself, ptxas spills. */
-constexpr unsigned shared_quads = 2 * ((WF_GLOVE_MAX_DIM + 2 + 3) / 4);
+constexpr unsigned max_shared_quads = 2 * ((WF_GLOVE_MAX_DIM + 2 + 3) / 4);
 
 /* One of a record's two rows. */
 struct side {
@@ -206,26 +206,29 @@ __global__ void __launch_bounds__(block_threads, min_blocks)
 /* Teams whose rows fit in the block's shared memory. */
 __host__ __device__ uint32_t n_summing_teams(const wf_glove_model &model)
 {
-    return WF_MIN(shared_quads / (model.width / 2), block_teams);
+    return WF_MIN(max_shared_quads / (model.width / 2), block_teams);
 }
 
 /* The first half of a round. With AdaGrad the word's row moves in a private copy, whose change is
- * summed at the end. */
+ * summed at the end. It is compiled for each case, which leaves out the other's code, and
+ * knows that the copy is in shared memory. */
+template <bool has_copy>
 __global__ void __launch_bounds__(block_threads, min_blocks)
     sum_items(wf_glove_model model, const wf_glove_item *items, uint32_t n_items, double *loss)
 {
-    __shared__ float4 copies[shared_quads];
+    float4 *copies = dynamic_shared<float4>();
+    model.optimizer = has_copy ? WF_GLOVE_ADAGRAD : WF_GLOVE_ADAM; /* The variants step alike. */
     const uint32_t n_quads = model.width / 4, n_active = n_summing_teams(model);
     const uint32_t team = threadIdx.x / team_lanes, lane = threadIdx.x % team_lanes;
-    const bool has_copy = model.optimizer != WF_GLOVE_ADAM;
     double own_loss = 0;
 
     for (uint32_t i = blockIdx.x * n_active + team; team < n_active && i < n_items;
          i += gridDim.x * n_active) {
         const wf_glove_item &item = items[i];
+        const uint32_t n_records = item.n_records;
         const side shared = side_of(model, item.word, WF_EFFECT_SUM);
         const side word =
-            has_copy ? side{copies + team * 2 * n_quads, item.word, WF_EFFECT_STORE} : shared;
+            has_copy ? side{copies + team * 2 * n_quads, shared.index, WF_EFFECT_STORE} : shared;
 #pragma unroll 1
         for (uint32_t quad = lane; has_copy && quad < n_quads; quad += team_lanes) {
             word.row[quad] = shared.row[quad];
@@ -233,15 +236,15 @@ __global__ void __launch_bounds__(block_threads, min_blocks)
         }
         totals sums = {};
 #pragma unroll 1
-        for (uint32_t place = 0; place < item.n_records; place++)
+        for (uint32_t place = 0; place < n_records; place++)
             train_record<team_lanes>(model, word, WF_EFFECT_SUM, item, place, &sums);
 
 #pragma unroll 1
         for (uint32_t quad = lane; has_copy && quad < n_quads; quad += team_lanes)
             for (uint32_t at = quad; at < 2 * n_quads; at += n_quads)
-                add(model, quads_of(model.sums, item.word) + at,
+                add(model, quads_of(model.sums, shared.index) + at,
                     add_scaled(word.row[at], -1, shared.row[at]), WF_EFFECT_SUM);
-        if (lane == 0) add_load(model, item.word, fminf(sums.weight, WF_GLOVE_MAX_LOAD));
+        if (lane == 0) add_load(model, shared.index, fminf(sums.weight, WF_GLOVE_MAX_LOAD));
         own_loss += sums.loss;
     }
     add_loss<team_lanes>(loss, own_loss);
@@ -350,8 +353,12 @@ void train_freely(wf_device *device, wf_stream stream, const wf_glove_model *mod
 void train_round(wf_device *device, wf_stream stream, const wf_glove_model *model,
                  const wf_glove_item *items, uint32_t n_items, double *loss)
 {
-    WF_LAUNCH(device, stream, sum_items, wf_div_up(n_items, n_summing_teams(*model)), block_threads,
-              *model, items, n_items, loss);
+    const bool has_copy = model->optimizer != WF_GLOVE_ADAM;
+    const size_t n_teams = n_summing_teams(*model), copy_bytes = 2 * sizeof(float) * model->width;
+    const auto sum = has_copy ? sum_items<true> : sum_items<false>;
+    WF_LAUNCH(device, stream, sum, wf_div_up(n_items, n_teams),
+              block_shape(block_threads, has_copy ? n_teams * copy_bytes : 0), *model, items,
+              n_items, loss);
     const size_t n_blocks = wf_div_up(model->rows.n_rows, block_teams);
     if (model->workspace)
         WF_LAUNCH(device, stream, take_fixed_sums, n_blocks, block_threads, *model);

@@ -20,11 +20,12 @@ constexpr uint32_t overflowed = UINT32_MAX; /* As a row's length. */
 
 using paint_t = unsigned long long; /* The 64-bit type that atomicAdd takes. */
 
-/* Zero when free. */
+/* Zero when free. It fills a sector, and has no padding, so that it moves 16 bytes at a time. */
 struct alignas(32) cell {
-    uint32_t key; /* Its column, plus 1. */
     paint_t wet;
-    paint_t dry; /* All that has arrived. */
+    paint_t dry;  /* All that has arrived. */
+    uint32_t key; /* Its column, plus 1. */
+    uint32_t unused[3];
 };
 
 /* A slot has a cell, a spread or a rank, and a place in each of the two lists. */
@@ -85,10 +86,10 @@ __device__ uint32_t dry_all(const wf_colouring &c, wf_walk walk, canvas &own)
         wf_spread spread = {};
         if (first + lane_index() < own.n_wet) {
             cell &at = own.cells[own.wet_slots[first + lane_index()]];
-            const paint_t paint = at.wet;
+            const cell was = at;
             at.wet = 0;
-            at.dry += paint;
-            if (paint >= c.epsilon) spread = wf_spread_of(&c, walk, at.key - 1, paint);
+            at.dry = was.dry + was.wet;
+            if (was.wet >= c.epsilon) spread = wf_spread_of(&c, walk, was.key - 1, was.wet);
         }
         own.skipped += spread.skipped;
         append(own.spreads, n_spreads, spread.n_steps > 0, spread);
@@ -154,10 +155,11 @@ __device__ wf_row_place emit_row(const wf_colouring &c, uint32_t source, const c
     paint_t elsewhere = own.skipped;
     for (uint32_t i = lane_index(); i < own.n_used; i += warp_lanes) {
         cell &at = own.cells[own.used_slots[i]];
-        const bool is_source = at.key == source + 1;
-        elsewhere += is_source ? 0 : at.dry;
-        ranks[i] = is_source && c.normalize ? 0 : wf_entry_rank(at.key - 1, at.dry);
+        const cell was = at;
         at = {};
+        const bool is_source = was.key == source + 1;
+        elsewhere += is_source ? 0 : was.dry;
+        ranks[i] = is_source && c.normalize ? 0 : wf_entry_rank(was.key - 1, was.dry);
     }
     if (own.is_full()) return {0, overflowed};
 

@@ -11,7 +11,8 @@ namespace
 
 constexpr unsigned block_threads = 256;
 
-__global__ void init_matrix(wf_matrix matrix, uint64_t seed, float scale)
+__global__ void __launch_bounds__(block_threads)
+    init_matrix(wf_matrix matrix, uint64_t seed, float scale)
 {
     const uint32_t n_quads = matrix.stride / 4;
     const size_t step = size_t{gridDim.x} * block_threads;

@@ -11,14 +11,16 @@ namespace
 
 constexpr unsigned block_threads = 256;
 
-__global__ void copy_quads(float4 *to, const float4 *from, size_t n)
+__global__ void __launch_bounds__(block_threads)
+    copy_quads(float4 *to, const float4 *from, size_t n)
 {
     for (size_t i = size_t{blockIdx.x} * block_threads + threadIdx.x; i < n;
          i += size_t{gridDim.x} * block_threads)
         to[i] = from[i];
 }
 
-template <typename T> __global__ void add_to_cell(void *cell, bool is_atomic, uint32_t n)
+template <typename T>
+__global__ void __launch_bounds__(block_threads) add_to_cell(void *cell, bool is_atomic, uint32_t n)
 {
     volatile T *racing = static_cast<T *>(cell);
     for (uint32_t i = blockIdx.x * block_threads + threadIdx.x; i < n;

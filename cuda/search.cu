@@ -13,17 +13,26 @@ namespace
 constexpr unsigned block_threads = 256;
 constexpr unsigned block_warps = block_threads / warp_lanes;
 
-/* This thread's best row that is worse than a hit. */
+/* This thread's best row that is worse than a hit. Scores are loaded ahead of the comparisons,
+ * whose branches would otherwise leave only one in flight. */
 __device__ wf_hit best_after(const wf_search &search, uint32_t query, wf_hit taken)
 {
+    constexpr unsigned in_flight = 8;
     const float *dots = search.scratch + size_t{query} * search.n_rows;
     wf_hit best = wf_no_hit();
-#pragma unroll 4
-    for (uint32_t row = threadIdx.x; row < search.n_rows; row += block_threads) {
-        const wf_hit hit = {row, dots[row] * search.inverse_norms[row]};
-        if (wf_hit_is_better(hit, best) && wf_hit_is_better(taken, hit) &&
-            !wf_is_excluded(&search, query, row))
-            best = hit;
+    for (uint32_t first = threadIdx.x; first < search.n_rows; first += in_flight * block_threads) {
+        wf_hit hits[in_flight];
+#pragma unroll
+        for (unsigned i = 0; i < in_flight; i++) {
+            const uint32_t wanted = first + i * block_threads;
+            const uint32_t row = wanted < search.n_rows ? wanted : first; /* Twice does no harm. */
+            hits[i] = {row, dots[row] * search.inverse_norms[row]};
+        }
+#pragma unroll
+        for (const wf_hit hit : hits)
+            if (wf_hit_is_better(hit, best) && wf_hit_is_better(taken, hit) &&
+                !wf_is_excluded(&search, query, hit.row))
+                best = hit;
     }
     return best;
 }

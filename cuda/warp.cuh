@@ -130,17 +130,27 @@ __device__ inline void atomic_add_fixed(fixed_t *to, float4 a)
     atomic_add_fixed(to + 3, a.w);
 }
 
+__device__ inline float value_of_fixed(fixed_t sum)
+{
+    return static_cast<float>(static_cast<long long>(sum)) * 0x1p-32f;
+}
+
 /* Both leave zeros. */
 __device__ inline float take_fixed(fixed_t *from)
 {
-    const auto sum = static_cast<long long>(*from);
+    const fixed_t sum = *from;
     *from = 0;
-    return static_cast<float>(sum) * 0x1p-32f;
+    return value_of_fixed(sum);
 }
 
+/* from is aligned to 16 bytes. */
 __device__ inline float4 take_fixed_quad(fixed_t *from)
 {
-    return {take_fixed(from), take_fixed(from + 1), take_fixed(from + 2), take_fixed(from + 3)};
+    auto *pairs = reinterpret_cast<ulonglong2 *>(from);
+    const ulonglong2 low = pairs[0], high = pairs[1];
+    pairs[0] = pairs[1] = {};
+    return {value_of_fixed(low.x), value_of_fixed(low.y), value_of_fixed(high.x),
+            value_of_fixed(high.y)};
 }
 
 __device__ inline wf_bits draw(wf_draws draws, uint64_t position, uint32_t part)

@@ -98,6 +98,7 @@ static void search_finds_the_best_rows(void **state)
 {
     wf_context *ctx = context_for(state, NULL);
     check_search(ctx, 1100, 50, 19, 10); /* Past a tile of rows, and a grid of queries. */
+    check_search(ctx, 2100, 3, 2, 10);   /* Past the scores that a block loads at once. */
     check_search(ctx, 33, 3, 5, 40);     /* More hits than rows. */
     check_search(ctx, 1, 1, 1, 1);
     wf_context_free(ctx);
