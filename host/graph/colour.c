@@ -115,28 +115,36 @@ static void sort_rows(const painter *p, wf_rows rows)
     }
 }
 
-/* Sets *p->n_entries. If that many did not fit in the pool, no source is done. */
-static wf_status colour_batch(painter *p, uint32_t n, wf_error *err)
+static void start_batch(const painter *p, uint32_t first, uint32_t n)
+{
+    wf_device *device = p->device;
+    wf_colouring batch = p->c;
+    batch.sources += first;
+    batch.n_sources = n;
+    device->runtime->fill(device, WF_STREAM_0, batch.n_entries, 0, sizeof *batch.n_entries);
+    device->graph->colour(device, WF_STREAM_0, &batch);
+}
+
+/* Sets *p->n_entries and the count of the rows, which is 0 if they did not fit in the pool. */
+static wf_status fetch_batch(painter *p, uint32_t n, wf_error *err)
 {
     wf_device *device = p->device;
     const wf_runtime *runtime = device->runtime;
-    wf_colouring batch = p->c;
-    batch.sources += p->n_done;
-    batch.n_sources = n;
-    runtime->fill(device, WF_STREAM_0, batch.n_entries, 0, sizeof *batch.n_entries);
-    device->graph->colour(device, WF_STREAM_0, &batch);
-    runtime->download(device, WF_STREAM_0, p->n_entries, batch.n_entries, sizeof *p->n_entries);
-    runtime->download(device, WF_STREAM_0, p->places, batch.places, n * sizeof *p->places);
+    runtime->download(device, WF_STREAM_0, p->n_entries, p->c.n_entries, sizeof *p->n_entries);
+    runtime->download(device, WF_STREAM_0, p->places, p->c.places, n * sizeof *p->places);
     WF_TRY(wf_device_drain(device, err));
-    if (*p->n_entries > batch.capacity) return WF_OK;
-    runtime->download(device, WF_STREAM_0, p->pool, batch.pool, *p->n_entries * sizeof *p->pool);
-    WF_TRY(wf_device_drain(device, err));
+    p->rows.count = *p->n_entries <= p->c.capacity ? n : 0;
+    if (p->rows.count == 0) return WF_OK;
+    runtime->download(device, WF_STREAM_0, p->pool, p->c.pool, *p->n_entries * sizeof *p->pool);
+    return wf_device_drain(device, err);
+}
 
+static wf_status hand_on_rows(painter *p, wf_error *err)
+{
     p->rows.nodes = p->on_host.sources + p->n_done;
-    p->rows.count = n;
     sort_rows(p, p->rows);
     WF_TRY(p->sink(p->user, p->rows, err));
-    p->n_done += n;
+    p->n_done += p->rows.count;
     return WF_OK;
 }
 
@@ -152,20 +160,34 @@ static void warn_of_size(const painter *p)
                wf_phrase_bytes((uint64_t)n_bytes).text);
 }
 
+/* The batch after one of n sources surely fits, or is larger if rows like the last would fill only
+ * half of the pool. With no batch before it, n is 0. */
+static uint32_t next_size(const painter *p, uint64_t n, uint32_t first)
+{
+    const uint32_t sure = p->c.capacity / WF_MIN(p->c.max_per_row, p->c.n_columns);
+    const uint64_t likely = n ? WF_MIN(n * p->c.capacity / (2 * *p->n_entries + 1), 8 * n) : 0;
+    return (uint32_t)WF_MIN(WF_MIN(WF_MAX(sure, likely), p->c.n_sources),
+                            p->on_host.n_sources - first);
+}
+
+/* The device colours each batch while the host sorts the one before. */
 static wf_status run(void *job, wf_arena *arena, wf_error *err)
 {
     painter *p = job;
     p->device = arena->device;
     WF_TRY(fit(p, arena, err));
 
-    /* A batch that surely fits, or more if rows like the last would fill only half of the pool. */
-    const uint32_t sure = p->c.capacity / WF_MIN(p->c.max_per_row, p->c.n_columns);
     wf_progress progress = {.stage = "colour", .unit = "nodes", .total = p->on_host.n_sources};
-    for (uint64_t n = sure; p->n_done < progress.total;) {
-        n = WF_MIN(WF_MIN(n, p->c.n_sources), progress.total - p->n_done);
-        WF_TRY(colour_batch(p, (uint32_t)n, err));
+    uint32_t n = next_size(p, 0, p->n_done);
+    if (n) start_batch(p, p->n_done, n);
+    while (n) {
+        WF_TRY(fetch_batch(p, n, err));
+        const uint32_t first = p->n_done + p->rows.count;
+        n = next_size(p, n, first);
+        if (n) start_batch(p, first, n);
+
+        if (p->rows.count) WF_TRY(hand_on_rows(p, err));
         if (progress.done == 0 && p->n_done > 0) warn_of_size(p);
-        n = WF_MAX(sure, WF_MIN(n * p->c.capacity / (2 * *p->n_entries + 1), 8 * n));
         progress.done = p->n_done;
         WF_TRY(wf_tell_progress(p->host, progress, p->began, err));
     }

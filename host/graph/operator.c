@@ -90,10 +90,11 @@ wf_status wf_operator_multiply(const wf_operator *op, bool is_transposed, wf_mat
                                wf_matrix product, wf_error *err)
 {
     wf_device *device = op->device;
-    WF_TRY(wf_device_drain(device, err));
-    if (op->capacity)
-        WF_TRY(stream_chunks(op, op->stored[is_transposed], b, product, err));
-    else
+    if (!op->capacity) {
         device->sparse->multiply(device, WF_STREAM_0, op->resident[is_transposed], b, product);
+        return WF_OK;
+    }
+    WF_TRY(wf_device_drain(device, err));
+    WF_TRY(stream_chunks(op, op->stored[is_transposed], b, product, err));
     return wf_device_drain(device, err);
 }

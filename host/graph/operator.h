@@ -21,6 +21,6 @@ wf_status wf_operator_open(wf_operator *op, const wf_host *host, wf_arena *arena
                            wf_error *err);
 void wf_operator_close(wf_operator *op);
 
-/* Waits for the device, both before and after. */
+/* Takes its turn in stream 0. If the matrix streams, the host waits both before and after. */
 wf_status wf_operator_multiply(const wf_operator *op, bool is_transposed, wf_matrix b,
                                wf_matrix product, wf_error *err);

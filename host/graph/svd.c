@@ -17,9 +17,7 @@
 #include <string.h>
 
 #define EXTRA_COLUMNS 10
-#define NOISE                                                                                      \
-    1e-10 /* An eigenvalue under this share of the largest comes from rounding floats.             \
-           */
+#define NOISE 1e-10 /* An eigenvalue under this share of the largest comes from rounding. */
 #define WORK_PER_COLUMN 66
 #define FLOPS_PER_VALUE 5 /* Bound by memory, a sparse product costs a CPU about this many. */
 
@@ -76,8 +74,9 @@ static wf_status decompose(solver *s, uint32_t n_rows, wf_error *err)
                    : WF_OK;
 }
 
-/* Turns some rows to the eigenvectors, largest first, each scaled by a power of its eigenvalue. */
-static wf_status project(solver *s, wf_matrix rows, double power, float *to, wf_error *err)
+/* Turns some rows to the eigenvectors, largest first, each scaled by a power of its eigenvalue.
+ * The host must wait for the device before it calls this again. */
+static void project(solver *s, wf_matrix rows, double power, float *to)
 {
     const size_t width = rows.dim, stride = rows.stride;
     memset(s->mix, 0, stride * stride * sizeof *s->mix);
@@ -95,7 +94,6 @@ static wf_status project(solver *s, wf_matrix rows, double power, float *to, wf_
     device->runtime->upload(device, WF_STREAM_0, s->d_mix, s->mix,
                             stride * stride * sizeof *s->mix);
     if (rows.n_rows) device->dense->transform(device, WF_STREAM_0, rows, s->d_mix, to);
-    return wf_device_drain(device, err);
 }
 
 /* Leaves Q in the basis, X^T Q in the product, and S^2 in the eigenvalues. */
@@ -107,10 +105,10 @@ static wf_status iterate(solver *s, const wf_host *host, double *losses, wf_erro
     const double began = wf_now();
     s->device->matrix->init(s->device, WF_STREAM_0, s->basis, svd->seed, 1);
     for (uint32_t pass = 0; pass < svd->n_passes; pass++) {
-        if (pass) WF_TRY(project(s, s->product, -0.5, s->basis.values, err));
+        if (pass) project(s, s->product, -0.5, s->basis.values);
         WF_TRY(wf_operator_multiply(&s->op, false, s->basis, s->product, err));
         WF_TRY(decompose(s, n_rows, err));
-        WF_TRY(project(s, wf_rows_of(s->product, 0, n_rows), -0.5, s->basis.values, err));
+        project(s, wf_rows_of(s->product, 0, n_rows), -0.5, s->basis.values);
         WF_TRY(wf_operator_multiply(&s->op, true, s->basis, s->product, err));
         WF_TRY(decompose(s, s->product.n_rows, err));
 
@@ -138,8 +136,9 @@ static wf_status deliver(solver *s, float **out, wf_error *err)
     const wf_matrix wanted = wf_rows_of(s->product, first, s->product.n_rows - first);
     const wf_matrix parts[] = {wf_rows_of(s->product, 0, n_rows),
                                wf_rows_of(s->basis, first, wanted.n_rows)};
-    WF_TRY(project(s, wanted, -0.25, parts[1].values, err));
-    WF_TRY(project(s, wf_rows_of(s->basis, 0, n_rows), 0.25, parts[0].values, err));
+    project(s, wanted, -0.25, parts[1].values);
+    WF_TRY(wf_device_drain(s->device, err));
+    project(s, wf_rows_of(s->basis, 0, n_rows), 0.25, parts[0].values);
 
     const size_t dim = s->svd->dim, width = WF_MIN(dim, s->basis.dim),
                  n_all = (size_t)n_rows + wanted.n_rows;
