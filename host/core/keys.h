@@ -33,6 +33,7 @@ typedef struct wf_probe {
 /* Adds a key that is not empty, unless it is there already; either way *id is its number. */
 wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err);
 uint32_t wf_keys_find(const wf_keys *keys, wf_span key);
+void wf_keys_prefetch(const wf_keys *keys, wf_span key); /* For a look-up that comes soon. */
 wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err);
 void wf_keys_free(wf_keys *keys);
 

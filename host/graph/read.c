@@ -15,6 +15,14 @@
 #define OWL_THING "http://www.w3.org/2002/07/owl#Thing"
 #define UNLISTED_PAGERANK 0.2
 #define TRIPLES_PER_REPORT 65536
+#define MAX_HELD 16
+
+/* Triples wait a little for their ids, so that their nodes' slots can come from memory together. */
+typedef struct held_triples {
+    wf_buffer text; /* Each one's subject, object and predicate. */
+    size_t sizes[MAX_HELD][3];
+    uint32_t count;
+} held_triples;
 
 typedef struct builder {
     const wf_host *host;
@@ -25,6 +33,7 @@ typedef struct builder {
     wf_progress progress;
     double began;
 
+    held_triples held;
     wf_buffer triples; /* wf_id_triple */
     wf_keys things;    /* By name: their type triples may be excluded, and make no nodes. */
     wf_keys excluded;
@@ -45,6 +54,26 @@ static bool equals(wf_span key, const char *text)
     return key.size == strlen(text) && memcmp(key.data, text, key.size) == 0;
 }
 
+static wf_status number_held(builder *b, wf_error *err)
+{
+    const char *at = b->held.text.data;
+    for (uint32_t i = 0; i < b->held.count; i++) {
+        const size_t *sizes = b->held.sizes[i];
+        const wf_span subject = {at, sizes[0]}, object = {at + sizes[0], sizes[1]};
+        const wf_span predicate = {object.data + object.size, sizes[2]};
+        at = predicate.data + predicate.size;
+
+        wf_id_triple ids = {.predicate = WF_NO_PREDICATE};
+        WF_TRY(wf_keys_add(&b->graph->nodes, subject, &ids.subject, err));
+        WF_TRY(wf_keys_add(&b->graph->nodes, object, &ids.object, err));
+        if (predicate.size)
+            WF_TRY(wf_keys_add(&b->graph->predicates, predicate, &ids.predicate, err));
+        WF_TRY(wf_buffer_append(&b->triples, &ids, sizeof ids, err));
+    }
+    b->held.text.size = b->held.count = 0;
+    return WF_OK;
+}
+
 static wf_status add_triple(builder *b, const wf_triple *triple, wf_error *err)
 {
     if (WF_MAX(WF_MAX(triple->subject.size, triple->predicate.size), triple->object.size) >
@@ -52,12 +81,14 @@ static wf_status add_triple(builder *b, const wf_triple *triple, wf_error *err)
         return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": a term is longer than the limit of %s",
                        b->file, triple->line, wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
     b->last_files[triple->predicate.size > 0] = b->file;
-    wf_id_triple ids = {.predicate = WF_NO_PREDICATE};
-    WF_TRY(wf_keys_add(&b->graph->nodes, triple->subject, &ids.subject, err));
-    WF_TRY(wf_keys_add(&b->graph->nodes, triple->object, &ids.object, err));
-    if (triple->predicate.size)
-        WF_TRY(wf_keys_add(&b->graph->predicates, triple->predicate, &ids.predicate, err));
-    return wf_buffer_append(&b->triples, &ids, sizeof ids, err);
+    wf_keys_prefetch(&b->graph->nodes, triple->subject);
+    wf_keys_prefetch(&b->graph->nodes, triple->object);
+    const wf_span terms[] = {triple->subject, triple->object, triple->predicate};
+    for (size_t i = 0; i < WF_COUNT(terms); i++) {
+        b->held.sizes[b->held.count][i] = terms[i].size;
+        WF_TRY(wf_buffer_append(&b->held.text, terms[i].data, terms[i].size, err));
+    }
+    return ++b->held.count == MAX_HELD ? number_held(b, err) : WF_OK;
 }
 
 static wf_status take_triple(void *user, const wf_triple *triple, wf_error *err)
@@ -191,6 +222,7 @@ static wf_status read_pagerank(builder *b, wf_error *err)
 static wf_status complete(builder *b, wf_error *err)
 {
     wf_graph *graph = b->graph;
+    WF_TRY(number_held(b, err));
     WF_TRY(wf_graph_link(graph, b->host, WF_ITEMS(wf_id_triple, b->triples),
                          WF_N_ITEMS(wf_id_triple, b->triples), err));
     b->progress.total = b->progress.done;
@@ -216,6 +248,7 @@ static wf_status finish(builder *b, wf_status st, wf_graph **out, wf_error *err)
 {
     if (st == WF_OK) st = complete(b, err);
     wf_range_pop();
+    wf_buffer_free(&b->held.text);
     wf_buffer_free(&b->triples);
     wf_keys_free(&b->things);
     wf_keys_free(&b->excluded);
