@@ -76,9 +76,10 @@ WF_INLINE uint32_t dry_all(const wf_colouring *c, wf_walk walk, canvas *own)
     uint32_t n = 0;
     for (uint32_t i = 0; i < own->n_wet; i++) {
         const uint32_t slot = own->wet_slots[n] = own->wet_slots[i];
-        const bool spreads = own->wet[slot] >= c->epsilon;
-        own->dry[slot] += own->wet[slot];
-        own->wet[slot] *= spreads;
+        const uint64_t paint = own->wet[slot];
+        const bool spreads = paint >= c->epsilon;
+        own->dry[slot] += paint;
+        own->wet[slot] = paint * spreads;
         n += spreads;
     }
     for (uint32_t i = 0; i < n; i++)
@@ -92,21 +93,28 @@ WF_INLINE uint32_t dry_all(const wf_colouring *c, wf_walk walk, canvas *own)
     return n;
 }
 
-WF_INLINE void walk_from(const wf_colouring *c, wf_walk walk, uint32_t source, canvas *own)
+/* A function of its own, with a copy of the canvas, so that all it needs stays in registers. */
+static __attribute__((noinline)) void take_steps(const wf_step *steps, wf_spread spread, canvas *on)
+{
+    canvas own = *on;
+    for (const wf_step *step = steps; step < steps + spread.n_steps; step++) {
+        const uint64_t share = wf_share(spread.passed, step->weight);
+        if (share) add_paint(&own, step->target, share);
+    }
+    on->n_slots = own.n_slots;
+    on->n_wet = own.n_wet;
+}
+
+static void walk_from(const wf_colouring *c, wf_walk walk, uint32_t source, canvas *own)
 {
     for (add_paint(own, source, WF_ALL_PAINT); own->n_wet;) {
         const uint32_t n_spreads = dry_all(c, walk, own);
         for (uint32_t k = 0; k < n_spreads; k++) {
-            const wf_spread spread = own->spreads[k];
-            const wf_step *steps = walk.steps + spread.first;
             if (k + AHEAD < n_spreads)
                 wf_prefetch_to_read((const float *)(walk.steps + own->spreads[k + AHEAD].first),
                                     AHEAD_FLOATS);
-            own->skipped += spread.skipped;
-            for (uint32_t i = 0; i < spread.n_steps; i++) {
-                const uint64_t share = wf_share(spread.passed, steps[i].weight);
-                if (share) add_paint(own, steps[i].target, share);
-            }
+            own->skipped += own->spreads[k].skipped;
+            take_steps(walk.steps + own->spreads[k].first, own->spreads[k], own);
         }
     }
 }
