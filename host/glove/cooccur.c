@@ -36,9 +36,10 @@ typedef struct partial {
 /* A thread's dense row. It is all zero between rows. */
 typedef struct tally {
     uint64_t *sums;
-    uint64_t *marks; /* A bit for each word. */
-    uint32_t *contexts;
+    uint64_t *marks;    /* A bit for each word. */
+    uint32_t *contexts; /* Those added to, with repeats, until they are sorted. */
     uint32_t n_contexts;
+    bool is_sparse; /* Otherwise none are listed, and the sums are scanned. */
 } tally;
 
 typedef struct task {
@@ -101,10 +102,11 @@ static wf_status index_slab(counter *c, uint64_t first, uint64_t end, wf_error *
     return WF_OK;
 }
 
+/* No address here depends on a sum, so additions need not wait for one another. */
 static inline void add(tally *t, uint32_t context, uint64_t weight)
 {
     t->contexts[t->n_contexts] = context;
-    t->n_contexts += t->sums[context] == 0;
+    t->n_contexts += t->is_sparse;
     t->sums[context] += weight;
 }
 
@@ -143,21 +145,54 @@ static wf_status add_earlier_slabs(const counter *c, uint32_t word, tally *t, wf
 
 static int by_id(const void *a, const void *b)
 {
-    return *(const uint32_t *)a < *(const uint32_t *)b ? -1 : 1;
+    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
 }
 
-/* Through the marks, unless the row is so short that scanning them would cost more. */
-static void sort_contexts(tally *t, uint32_t n_words)
+/* These three leave each of a row's contexts once, in order, and return how many there are. */
+static uint32_t order_by_sorting(const tally *t)
 {
-    if (t->n_contexts < n_words / 4096) {
-        qsort(t->contexts, t->n_contexts, sizeof *t->contexts, by_id);
-        return;
-    }
+    uint32_t n = 0;
+    qsort(t->contexts, t->n_contexts, sizeof *t->contexts, by_id);
     for (uint32_t i = 0; i < t->n_contexts; i++)
+        if (n == 0 || t->contexts[i] != t->contexts[n - 1]) t->contexts[n++] = t->contexts[i];
+    return n;
+}
+
+static uint32_t order_by_marks(const tally *t, uint32_t n_words)
+{
+    uint32_t n = 0;
+    for (uint32_t i = 0, end = t->n_contexts; i < end; i++)
         t->marks[t->contexts[i] / 64] |= (uint64_t)1 << t->contexts[i] % 64;
-    for (uint32_t block = 0, n = 0; n < t->n_contexts; block++)
-        for (; t->marks[block]; t->marks[block] &= t->marks[block] - 1)
-            t->contexts[n++] = 64 * block + (uint32_t)__builtin_ctzll(t->marks[block]);
+    for (uint32_t block = 0; block < wf_div_up(n_words, 64); block++) {
+        for (uint64_t marks = t->marks[block]; marks; marks &= marks - 1)
+            t->contexts[n++] = 64 * block + (uint32_t)__builtin_ctzll(marks);
+        t->marks[block] = 0;
+    }
+    return n;
+}
+
+static uint32_t order_by_scanning(const tally *t, uint32_t n_words)
+{
+    uint32_t n = 0;
+    for (uint32_t word = 0; word < n_words; word++) {
+        t->contexts[n] = word;
+        n += t->sums[word] != 0;
+    }
+    return n;
+}
+
+/* A sparse row goes through the marks, unless it is so short that scanning them would cost more. */
+static uint32_t order_contexts(const tally *t, uint32_t n_words)
+{
+    if (!t->is_sparse) return order_by_scanning(t, n_words);
+    return t->n_contexts <= n_words / 4096 ? order_by_sorting(t) : order_by_marks(t, n_words);
+}
+
+static uint64_t most_additions(const counter *c, uint32_t word)
+{
+    return (uint64_t)2 * c->window * (c->starts[word + 1] - c->starts[word]) +
+           (c->before.starts[word + 1] - c->before.starts[word]);
 }
 
 static wf_status run_task(const counter *c, task *own, tally *t, wf_error *err)
@@ -165,9 +200,10 @@ static wf_status run_task(const counter *c, task *own, tally *t, wf_error *err)
     own->cells.size = 0;
     for (uint32_t word = own->first_word; word < own->end_word; word++) {
         t->n_contexts = 0;
+        t->is_sparse = most_additions(c, word) < c->n_words;
         WF_TRY(add_earlier_slabs(c, word, t, err));
         add_windows(c, word, t);
-        sort_contexts(t, c->n_words);
+        t->n_contexts = order_contexts(t, c->n_words);
 
         WF_TRY(wf_buffer_reserve(&own->cells, t->n_contexts * sizeof(cell), err));
         void *out = own->cells.data + own->cells.size;
@@ -193,8 +229,7 @@ static int plan_tasks(counter *c, uint32_t word)
     for (; n_tasks < WF_MIN(16 * c->host->n_threads, MAX_TASKS) && word < c->n_words; n_tasks++) {
         c->tasks[n_tasks].first_word = word;
         for (uint64_t most = 0; most < TASK_RECORDS && word < c->n_words; word++)
-            most += (uint64_t)2 * c->window * (c->starts[word + 1] - c->starts[word]) +
-                    (c->before.starts[word + 1] - c->before.starts[word]);
+            most += most_additions(c, word);
         c->tasks[n_tasks].end_word = word;
     }
     return n_tasks;
