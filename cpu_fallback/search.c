@@ -7,7 +7,7 @@
 #include <cblas.h>
 #include <omp.h>
 
-enum { TILE_QUERIES = 256, TILE_ROWS = 512 };
+enum { TILE_QUERIES = 256, TILE_ROWS = 512, GLANCE_ROWS = 32 };
 
 static size_t n_scratch(const wf_device *device, uint32_t n_queries, uint32_t n_rows)
 {
@@ -35,20 +35,30 @@ static void sort_best_first(wf_hit *heap, uint32_t n)
     }
 }
 
+static bool any_above(const float *dots, const float *inverse_norms, float cosine)
+{
+    int n_above = 0;
+#pragma omp simd reduction(+ : n_above)
+    for (uint32_t i = 0; i < GLANCE_ROWS; i++)
+        n_above += dots[i] * inverse_norms[i] > cosine;
+    return n_above;
+}
+
+/* After the first tiles, few rows beat the worst hit, so most are passed over at a glance. */
 static void pick(const wf_search *search, uint32_t query, const float *dots, uint32_t first_row,
                  uint32_t n_rows)
 {
     wf_hit *heap = search->hits + (size_t)query * search->k;
-    const float *inverse_norms = search->inverse_norms + first_row, worst = heap->cosine;
-    int any_better = 0; /* Seldom, after the first tiles. */
-#pragma omp simd reduction(| : any_better)
-    for (uint32_t i = 0; i < n_rows; i++)
-        any_better |= dots[i] * inverse_norms[i] > worst;
-
-    for (uint32_t i = 0; any_better && i < n_rows; i++) {
-        const wf_hit hit = {first_row + i, dots[i] * inverse_norms[i]};
-        if (hit.cosine > heap->cosine && !wf_is_excluded(search, query, hit.row))
-            replace_worst(heap, search->k, hit);
+    const float *inverse_norms = search->inverse_norms + first_row;
+    for (uint32_t first = 0; first < n_rows; first += GLANCE_ROWS) {
+        if (first + GLANCE_ROWS <= n_rows &&
+            !any_above(dots + first, inverse_norms + first, heap->cosine))
+            continue;
+        for (uint32_t i = first; i < WF_MIN(first + GLANCE_ROWS, n_rows); i++) {
+            const wf_hit hit = {first_row + i, dots[i] * inverse_norms[i]};
+            if (hit.cosine > heap->cosine && !wf_is_excluded(search, query, hit.row))
+                replace_worst(heap, search->k, hit);
+        }
     }
 }
 
