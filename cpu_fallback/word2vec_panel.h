@@ -32,6 +32,8 @@ typedef struct wf_lookahead {
     const uint32_t *words;
     const uint32_t *end;
     bool only_reads;
+    uint32_t n_to_skip; /* Chances to pass over before each row, which spreads a few rows out. */
+    uint32_t n_skipped;
 } wf_lookahead;
 
 /* Those that the worker listed, in the step before. */
@@ -43,7 +45,8 @@ WF_INLINE wf_lookahead wf_listed_ahead(const wf_w2v_worker *worker, wf_matrix ma
 
 WF_INLINE void wf_fetch_ahead(wf_lookahead *ahead)
 {
-    if (ahead->words >= ahead->end) return;
+    if (ahead->words >= ahead->end || ahead->n_skipped++ < ahead->n_to_skip) return;
+    ahead->n_skipped = 0;
     const float *row = wf_row(ahead->matrix, *ahead->words++);
     if (ahead->only_reads)
         wf_prefetch_to_read(row, ahead->matrix.dim);
@@ -60,12 +63,13 @@ WF_INLINE void wf_fetch_rest(wf_lookahead *ahead)
 /* For each of C's rows, its dots with a vector of columns; wf_fold_pairs finishes them. */
 typedef wf_vec wf_panel_dots[WF_PANEL_ROWS][WF_LANES / 2];
 
-/* The vector starts at a column. Its lanes past the last column keep what they held. */
+/* The vector starts at a column. Its lanes past the last column are 0. */
 WF_INLINE void wf_find_dots(const wf_panel *p, size_t first, wf_lookahead *ahead,
                             wf_panel_dots dots)
 {
     const size_t n_vecs = wf_row_vecs(p->other);
-    for (size_t pair = 0; pair < WF_LANES / 2 && first + 2 * pair < p->n_columns; pair++) {
+    size_t pair = 0;
+    for (; pair < WF_LANES / 2 && first + 2 * pair < p->n_columns; pair++) {
         const wf_vec *a = wf_row_of(p->other, p->words[first + 2 * pair]);
         const wf_vec *b = wf_row_of(p->other, p->words[first + 2 * pair + 1]);
         wf_vec with_a[WF_PANEL_ROWS] = {0}, with_b[WF_PANEL_ROWS] = {0};
@@ -81,6 +85,11 @@ WF_INLINE void wf_find_dots(const wf_panel *p, size_t first, wf_lookahead *ahead
         WF_UNROLL
         for (size_t row = 0; row < WF_PANEL_ROWS; row++)
             dots[row][pair] = wf_fold_two(with_a[row], with_b[row]);
+    }
+    for (; pair < WF_LANES / 2; pair++) {
+        WF_UNROLL
+        for (size_t row = 0; row < WF_PANEL_ROWS; row++)
+            dots[row][pair] = (wf_vec){0};
     }
 }
 
@@ -147,12 +156,16 @@ WF_INLINE void wf_find_some_changes(const wf_panel *sides, size_t n_sides, size_
 }
 
 /* The sides are panels with the same C. Their changes are summed. */
-WF_INLINE void wf_find_changes(const wf_panel *sides, size_t n_sides, wf_vec *changes)
+WF_INLINE void wf_find_changes(const wf_panel *sides, size_t n_sides, wf_lookahead *ahead,
+                               wf_vec *changes)
 {
     const size_t n_vecs = wf_row_vecs(sides->other);
     size_t v = 0;
-    for (; v + 2 <= n_vecs; v += 2)
+    for (; v + 2 <= n_vecs; v += 2) {
+        wf_fetch_ahead(ahead);
+        wf_fetch_ahead(ahead);
         wf_find_some_changes(sides, n_sides, v, 2, changes);
+    }
     if (v < n_vecs) wf_find_some_changes(sides, n_sides, v, 1, changes);
 }
 

@@ -107,7 +107,7 @@ static void list_contexts(const wf_w2v_plan *plan, uint32_t item, const group *g
 static void find_errors(wf_w2v_worker *worker, const group *g, uint32_t first, wf_lookahead *ahead)
 {
     const wf_panel p = open_panel(worker, g, first);
-    wf_panel_dots dots = {0};
+    wf_panel_dots dots;
     wf_panel_tally tally = {0};
     for (size_t at = 0; at < p.n_columns; at += WF_LANES) {
         const wf_ivec targets = *(const wf_ivec *)(g->targets + at);
@@ -136,7 +136,7 @@ static void multiply(wf_w2v_worker *worker, const group *g, wf_lookahead *ahead)
     for (uint32_t first = 0; first < g->n_samples; first += WF_PANEL_ROWS) {
         const wf_panel p = open_panel(worker, g, first);
         find_errors(worker, g, first, ahead);
-        wf_find_changes(&p, 1, g->changes + first * g->n_vecs);
+        wf_find_changes(&p, 1, ahead, g->changes + first * g->n_vecs);
     }
     wf_end_stage(worker, WF_W2V_PRODUCTS);
 }

@@ -145,7 +145,7 @@ static void judge_pool(wf_w2v_worker *worker, const wf_panel *p, const wf_w2v_re
                        wf_lookahead *ahead)
 {
     const wf_w2v_setup *setup = worker->setup;
-    wf_panel_dots dots = {0};
+    wf_panel_dots dots;
     wf_panel_tally tally = {0};
     float weights[WF_PANEL_ROWS];
     for (size_t row = 0; row < WF_PANEL_ROWS; row++)
@@ -170,7 +170,7 @@ static void judge_stretch(wf_w2v_worker *worker, const wf_panel *p, const wf_w2v
 {
     const wf_w2v_setup *setup = worker->setup;
     const float per_width = 1 / (float)setup->window;
-    wf_panel_dots dots = {0};
+    wf_panel_dots dots;
     wf_panel_tally tally = {0};
     for (size_t at = 0; at < p->n_columns; at += WF_LANES) {
         wf_panel_pairs pairs;
@@ -201,36 +201,53 @@ static void multiply(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
             reaches[row] = worker->plan.reaches[t->span.first + first + row];
         judge_pool(worker, &sides[POOL], reaches, ahead);
         judge_stretch(worker, &sides[STRETCH], reaches, ahead);
-        wf_find_changes(sides, N_SIDES, t->changes + first * wf_row_vecs(in));
+        wf_find_changes(sides, N_SIDES, ahead, t->changes + first * wf_row_vecs(in));
     }
     wf_fetch_rest(ahead);
     wf_end_stage(worker, WF_W2V_PRODUCTS);
 }
 
-/* Without locks, a tile is damped as if it were a round. */
+/* Without locks, a tile is damped as if it were a round: wf_w2v_scale, in vectors. */
 static void scale_alone(const wf_w2v_worker *worker, rows r, float *scales)
 {
+    *(wf_vec *)(scales + (size_t)r.count / WF_LANES * WF_LANES) = (wf_vec){0};
+    for (uint32_t i = 0; i < r.count; i++)
+        scales[i] = worker->setup->paces[r.words[i]];
     for (uint32_t at = 0; at < r.count; at += WF_LANES) {
         const wf_ivec words = *(const wf_ivec *)(r.words + at);
-        wf_vec loads = {0};
+        wf_ivec loads = {0};
+#pragma GCC unroll 4
         for (uint32_t i = 0; i < r.count; i++)
-            loads +=
-                (wf_vec)((words == (int32_t)r.words[i]) & (wf_ivec)wf_splat((float)r.loads[i]));
-        for (uint32_t lane = 0; lane < WF_LANES && at + lane < r.count; lane++)
-            scales[at + lane] =
-                wf_w2v_scale(worker->setup, r.words[at + lane], loads[lane], worker->rate);
+            loads += (words == (int32_t)r.words[i]) & (int32_t)r.loads[i];
+        const wf_vec pushes = __builtin_convertvector(loads, wf_vec) * worker->rate;
+        *(wf_vec *)(scales + at) = wf_min(WF_W2V_MAX_PUSH / pushes, *(wf_vec *)(scales + at));
     }
 }
 
-WF_INLINE wf_lookahead lookahead_of(wf_matrix matrix, rows r, bool only_reads)
+/* The rows of the next tile that this one has not brought in. Many are in another core's cache, and
+ * only so many lines can be on their way at once, so they are spread over the whole of this tile.
+ */
+static void look_ahead(wf_w2v_worker *worker, const tile *now, const tile *next, wf_lookahead *in,
+                       wf_lookahead *out)
 {
-    return (wf_lookahead){matrix, r.words, r.words + r.count, only_reads};
+    const uint32_t pool = worker->setup->pool;
+    const uint32_t n_shared = now->span.band_first + now->span.n_band - next->span.band_first;
+    wf_list_ahead(worker, next->columns.words, pool);
+    for (uint32_t i = pool + n_shared;
+         i < next->columns.count && worker->n_ahead < WF_COUNT(worker->ahead); i++)
+        worker->ahead[worker->n_ahead++] = next->columns.words[i];
+    for (uint32_t i = 0; i < worker->n_ahead; i++)
+        __builtin_prefetch(&worker->setup->paces[worker->ahead[i]]);
+
+    *in = (wf_lookahead){worker->model->in, next->own.words, next->own.words + next->own.count};
+    *out = wf_listed_ahead(worker, worker->model->out, false);
+    in->n_to_skip = out->n_to_skip = 1;
 }
 
 static void update_freely(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
 {
     const wf_matrix in = worker->model->in;
-    float scales[WF_W2V_MAX_COLUMNS];
+    _Alignas(wf_vec) float scales[WF_W2V_MAX_COLUMNS + WF_LANES];
     scale_alone(worker, t->columns, scales);
     for (uint32_t first = 0; first < t->own.count; first += WF_PANEL_ROWS) {
         wf_panel sides[N_SIDES];
@@ -269,8 +286,7 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
             next = open_tile(worker, item + 1,
                              stashes + (item + 1 - first) % 2 * worker->stash.n_bytes);
             list_rows(worker, item + 1, &next);
-            in = lookahead_of(worker->model->in, next.own, false);
-            out = lookahead_of(worker->model->out, next.columns, false);
+            look_ahead(worker, &now, &next, &in, &out);
         }
         find_loads(worker, &now);
 
@@ -286,8 +302,8 @@ static void before_score(wf_w2v_worker *worker, uint32_t item, char *stash)
     wf_start_stages(worker, item);
     wf_prefetch_to_write((const float *)stash, worker->stash.n_bytes / sizeof(float));
     list_rows(worker, item, &t);
-    wf_lookahead in = lookahead_of(worker->model->in, t.own, true);
-    wf_fetch_rest(&in);
+    for (uint32_t k = 0; k < t.own.count; k++)
+        wf_prefetch_to_read(wf_row(worker->model->in, t.own.words[k]), worker->model->in.dim);
     find_loads(worker, &t);
     wf_list_ahead(worker, t.columns.words, t.columns.count);
     wf_end_stage(worker, WF_W2V_GATHER_OUT);

@@ -63,13 +63,15 @@ __device__ uint32_t context_word(const w2v_round &work, const window &w, uint32_
     return work.plan.words[wf_w2v_context_position(w.position, w.reach, context)];
 }
 
-/* Every lane finds every error, so none needs another's. */
+/* Every lane finds every error, so none needs another's. A loop over quads runs once up to
+ * dimension 128, so unrolling it would only cost registers. */
 __device__ void score_context(const w2v_round &work, const window &w, uint32_t context,
                               long long *clock, float *loss, float *n_pairs)
 {
     const uint32_t word = context_word(work, w, context), target = work.plan.words[w.position];
     uint32_t *samples = w.samples + context * w.n_samples;
     float4 *copy = w.copies + context * w.n_quads, *change = w.changes + context * w.n_quads;
+#pragma unroll 1
     for (uint32_t quad = lane_index(); quad < w.n_quads; quad += warp_lanes) {
         copy[quad] = quads_of(work.model.in, word)[quad];
         change[quad] = {};
@@ -86,11 +88,13 @@ __device__ void score_context(const w2v_round &work, const window &w, uint32_t c
     for (uint32_t i = 0; i < w.n_samples; i++) {
         const float4 *row = quads_of(work.model.out, samples[i]);
         float dot = 0;
+#pragma unroll 1
         for (uint32_t quad = lane_index(); quad < w.n_quads; quad += warp_lanes)
             dot = add_dot(dot, copy[quad], row[quad]);
         const wf_w2v_verdict verdict = wf_w2v_judge(warp_sum(dot), i == 0);
         const bool is_met = i == 0 || samples[i] != target;
         const float error = is_met ? work.round.rate * verdict.error : 0;
+#pragma unroll 1
         for (uint32_t quad = lane_index(); quad < w.n_quads; quad += warp_lanes)
             change[quad] = add_scaled(change[quad], error, row[quad]);
 

@@ -69,11 +69,6 @@ void wf_keys_prefetch(const wf_keys *keys, wf_span key)
     if (keys->count) __builtin_prefetch(&keys->slots[probe_of(key).hash & (keys->n_slots - 1)]);
 }
 
-void wf_keys_prefetch(const wf_keys *keys, wf_span key)
-{
-    if (keys->count) __builtin_prefetch(&keys->slots[probe_of(key).hash & (keys->n_slots - 1)]);
-}
-
 wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err)
 {
     for (uint32_t i = 0, id; i < from->count; i++)

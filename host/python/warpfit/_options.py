@@ -67,7 +67,7 @@ class CorpusOptions(TypedDict, total=False):
 
 
 class Word2vecOptions(TypedDict, total=False):
-    method: Literal["original", "shared", "combined"]
+    method: Literal["original", "shared", "combined", "successive", "auto"]
     dim: Count
     window: Count
     negative: Count
@@ -81,6 +81,8 @@ class Word2vecOptions(TypedDict, total=False):
     lr: Real
     ns_exponent: Real
     init_path: Text
+    tile: Count
+    pool: Count
 
 
 class CooccurOptions(TypedDict, total=False):
