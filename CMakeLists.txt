@@ -6,7 +6,7 @@ project(warpfit VERSION 0.1.0 LANGUAGES C
 find_package(CUDAToolkit 13 QUIET)
 option(WARPFIT_CUDA "Build the CUDA backend" ${CUDAToolkit_FOUND})
 option(WARPFIT_EMULATED "Run the CUDA backend on an emulator, under sanitizers (for tests)" OFF)
-option(WARPFIT_LINEINFO "Put the paths and lines of their sources in the kernels (for Nsight)" OFF)
+option(WARPFIT_LINEINFO "Put the paths and lines of their sources in the kernels (for Nsight)" ON)
 option(WARPFIT_TESTS "Build the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -73,13 +73,7 @@ elseif(WARPFIT_CUDA)
     enable_language(CUDA)
     add_subdirectory(cuda)
     # The toolkit may lie in the build tree, so only what is not installed looks there for cuBLAS.
-    set_target_properties(warpfit_cuda PROPERTIES INTERFACE_LINK_OPTIONS "")
     list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
-    if(NOT WARPFIT_LINEINFO) # nvcc cannot make those paths relative.
-        get_target_property(cuda_options warpfit_cuda COMPILE_OPTIONS)
-        list(REMOVE_ITEM cuda_options -lineinfo)
-        set_target_properties(warpfit_cuda PROPERTIES COMPILE_OPTIONS "${cuda_options}")
-    endif()
 else()
     add_library(warpfit_cuda OBJECT cpu_fallback/no_cuda.c)
 endif()

@@ -1,4 +1,4 @@
-"""GloVe on wiki17m, beside Stanford's tools in the same run. Prints tables of docs/performance.md.
+"""GloVe on wiki17m, beside Stanford's tools in the same run.
 
 With --pairings instead, compares every optimiser and schedule.
 """
@@ -93,7 +93,6 @@ def compare(tools: Path, folder: Path, threads: int) -> int:
     ]
     for name, (cost, scores) in runs.items():
         rows.append([name, *cells(cost.seconds, trains[name], cost.peak_mb), *scores.cells()])
-    harness.print_machine()
     header = [
         "",
         "seconds",
@@ -144,7 +143,6 @@ def compare_pairings(folder: Path, threads: int) -> int:
             ]
         )
         falls.append(report["loss"][-1] < report["loss"][0])
-    harness.print_machine()
     header = [
         "optimiser",
         "schedule",

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import WARPFIT, Cost, data_folder, measure, print_machine, print_table, print_targets
+from harness import WARPFIT, Cost, data_folder, measure, print_table, print_targets
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 N_WALKS, DEPTH = 100, 4
@@ -155,7 +155,6 @@ def main() -> int:
         rdf2vec(args.rdf2vec[0], args.exclude_predicate, args.rdf2vec[1], args.threads)
         return 0
 
-    print_machine()
     targets: dict[str, bool] = {}
     with tempfile.TemporaryDirectory() as work:
         for name in [args.only] if args.only else parts:

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import WARPFIT, measure, print_machine, print_table, print_targets, unpack_corpus
+from harness import WARPFIT, measure, print_table, print_targets, unpack_corpus
 
 RUNS: dict[str, dict[str, float]] = {
     "word2vec": {"dim": 100, "window": 8, "sample": 1e-4, "epochs": 5},
@@ -57,7 +57,6 @@ def time_python(trainer: str, corpus: Path, vectors: Path, as_tokens: bool) -> f
 
 
 def main() -> int:
-    print_machine()
     rows, targets = [], {}
     with tempfile.TemporaryDirectory() as folder:
         corpus, vectors = unpack_corpus(Path(folder)), Path(folder) / "v.bin"

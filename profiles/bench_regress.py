@@ -116,7 +116,6 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()
-    harness.print_machine()
     print(f"{args.rows:,} generated rows, {args.threads} threads\n")
     with tempfile.TemporaryDirectory() as folder:
         tables = {

@@ -48,8 +48,8 @@ class Bench:
         plot = ["--plot", str(self.plots / f"{name}.svg"), "--degree=3", "--json", "-q"]
         command = ["regress", *source, *flags.split(), *self.common, *plot]
         runs: list[Run] = json.loads(harness.measure([harness.WARPFIT, *command]).output)["runs"]
-        print(f"{name}: {runs[0]['rows']:,} rows, `{flags}`\n")
-        harness.print_table(HEADER, [cells(run) for run in runs])
+        print(f"{name}: {runs[0]['rows']:,} rows, `{flags}`\n", file=sys.stderr)
+        harness.print_table(HEADER, [cells(run) for run in runs], sys.stderr)
         return runs
 
 
@@ -98,7 +98,6 @@ def main() -> int:
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
     args.plots.mkdir(parents=True, exist_ok=True)
-    harness.print_machine()
 
     bench = Bench(args.plots, [f"--threads={args.threads}", f"--device={args.device}"])
     plant = [str(harness.data_folder() / "tabular/ccpp.csv"), "--x=V", "--y=AT"]

@@ -9,7 +9,6 @@ from pathlib import Path
 from harness import (
     WARPFIT,
     measure,
-    print_machine,
     print_table,
     print_targets,
     score,
@@ -64,6 +63,7 @@ def halves(corpus: Path, work: Path) -> dict[str, bool]:
         scores.append(score(work / "v.txt"))
         words.append([line.split()[0] for line in (work / "v.txt").read_text().splitlines()[1:]])
         rows.append([name, f"{len(words[-1]):,}", *scores[-1].cells()])
+    print("word2vec on the first half of the corpus, and then with `--init` on the second:\n")
     print_table(["", "words", "analogy", "MEN", "WordSim"], rows)
 
     known = set(words[0])
@@ -81,7 +81,6 @@ def halves(corpus: Path, work: Path) -> dict[str, bool]:
 
 
 def main() -> int:
-    print_machine()
     with tempfile.TemporaryDirectory() as folder:
         corpus = unpack_corpus(Path(folder))
         return print_targets(

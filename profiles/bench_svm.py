@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from harness import WARPFIT, data_folder, measure, print_machine, print_table, print_targets
+from harness import WARPFIT, data_folder, measure, print_table, print_targets
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -250,7 +250,6 @@ def peak_mb(command: Sequence[str | Path]) -> float:
 
 
 def main() -> int:
-    print_machine()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         targets = report_quality(folder) | report_training(folder)

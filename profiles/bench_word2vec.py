@@ -1,116 +1,96 @@
-"""word2vec on wiki17m, beside gensim in the same run. Prints the tables of docs/performance.md."""
+"""How soon word2vec reaches the quality of gensim's five epochs on wiki17m, with a plot."""
 
-import argparse
-import json
 import sys
-import tempfile
-from pathlib import Path
 
 import harness
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from skipgram import SCORE_NAMES, SEEDS, SETTINGS, Lab, Options, Result, open_lab
 
-DIM, WINDOW, SAMPLE, EPOCHS = 100, 8, 1e-4, 5
-STAGES = (
-    "read",
-    "index",
-    "gather_in",
-    "gather_out",
-    "products",
-    "update_in",
-    "update_out",
-    "write",
-)
+PLOT = harness.ROOT / "docs/quality-against-time.svg"
+MARGIN, MOST_EPOCHS = 0.005, 8
+Curve = dict[int, Result]  # By epochs; each is a whole run, with its own falling rate.
 
 
-def train_gensim(corpus: str, vectors: str, threads: int) -> None:
-    """Runs in a process of its own. gensim's corpus_file mode learns nothing from one long line."""
-    from gensim.models.word2vec import Text8Corpus, Word2Vec
-
-    model = Word2Vec(
-        Text8Corpus(corpus),
-        sg=1,
-        vector_size=DIM,
-        window=WINDOW,
-        sample=SAMPLE,
-        epochs=EPOCHS,
-        workers=threads,
-    )
-    model.wv.save_word2vec_format(vectors, binary=True)
+def climb(lab: Lab, options: Options, first: int, goal: Result, seeds: tuple[int, ...]) -> Curve:
+    """Adds epochs until the scores hold the goal's."""
+    curve = {}
+    for epochs in range(first, MOST_EPOCHS + 1):
+        curve[epochs] = lab.warpfit(options | {"epochs": epochs}, seeds)
+        if curve[epochs].scores.holds(goal.scores, MARGIN):
+            break
+    return curve
 
 
-def compare(folder: Path, threads: int) -> int:
-    corpus, vectors = harness.unpack_corpus(folder), folder / "vectors.bin"
-    settings = f"--dim {DIM} --window {WINDOW} --sample {SAMPLE} --threads {threads} --device cpu"
-    ours: list[str | Path] = [harness.WARPFIT, "word2vec", corpus, "-o", vectors, "--json", "-q"]
-    ours += settings.split()
-
-    def run(*command: str | Path) -> tuple[harness.Cost, harness.Scores]:
-        return harness.measure(command), harness.score(vectors)
-
-    runs = {
-        "gensim": run(sys.executable, __file__, f"--threads={threads}", "--gensim", corpus, vectors)
-    }
-    for method in ("combined", "shared", "original"):
-        runs[method] = run(*ours, f"--method={method}", f"--epochs={EPOCHS}")
-    short = {
-        "lock-free": run(*ours, "--epochs=3"),
-        "`--in-flight 512`": run(*ours, "--epochs=3", "--in-flight=512"),
-    }
-
-    peer_cost, peer = runs["gensim"]
-    harness.print_machine()
-    harness.print_table(
-        ["", "seconds", "speed-up", "peak MB", "analogy", "MEN", "WordSim"],
+def print_curves(title: str, curves: dict[str, Curve], goal: Result) -> None:
+    """Of each, the runs that hold the goal; or, if none does, the longest."""
+    rows = [
         [
-            [
-                name,
-                f"{cost.seconds:.1f}",
-                f"{peer_cost.seconds / cost.seconds:.1f}x",
-                f"{cost.peak_mb:.0f}",
-                *scores.cells(),
-            ]
-            for name, (cost, scores) in runs.items()
-        ],
-    )
-    reports = {name: json.loads(cost.output) for name, (cost, _) in runs.items() if cost.output}
-    harness.print_table(
-        ["seconds", *STAGES, "windows per group"],
-        [
-            [
-                name,
-                *(f"{report['seconds'][stage]:.1f}" for stage in STAGES),
-                f"{report['windows_per_group']:.2f}",
-            ]
-            for name, report in reports.items()
-        ],
-    )
-    harness.print_table(
-        ["3 epochs", "seconds", "analogy", "MEN", "WordSim"],
-        [[name, f"{cost.seconds:.1f}", *scores.cells()] for name, (cost, scores) in short.items()],
-    )
+            name,
+            str(epochs),
+            f"{run.seconds:.1f}",
+            f"{goal.seconds / run.seconds:.1f}x",
+            f"{run.peak_mb:.0f}",
+            *run.scores.cells(),
+        ]
+        for name, curve in curves.items()
+        for epochs, run in curve.items()
+        if epochs == max(curve) or run.scores.holds(goal.scores, MARGIN)
+    ]
+    harness.print_table([title, "epochs", "seconds", "speed-up", "peak MB", *SCORE_NAMES], rows)
 
-    cost, scores = runs["combined"]
-    free, rounds = (scores.analogy for _, scores in short.values())
-    return harness.print_targets(
-        {
-            "at least 8x faster than gensim": peer_cost.seconds >= 8 * cost.seconds,
-            "under 300 MB": cost.peak_mb < 300,
-            "analogy at most 0.01 below gensim's": scores.analogy >= peer.analogy - 0.01,
-            "MEN at most 0.01 below gensim's": scores.men >= peer.men - 0.01,
-            "rounds within 0.025 of lock-free, on analogy": abs(free - rounds) <= 0.025,
-        }
-    )
+
+def draw(curves: dict[str, Curve], goal: Result) -> None:
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    labels = {"held_out": "Analogy accuracy, held-out half", "men": "MEN correlation"}
+    for place, (score, label) in enumerate(labels.items(), 1):
+        axes = figure.add_subplot(1, 2, place, xscale="log", ylabel=label)
+        axes.set_xlabel("Seconds, whole process")
+        axes.axhline(getattr(goal.scores, score), color="grey", linewidth=0.8, linestyle=":")
+        for name, curve in curves.items():
+            points = [(run.seconds, getattr(run.scores, score)) for run in curve.values()]
+            axes.plot(*zip(*points, strict=True), marker="o", label=name)
+        axes.xaxis.set_major_formatter("{x:g}")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(curves))
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "warpfit"}):
+        figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
+    print(f"![Quality against time; each point is a whole run]({PLOT.name})\n")
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--gensim", nargs=2, help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if args.gensim:
-        train_gensim(args.gensim[0], args.gensim[1], args.threads)
-        return 0
-    with tempfile.TemporaryDirectory() as folder:
-        return compare(Path(folder), args.threads)
+    wide = SETTINGS | {"dim": 300}
+    with open_lab() as lab:
+        gensim = {epochs: lab.gensim(SETTINGS | {"epochs": epochs}) for epochs in (1, 2, 5)}
+        goal = gensim[5]
+        ours = climb(lab, SETTINGS, 1, goal, SEEDS)
+        epochs = max(ours)
+        if epochs < 5:
+            ours[5] = lab.warpfit(SETTINGS, SEEDS)
+        rounds = lab.warpfit(SETTINGS | {"epochs": epochs, "in-flight": 512}, SEEDS)
+        curves = {
+            "successive": ours,
+            "combined": climb(lab, SETTINGS | {"method": "combined"}, 1, goal, (1,)),
+            "gensim": gensim,
+            "fastText": {5: lab.fasttext(SETTINGS)},
+        }
+        wide_goal = lab.gensim(wide)
+        wide_curves = {"successive": climb(lab, wide, 3, wide_goal, (1,)), "gensim": {5: wide_goal}}
+
+    draw(curves, goal)
+    print_curves("Dimension 100", curves | {"`--in-flight 512`": {epochs: rounds}}, goal)
+    print_curves("Dimension 300", wide_curves, wide_goal)
+    run = ours[epochs]
+    return harness.print_targets(
+        {
+            f"gensim's scores, to within {MARGIN}": run.scores.holds(goal.scores, MARGIN),
+            "at least 20x sooner than gensim": goal.seconds >= 20 * run.seconds,
+            "under 300 MB": run.peak_mb < 300,
+            "rounds at most 0.01 below lock-free, on analogy": (
+                rounds.scores.analogy >= run.scores.analogy - 0.01
+                and rounds.scores.held_out >= run.scores.held_out - 0.01
+            ),
+        }
+    )
 
 
 if __name__ == "__main__":

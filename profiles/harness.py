@@ -10,8 +10,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
-WARPFIT = Path(__file__).resolve().parent.parent / "build/release/warpfit"
+ROOT = Path(__file__).resolve().parent.parent
+WARPFIT = ROOT / "build/release/warpfit"
+MISSED = 3  # The exit status of a benchmark that ran to its end, but missed a target.
 
 
 @dataclass(frozen=True)
@@ -60,35 +63,33 @@ def measure(command: Sequence[str | Path]) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6, output)
 
 
-def score(vectors: Path) -> Scores:
-    def evaluate(task: str, name: str) -> float:
-        file = data_folder() / "eval" / name
-        output = subprocess.check_output([WARPFIT, "eval", task, vectors, file, "--json", "-q"])
-        return float(json.loads(output)["score"])
+def evaluate(task: str, vectors: Path, file: Path) -> float:
+    output = subprocess.check_output([WARPFIT, "eval", task, vectors, file, "--json", "-q"])
+    return float(json.loads(output)["score"])
 
+
+def score(vectors: Path) -> Scores:
+    folder = data_folder() / "eval"
     return Scores(
-        evaluate("analogy", "questions-words.txt"),
-        evaluate("similarity", "men3000.txt"),
-        evaluate("similarity", "wordsim353.tsv"),
+        evaluate("analogy", vectors, folder / "questions-words.txt"),
+        evaluate("similarity", vectors, folder / "men3000.txt"),
+        evaluate("similarity", vectors, folder / "wordsim353.tsv"),
     )
 
 
-def print_machine() -> None:
-    names = [
-        line for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line
-    ]
-    print(names[0].split(":")[1].strip() if names else "an unnamed CPU")
-    print(subprocess.check_output([WARPFIT, "devices", "-q"], text=True))
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], file: TextIO = sys.stdout
+) -> None:
     for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
-    print()
+        print("|", " | ".join(row), "|", file=file)
+    print(file=file)
 
 
 def print_targets(targets: dict[str, bool]) -> int:
-    """Returns the exit status."""
+    """A miss goes into the page. Returns the exit status."""
     for target, is_met in targets.items():
-        print("met:   " if is_met else "MISSED:", target)
-    return 0 if all(targets.values()) else 1
+        if is_met:
+            print("met:", target, file=sys.stderr)
+        else:
+            print(f"**Target missed:** {target}.\n")
+    return 0 if all(targets.values()) else MISSED

@@ -53,6 +53,18 @@ def test_the_demo_corpus_gives_sensible_neighbours(release):
         assert expected[result["word"]] & {hit["word"] for hit in result["nearest"]}
 
 
+def test_the_performance_page_lists_every_benchmark_and_takes_its_figures(root, monkeypatch):
+    monkeypatch.syspath_prepend(root / "profiles")
+    import bench
+
+    page = bench.PAGE.read_text()
+    scripts = {path.stem for path in (root / "profiles").glob("bench_*.py")}
+    assert {f"bench_{section[1]}" for section in bench.SECTION.finditer(page)} == scripts
+
+    page = "a\n<!-- bench x -->\nold\n<!-- end -->\nb\n<!-- bench x -y -->\nold\n<!-- end -->\n"
+    assert bench.rewrite(page, "<!-- bench x -->", "\\1\n") == page.replace("old", "\\1", 1)
+
+
 def gpu_check(bundle, **environment):
     result = subprocess.run(
         [bundle / "gpu-check"],
