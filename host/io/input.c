@@ -13,7 +13,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define BLOCK_BYTES (128 * WF_KIB)
+#ifndef WF_INPUT_BLOCK_BYTES
+#define WF_INPUT_BLOCK_BYTES (128 * WF_KIB)
+#endif
 
 struct wf_input {
     const char *name;
@@ -41,8 +43,8 @@ struct wf_input {
 /* Appends a block of the file; nothing at its end. */
 static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
 {
-    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
-    const size_t n = fread(to->data + to->size, 1, BLOCK_BYTES, in->file);
+    WF_TRY(wf_buffer_reserve(to, WF_INPUT_BLOCK_BYTES, err));
+    const size_t n = fread(to->data + to->size, 1, WF_INPUT_BLOCK_BYTES, in->file);
     to->size += n;
     in->file_offset += n;
     return ferror(in->file) ? wf_fail_errno(err, in->name, "read") : WF_OK;
@@ -51,9 +53,9 @@ static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
 static wf_status inflate_block(wf_input *in, wf_buffer *to, wf_error *err)
 {
     z_stream *z = &in->inflater;
-    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
+    WF_TRY(wf_buffer_reserve(to, WF_INPUT_BLOCK_BYTES, err));
     z->next_out = (Bytef *)to->data + to->size;
-    for (z->avail_out = BLOCK_BYTES; z->avail_out > 0;) {
+    for (z->avail_out = WF_INPUT_BLOCK_BYTES; z->avail_out > 0;) {
         if (z->avail_in == 0) {
             in->packed.size = 0;
             WF_TRY(read_file(in, &in->packed, err));
@@ -76,7 +78,7 @@ static wf_status inflate_block(wf_input *in, wf_buffer *to, wf_error *err)
         in->is_in_member = result != Z_STREAM_END;
         if (!in->is_in_member) inflateReset(z);
     }
-    to->size += BLOCK_BYTES - z->avail_out;
+    to->size += WF_INPUT_BLOCK_BYTES - z->avail_out;
     return WF_OK;
 }
 
@@ -84,7 +86,7 @@ static wf_status read_block(wf_input *in, wf_buffer *to, wf_error *err)
 {
     const size_t before = to->size;
     WF_TRY(in->is_gzip ? inflate_block(in, to, err) : read_file(in, to, err));
-    in->at_end = to->size - before < BLOCK_BYTES;
+    in->at_end = to->size - before < WF_INPUT_BLOCK_BYTES;
     return WF_OK;
 }
 

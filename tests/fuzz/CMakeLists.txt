@@ -1,0 +1,18 @@
+# The library under clang's sanitizers, and the fuzzer over it. tests/fuzz/run builds this.
+cmake_minimum_required(VERSION 3.24...3.25)
+project(warpfit_fuzz LANGUAGES C)
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_compile_options(${sanitizers})
+add_link_options(${sanitizers})
+set(WARPFIT_CUDA OFF)
+add_subdirectory(../.. warpfit)
+
+target_compile_options(warpfit_host PRIVATE -fsanitize=fuzzer-no-link)
+# Small blocks, so that small inputs cross their edges.
+target_compile_definitions(warpfit_host PRIVATE WF_INPUT_BLOCK_BYTES=512)
+
+add_executable(fuzz harness.c targets.c)
+target_compile_definitions(fuzz PRIVATE _GNU_SOURCE)
+target_include_directories(fuzz PRIVATE ../../host)
+target_link_libraries(fuzz PRIVATE warpfit -fsanitize=fuzzer)
