@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "io/document.h"
-#include "io/scan.h"
+#include "io/number.h"
 #include "io/table.h"
 
 /* A letter and two digits, which end the cell or its first level. */

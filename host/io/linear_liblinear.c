@@ -2,10 +2,11 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "io/linear_model.h"
+#include "io/number.h"
 #include "io/output.h"
-#include "io/scan.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -74,31 +75,27 @@ static wf_status read_header(wf_input *in, header *head, wf_linear_model *model,
 
 /* Reads n_fields weights, and appends the first n_kept of them, scaled. */
 static wf_status read_weights(wf_input *in, size_t n_fields, size_t n_kept, double scale,
-                              wf_buffer *copy, wf_buffer *weights, wf_error *err)
+                              wf_buffer *weights, wf_error *err)
 {
     wf_span line, rest;
     WF_TRY(wf_input_peek(in, 32 * n_fields + 64, &rest, err));
-    const bool ends_in_field = rest.size == 0 || !wf_ends_field(rest.data[rest.size - 1]);
+    const bool ends_in_field = rest.size == 0 || !strchr(" \t\n", rest.data[rest.size - 1]);
     const size_t n_left = rest.size < 32 * n_fields + 64 ? rest.size : SIZE_MAX;
     WF_TRY(wf_input_line(in, &line, err));
     if (ends_in_field && line.size == n_left) return refuse(in, "the file is cut off", err);
-    copy->size = 0;
-    WF_TRY(wf_buffer_append(copy, line.data, line.size, err));
-    WF_TRY(wf_buffer_append(copy, "\n", 1, err));
     WF_TRY(wf_buffer_reserve(weights, n_fields * sizeof(float), err));
 
     float *row = WF_ITEMS(float, *weights) + WF_N_ITEMS(float, *weights);
-    const char *at = copy->data;
     for (size_t i = 0; i < n_fields; i++) {
-        at = wf_take_float(wf_skip_blanks(at), &row[i]);
-        row[i] = (float)(scale * row[i]);
+        double weight;
+        row[i] = wf_parse_double(wf_next_field(&line), &weight) ? (float)(scale * weight) : NAN;
         if (!isfinite(row[i])) return refuse(in, "a weight is missing, or not finite", err);
     }
     weights->size += n_kept * sizeof(float);
-    return *wf_skip_blanks(at) == '\n' ? WF_OK : refuse(in, "there are too many weights", err);
+    return wf_next_field(&line).size ? refuse(in, "there are too many weights", err) : WF_OK;
 }
 
-static wf_status read_model(wf_input *in, wf_buffer *copy, wf_linear_model *model, wf_error *err)
+wf_status wf_liblinear_read(wf_input *in, wf_linear_model *model, wf_error *err)
 {
     header head;
     WF_TRY(read_header(in, &head, model, err));
@@ -106,10 +103,9 @@ static wf_status read_model(wf_input *in, wf_buffer *copy, wf_linear_model *mode
     const size_t n_fields = head.is_crammer_singer ? (size_t)head.n_classes : width;
     for (uint32_t index = 1; index <= head.n_features; index++) {
         WF_TRY(wf_buffer_append(&model->indices, &index, sizeof index, err));
-        WF_TRY(read_weights(in, n_fields, width, 1, copy, &model->weights, err));
+        WF_TRY(read_weights(in, n_fields, width, 1, &model->weights, err));
     }
-    if (head.bias >= 0)
-        WF_TRY(read_weights(in, n_fields, width, head.bias, copy, &model->weights, err));
+    if (head.bias >= 0) WF_TRY(read_weights(in, n_fields, width, head.bias, &model->weights, err));
     for (size_t i = 0; head.bias < 0 && i < width; i++)
         WF_TRY(wf_buffer_append(&model->weights, &(float){0}, sizeof(float), err));
 
@@ -118,14 +114,6 @@ static wf_status read_model(wf_input *in, wf_buffer *copy, wf_linear_model *mode
         if (!line.data) return WF_OK;
         if (wf_next_field(&line).size) return refuse(in, "there are too many weights", err);
     }
-}
-
-wf_status wf_liblinear_read(wf_input *in, wf_linear_model *model, wf_error *err)
-{
-    wf_buffer copy = {0};
-    const wf_status st = read_model(in, &copy, model, err);
-    wf_buffer_free(&copy);
-    return st;
 }
 
 static wf_status write_header(wf_output *out, const wf_linear_model *model, uint32_t n_features,

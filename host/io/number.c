@@ -78,7 +78,7 @@ char *wf_format_float(char *out, float value)
 /* Appends a run of digits to a number. */
 static inline const char *take_digits(const char *at, const char *end, uint64_t *number)
 {
-    for (; at < end && *at >= '0' && *at <= '9'; at++)
+    for (; at < end && wf_is_digit(*at); at++)
         *number = *number * 10 + (uint64_t)(*at - '0');
     return at;
 }
@@ -155,7 +155,7 @@ bool wf_parse_count(wf_span text, uint64_t *value)
 {
     *value = 0;
     for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] < '0' || text.data[i] > '9') return false;
+        if (!wf_is_digit(text.data[i])) return false;
         *value = wf_size_add(wf_size_mul(*value, 10), (size_t)(text.data[i] - '0'));
     }
     return text.size > 0;

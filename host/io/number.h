@@ -6,6 +6,11 @@
 
 #define WF_FLOAT_TEXT_BYTES 16
 
+static inline bool wf_is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
+
 /* Writes a finite value in few digits that read back as the same bits. Returns their end. */
 char *wf_format_float(char *out, float value);
 

@@ -34,7 +34,7 @@ static size_t take(wf_span *text, const char *const *choices, size_t n_choices)
 static size_t take_digits(wf_span *text, char **out)
 {
     size_t n = 0;
-    for (; n < text->size && text->data[n] >= '0' && text->data[n] <= '9'; n++)
+    for (; n < text->size && wf_is_digit(text->data[n]); n++)
         *(*out)++ = text->data[n];
     *text = (wf_span){text->data + n, text->size - n};
     return n;
