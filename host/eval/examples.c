@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -32,15 +33,6 @@ static int compare_items(const void *a, const void *b)
     return order ? order : (x->row > y->row) - (x->row < y->row);
 }
 
-/* 1.0 and 1 are one class. */
-static wf_span without_zeros(wf_span number)
-{
-    size_t end = number.size;
-    while (end > 1 && number.data[end - 1] == '0')
-        end--;
-    return (wf_span){number.data, end > 1 && number.data[end - 1] == '.' ? end - 1 : number.size};
-}
-
 /* Lists the names that have both a vector and a value. */
 static wf_status list_items(const wf_host *host, const wf_keys *keys, const wf_labels *labels,
                             bool are_classes, bool is_test, wf_buffer *items, wf_score *coverage,
@@ -62,7 +54,7 @@ static wf_status list_items(const wf_host *host, const wf_keys *keys, const wf_l
             continue;
         }
         if (are_classes) found.class_name = wf_keys_get(&labels->texts, label->text);
-        if (are_numbers) found.class_name = without_zeros(found.class_name);
+        if (are_numbers) found.class_name = wf_plain_integer(found.class_name);
         WF_TRY(wf_buffer_append(items, &found, sizeof found, err));
         coverage->n_known++;
     }

@@ -161,6 +161,17 @@ bool wf_parse_count(wf_span text, uint64_t *value)
     return text.size > 0;
 }
 
+wf_span wf_plain_integer(wf_span text)
+{
+    if (text.size == 0) return text;
+    const char *end = text.data + text.size, *start = text.data + (*text.data == '+');
+    const char *first = start + (*text.data == '-'), *dot = take_digits(first, end, &(uint64_t){0});
+    bool is_whole = dot > first && (dot == end || *dot == '.');
+    for (const char *at = dot; is_whole && ++at < end;)
+        is_whole = *at == '0';
+    return is_whole ? (wf_span){start, (size_t)(dot - start)} : text;
+}
+
 wf_span wf_next_field(wf_span *line)
 {
     const char *at = line->data, *end = at + line->size;

@@ -22,5 +22,9 @@ bool wf_parse_count(wf_span text, uint64_t *value);
  * that the text starts with, or NULL if there is none or it has a rare form. */
 const char *wf_take_decimal(const char *at, const char *end, char mark, double *value);
 
+/* The 1 in +1 or 1.0, as labels are spelt by tools that hold them as floats. Any other text comes
+ * back whole. */
+wf_span wf_plain_integer(wf_span text);
+
 /* Takes the next run of bytes other than space and tab off the front; empty at the end. */
 wf_span wf_next_field(wf_span *line);

@@ -54,6 +54,7 @@ static wf_status add_chunk(void *user, const wf_svm_chunk *chunk, wf_error *err)
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: its features are not like those of the files before it", chunk->file);
     b->has_only_ones &= chunk->has_only_ones;
+    b->labeler.keeps_spelling = !chunk->parse || chunk->parse == wf_parse_fasttext;
 
     b->new_columns.size = 0;
     for (uint32_t i = 0, column; i < chunk->new_words.count; i++) {

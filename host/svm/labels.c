@@ -115,12 +115,20 @@ static wf_status add_mapped(wf_svm_labeler *labeler, found f, wf_span name, wf_e
     return WF_OK;
 }
 
+/* 1.0 is the label 1, unless a model has learnt it as 1.0. */
+static wf_span spelling_in(const wf_keys *known, wf_span name)
+{
+    const wf_span plain = wf_plain_integer(name);
+    return plain.size < name.size && wf_keys_find(known, name) == WF_NO_KEY ? plain : name;
+}
+
 wf_status wf_svm_find_labels(wf_svm_labeler *labeler, wf_span names, wf_keys *known, wf_buffer *ids,
                              wf_error *err)
 {
     const found f = {known, ids, WF_N_ITEMS(uint32_t, *ids)};
     while (names.size > 0) {
-        const wf_span name = take_name(&names);
+        wf_span name = take_name(&names);
+        if (!labeler->keeps_spelling && labeler->depth == 0) name = spelling_in(known, name);
         WF_TRY(labeler->names.count ? add_mapped(labeler, f, name, err)
                                     : add_path(f, name, labeler->depth, err));
     }

@@ -6,8 +6,9 @@
 #include "core/keys.h"
 
 typedef struct wf_svm_labeler {
-    uint32_t depth; /* The most levels; 0 if labels are not paths. */
-    wf_keys names;  /* Case-folded. */
+    uint32_t depth;      /* The most levels; 0 if labels are not paths. */
+    bool keeps_spelling; /* If not, +1 and 1.0 are 1, unless labels are paths. */
+    wf_keys names;       /* Case-folded. */
     wf_buffer firsts;
     wf_buffer links;
     wf_keys paths; /* The map's, with their ancestors. Each stands for itself. */
