@@ -57,7 +57,7 @@ static cli_arguments parse(job *j, bool is_kglove, int argc, char **argv)
     if (j->vocabulary && !j->records) cli_wrong_usage(&syntax, "--vocab-out needs --records-out");
     if (j->e.output || !j->records) cli_check_usage(&j->e, &syntax, j->records);
     cli_check_distinct(run, &syntax, j->vocabulary, j->records);
-    cli_check_distinct(run, &syntax, j->vocabulary, j->e.output);
+    if (j->e.output) cli_check_usage(&j->e, &syntax, j->vocabulary);
     return graphs;
 }
 

@@ -126,6 +126,16 @@ void wf_output_free(wf_output *output)
     free(output);
 }
 
+static wf_status check_not(const char *path, const struct stat *target, const char *input,
+                           wf_error *err)
+{
+    struct stat info;
+    const int missing = strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &info) : stat(input, &info);
+    if (missing || info.st_dev != target->st_dev || info.st_ino != target->st_ino) return WF_OK;
+    return wf_fail(err, WF_ERR_IO, "%s: writing here would replace the input %s", path, input);
+}
+
+/* The keys beside a NumPy file are input too. */
 static wf_status check_not_an_input(const char *path, const char *const *inputs, size_t n_inputs,
                                     wf_error *err)
 {
@@ -136,11 +146,13 @@ static wf_status check_not_an_input(const char *path, const char *const *inputs,
     wf_status st = wf_paths_expand(inputs, n_inputs, &files, err);
     for (size_t i = 0; st == WF_OK && i < files.count; i++) {
         const char *input = wf_paths_get(&files, i);
-        struct stat info;
-        int missing = strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &info) : stat(input, &info);
-        if (!missing && info.st_dev == target.st_dev && info.st_ino == target.st_ino)
-            st =
-                wf_fail(err, WF_ERR_IO, "%s: writing here would replace the input %s", path, input);
+        st = check_not(path, &target, input, err);
+        if (st != WF_OK ||
+            !(wf_path_ends_with(input, ".npy") || wf_path_ends_with(input, ".npy.gz")))
+            continue;
+        char *keys_path = wf_npy_keys_path(input);
+        st = keys_path ? check_not(path, &target, keys_path, err) : wf_fail_memory(err);
+        free(keys_path);
     }
     wf_paths_free(&files);
     return st;

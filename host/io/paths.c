@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,4 +73,13 @@ bool wf_path_ends_with(const char *path, const char *suffix)
         if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != suffix[i]) return false;
     }
     return true;
+}
+
+char *wf_npy_keys_path(const char *path)
+{
+    const size_t suffix = wf_path_ends_with(path, ".npy") ? 4 : 0;
+    char *keys_path;
+    return asprintf(&keys_path, "%.*s.keys.txt", (int)(strlen(path) - suffix), path) < 0
+               ? NULL
+               : keys_path;
 }

@@ -20,3 +20,6 @@ static inline const char *wf_paths_get(const wf_paths *paths, size_t index)
 
 /* Ignores ASCII case. */
 bool wf_path_ends_with(const char *path, const char *suffix);
+
+/* The name of the keys that go with a NumPy file; free it. NULL if there is no memory. */
+char *wf_npy_keys_path(const char *path);

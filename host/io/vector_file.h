@@ -68,9 +68,6 @@ wf_row_format_fn wf_format_text_row, wf_format_binary_row, wf_format_npy_row, wf
 size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
 size_t wf_format_npy_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
 
-/* The name of the keys that go with a NumPy file; free it. NULL if there is no memory. */
-char *wf_npy_keys_path(const char *path);
-
 /* Both pick the format by the file's name. */
 wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_keyed_rows *rows,
                                wf_error *err);

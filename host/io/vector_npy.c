@@ -19,15 +19,6 @@ typedef struct array {
     size_t value_bytes;
 } array;
 
-char *wf_npy_keys_path(const char *path)
-{
-    const size_t suffix = wf_path_ends_with(path, ".npy") ? 4 : 0;
-    char *keys_path;
-    return asprintf(&keys_path, "%.*s.keys.txt", (int)(strlen(path) - suffix), path) < 0
-               ? NULL
-               : keys_path;
-}
-
 /* Reads the dictionary that NumPy writes, once its spaces are gone. */
 static wf_status parse_header(const char *header, const char *file, array *a, wf_error *err)
 {

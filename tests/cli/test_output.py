@@ -32,6 +32,23 @@ def test_a_bad_output_is_known_before_training(warpfit, text, save, args, says):
     assert "epoch" not in warpfit.fails(*TRAIN, *args, says=says).stderr
 
 
+@pytest.mark.parametrize(
+    "args",
+    [
+        [*TRAIN, "-o", "w.npy", "--checkpoint=w.keys.txt"],
+        [*TRAIN, "-o", "w.NPY.gz", "--log=./w.NPY.gz.keys.txt"],
+        ["graph", "corpus.txt", "-o", "w.npy", "--records-out=r", "--vocab-out=w.keys.txt"],
+    ],
+)
+def test_the_keys_of_an_array_are_an_output(warpfit, text, args):
+    warpfit.fails(*args, says="two outputs are both", status=2)
+
+
+def test_the_keys_of_an_array_are_an_input(warpfit, save):
+    warpfit.run("convert", save("v.txt", "a 1 2\n"), "w.npy")
+    warpfit.fails("convert", "w.npy", "w.keys.txt", says="would replace the input w.keys.txt")
+
+
 def test_redirected_input_is_not_replaced(warpfit, text):
     with Path("corpus.txt").open() as corpus:
         warpfit.fails("word2vec", "-", "-o", "corpus.txt", stdin=corpus, says="would replace")
