@@ -4,7 +4,6 @@
 #include "glove/records.h"
 #include "graph/embed.h"
 #include "graph/options.h"
-#include "io/key_escape.h"
 #include "train/context.h"
 #include "vectors/vectors.h"
 
@@ -92,35 +91,19 @@ wf_status wf_embed_by_glove(wf_embedding *e, float **values, wf_report **report,
     return st;
 }
 
-/* A vocabulary file's words cannot hold spaces. */
-static wf_status escape_keys(const wf_keys *keys, wf_keys *words, wf_error *err)
-{
-    wf_buffer word = {0};
-    wf_status st = WF_OK;
-    for (uint32_t i = 0, id; st == WF_OK && i < keys->count; i++) {
-        word.size = 0;
-        st = wf_key_escape(wf_keys_get(keys, i), &word, err);
-        if (st == WF_OK) st = wf_keys_add(words, (wf_span){word.data, word.size}, &id, err);
-    }
-    wf_buffer_free(&word);
-    return st;
-}
-
 wf_status wf_graph_save_records(wf_context *ctx, const wf_graph *graph,
                                 const wf_graph_options *opts, const char *records_path,
                                 const char *vocabulary_path, uint64_t *n_records, wf_error *err)
 {
     wf_embedding e;
-    wf_keys keys = {0}, words = {0};
+    wf_keys keys = {0};
     wf_status st = wf_embedding_open(&e, ctx, graph, opts, err);
     if (st == WF_OK && vocabulary_path)
         st = wf_embedding_keys(&e, NULL, graph->nodes.count, &keys, err);
-    if (st == WF_OK) st = escape_keys(&keys, &words, err);
     if (st == WF_OK)
-        st = wf_records_write(&words, NULL, produce, &(relay){&e}, records_path, vocabulary_path,
+        st = wf_records_write(&keys, NULL, produce, &(relay){&e}, records_path, vocabulary_path,
                               n_records, err);
     wf_keys_free(&keys);
-    wf_keys_free(&words);
     free(e.sources.nodes);
     return st;
 }

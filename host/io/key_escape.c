@@ -1,6 +1,7 @@
 #include "io/key_escape.h"
 
 #include "core/error.h"
+#include "io/unicode.h"
 
 #define ESC 0x1b
 
@@ -40,10 +41,12 @@ wf_status wf_key_escape(wf_span key, wf_buffer *out, wf_error *err)
     return WF_OK;
 }
 
-wf_status wf_key_unescape(wf_span key, wf_buffer *out, wf_error *err)
+wf_status wf_key_read(wf_span written, wf_buffer *out, uint64_t *n_bad, wf_error *err)
 {
-    WF_TRY(wf_buffer_reserve(out, key.size, err));
-    char *to = out->data + out->size;
+    out->size = 0;
+    WF_TRY(wf_utf8_repair(written, out, n_bad, err));
+    const wf_span key = {out->data, out->size};
+    char *to = out->data; /* In place: it only shrinks. */
     for (size_t at = 0; at < key.size;) {
         const int c = pictured_at(key, at);
         if (c == ESC && pictured_at(key, at + 3)) {

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "io/input.h"
+#include "io/key_escape.h"
 #include "io/number.h"
 #include "io/unicode.h"
 
@@ -78,7 +79,7 @@ wf_status wf_write_records(void *user, wf_record *records, size_t n_records, wf_
 }
 
 /* A word's id is its line, so no line may be skipped but blank ones at the end. */
-static wf_status read_words(const wf_host *host, wf_input *in, wf_keys *words, wf_buffer *repaired,
+static wf_status read_words(const wf_host *host, wf_input *in, wf_keys *words, wf_buffer *key,
                             wf_error *err)
 {
     const char *file = wf_input_name(in);
@@ -98,10 +99,9 @@ static wf_status read_words(const wf_host *host, wf_input *in, wf_keys *words, w
             return wf_fail(err, WF_ERR_FORMAT, "%s:%u: not a word and its count", file,
                            words->count + 1);
 
-        repaired->size = 0;
-        WF_TRY(wf_utf8_repair(word, repaired, &n_bad, err));
+        WF_TRY(wf_key_read(word, key, &n_bad, err));
         wf_bad_bytes_add(&bad, n_bad, file, number);
-        WF_TRY(wf_keys_add(words, (wf_span){repaired->data, repaired->size}, &id, err));
+        WF_TRY(wf_keys_add(words, (wf_span){key->data, key->size}, &id, err));
         if (id + 1 != number)
             return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s is also on line %u%s", file,
                            number, wf_phrase_quote(word.data, word.size).text, id + 1,
@@ -114,10 +114,10 @@ static wf_status read_words(const wf_host *host, wf_input *in, wf_keys *words, w
 wf_status wf_read_vocabulary(const wf_host *host, const char *path, wf_keys *words, wf_error *err)
 {
     wf_input *in;
-    wf_buffer repaired = {0};
+    wf_buffer key = {0};
     WF_TRY(wf_input_open(path, &in, err));
-    const wf_status st = read_words(host, in, words, &repaired, err);
-    wf_buffer_free(&repaired);
+    const wf_status st = read_words(host, in, words, &key, err);
+    wf_buffer_free(&key);
     wf_input_free(in);
     return st;
 }
@@ -125,12 +125,16 @@ wf_status wf_read_vocabulary(const wf_host *host, const char *path, wf_keys *wor
 wf_status wf_write_vocabulary(wf_output *output, const wf_keys *words, const uint64_t *counts,
                               wf_error *err)
 {
-    for (uint32_t id = 0; id < words->count; id++) {
-        const wf_span word = wf_keys_get(words, id);
+    wf_buffer line = {0};
+    wf_status st = WF_OK;
+    for (uint32_t id = 0; st == WF_OK && id < words->count; id++) {
         char count[24];
         const int length = snprintf(count, sizeof count, " %" PRIu64 "\n", counts ? counts[id] : 1);
-        WF_TRY(wf_output_write(output, word.data, word.size, err));
-        WF_TRY(wf_output_write(output, count, (size_t)length, err));
+        line.size = 0;
+        st = wf_key_escape(wf_keys_get(words, id), &line, err);
+        if (st == WF_OK) st = wf_buffer_append(&line, count, (size_t)length, err);
+        if (st == WF_OK) st = wf_output_write(output, line.data, line.size, err);
     }
-    return WF_OK;
+    wf_buffer_free(&line);
+    return st;
 }

@@ -27,7 +27,7 @@ typedef struct wf_row_sink {
     uint64_t n_rows; /* Repeats included. */
     uint64_t first_repeat;
     wf_bad_bytes bad;
-    wf_buffer repaired, unescaped;
+    wf_buffer key; /* The one at hand. */
 } wf_row_sink;
 
 /* Each takes the line, or for binary formats the row, to name in messages. */

@@ -40,16 +40,12 @@ wf_status wf_sink_add(wf_row_sink *sink, wf_span key, uint64_t line, wf_error *e
                            i + 1, wf_phrase_quote(key.data, key.size).text);
 
     uint64_t n_bad = 0;
-    sink->repaired.size = sink->unescaped.size = 0;
-    WF_TRY(wf_utf8_repair(key, &sink->repaired, &n_bad, err));
+    WF_TRY(wf_key_read(key, &sink->key, &n_bad, err));
     wf_bad_bytes_add(&sink->bad, n_bad, sink->file, line);
-    WF_TRY(wf_key_unescape((wf_span){sink->repaired.data, sink->repaired.size}, &sink->unescaped,
-                           err));
 
     const uint32_t n_before = sink->keys.count;
     uint32_t id;
-    WF_TRY(
-        wf_keys_add(&sink->keys, (wf_span){sink->unescaped.data, sink->unescaped.size}, &id, err));
+    WF_TRY(wf_keys_add(&sink->keys, (wf_span){sink->key.data, sink->key.size}, &id, err));
     if (id == n_before)
         sink->values.size += sink->dim * sizeof *values;
     else if (!sink->first_repeat)
@@ -140,8 +136,7 @@ wf_status wf_read_vector_file(const wf_host *host, const char *path, wf_keyed_ro
         wf_keys_free(&sink.keys);
         wf_buffer_free(&sink.values);
     }
-    wf_buffer_free(&sink.repaired);
-    wf_buffer_free(&sink.unescaped);
+    wf_buffer_free(&sink.key);
     wf_input_free(in);
     return st;
 }
