@@ -140,7 +140,7 @@ static wf_status fill(const wf_host *host, const wf_keyed_rows *vectors, item *i
     e->distances = malloc(n * n * sizeof *e->distances);
     if (!e->distances) return wf_fail_memory(err);
 #pragma omp parallel for num_threads(host->n_threads)
-    for (uint32_t a = 0; a < n; a++)
+    for (uint32_t a = 0; a < e->count; a++)
         for (uint32_t b = 0; b < n; b++)
             e->distances[a * n + b] = measure_distance(e, a, b);
     return WF_OK;

@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_LABELS 65536u
+
 void wf_document_clear(wf_document *doc)
 {
     doc->text.size = doc->indices.size = doc->values.size = doc->labels.size = doc->id.size = 0;
-    doc->n_bad_bytes = 0;
+    doc->n_bad_bytes = doc->n_labels = 0;
     doc->has_spaced_label = false;
 }
 
@@ -52,6 +54,9 @@ wf_status wf_document_add_label(wf_document *doc, wf_span name, wf_error *err)
 {
     name = trim(name, " \t\n");
     if (name.size == 0) return WF_OK;
+    if (doc->n_labels++ == MAX_LABELS)
+        return wf_fail(err, WF_ERR_FORMAT, "the document has more labels than the limit of %u",
+                       MAX_LABELS);
     WF_TRY(append_name(doc, &doc->labels, name, '_', err));
     return wf_buffer_append(&doc->labels, "", 1, err);
 }

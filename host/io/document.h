@@ -11,6 +11,7 @@ typedef struct wf_document {
     wf_buffer values;  /* float; none is 0. */
     wf_buffer labels;  /* Each is UTF-8, holds no white space, and ends in NUL. */
     wf_buffer id;      /* UTF-8 without control characters. */
+    uint32_t n_labels;
     uint64_t n_bad_bytes;
     bool has_spaced_label; /* A cell's label held a space, which may have been meant to part it. */
 } wf_document;

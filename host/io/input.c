@@ -249,13 +249,12 @@ wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err)
         wf_span rest;
         WF_TRY(wf_input_peek(in, n_searched + 1, &rest, err));
         const char *end = memchr(rest.data + n_searched, '\n', rest.size - n_searched);
-        if (end || rest.size == n_searched) {
-            *line = (wf_span){rest.size ? rest.data : NULL,
-                              end ? (size_t)(end - rest.data) : rest.size};
-            wf_input_skip(in, line->size + (end != NULL));
-            return WF_OK;
-        }
-        n_searched = rest.size;
+        const bool is_whole = end || rest.size == n_searched;
+        n_searched = end ? (size_t)(end - rest.data) : rest.size;
+        if (!is_whole || n_searched > WF_MAX_LINE_BYTES) continue;
+        *line = (wf_span){rest.size ? rest.data : NULL, n_searched};
+        wf_input_skip(in, n_searched + (end != NULL));
+        return WF_OK;
     }
     return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the line is longer than the limit of %s",
                    in->name, in->line_number, wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
@@ -274,6 +273,14 @@ uint64_t wf_input_line_number(const wf_input *in)
 uint64_t wf_input_offset(const wf_input *in)
 {
     return in->file_offset;
+}
+
+uint64_t wf_input_most_bytes(const wf_input *in)
+{
+    enum { MOST_INFLATION = 1032 };
+    struct stat info;
+    if (fstat(fileno(in->file), &info) != 0 || !S_ISREG(info.st_mode)) return UINT64_MAX;
+    return wf_size_mul((size_t)info.st_size, in->is_gzip ? MOST_INFLATION : 1);
 }
 
 uint64_t wf_input_total_bytes(const wf_paths *files)

@@ -25,5 +25,8 @@ const char *wf_input_name(const wf_input *in);
 uint64_t wf_input_line_number(const wf_input *in); /* Of the last wf_input_line. */
 uint64_t wf_input_offset(const wf_input *in);      /* How much of the file on disk has been read. */
 
+/* No more than this can come from it as bytes, whatever a header claims. A pipe has no bound. */
+uint64_t wf_input_most_bytes(const wf_input *in);
+
 /* The files' size on disk, or 0 if one is a pipe. */
 uint64_t wf_input_total_bytes(const wf_paths *files);

@@ -125,7 +125,7 @@ static wf_status load(request wanted, wf_labels **out, wf_error *err)
     WF_TRY(wf_input_open(wanted.path, &in, err));
     wf_status st = start_labels(wf_input_name(in), out, err);
     if (st == WF_OK) st = wf_input_as_text(in, err);
-    if (st == WF_OK) st = wf_input_peek(in, 1, &start, err);
+    if (st == WF_OK) st = wf_input_peek(in, 64 * WF_KIB, &start, err);
     if (st == WF_OK) st = wf_table_open(in, separator_of(wanted, start), &table, err);
     if (st == WF_OK) st = read_table(table, wanted, *out, err);
     wf_table_free(table);

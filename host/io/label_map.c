@@ -5,6 +5,10 @@
 #include "io/number.h"
 #include "io/table.h"
 
+#include <inttypes.h>
+
+#define MAX_PATH_BYTES 1024 /* Each of its ancestors is kept too. */
+
 /* A letter and two digits, which end the cell or its first level. */
 static bool is_mesh_number(wf_span cell)
 {
@@ -24,6 +28,7 @@ static size_t path_column(const wf_table_row *row)
 static wf_status add_pair(wf_document *doc, wf_span name, wf_span path, wf_error *err)
 {
     const size_t before = doc->labels.size;
+    doc->n_labels = 0; /* A map may have any number. */
     WF_TRY(wf_document_add_label(doc, name, err));
     const size_t between = doc->labels.size;
     if (between > before) WF_TRY(wf_document_add_label(doc, path, err));
@@ -37,7 +42,12 @@ static wf_status read_rows(wf_table *table, const char *name, wf_document *doc, 
         wf_table_row row;
         WF_TRY(wf_table_next(table, &row, err));
         if (row.n_cells == 0) break;
-        for (size_t i = 0, path = path_column(&row); i < row.n_cells; i++)
+        const size_t path = path_column(&row);
+        if (row.n_cells > 1 && row.cells[path].size > MAX_PATH_BYTES)
+            return wf_fail(err, WF_ERR_FORMAT,
+                           "%s:%" PRIu64 ": the path is longer than the limit of %d bytes", name,
+                           row.line, MAX_PATH_BYTES);
+        for (size_t i = 0; i < row.n_cells; i++)
             if (i != path) WF_TRY(add_pair(doc, row.cells[i], row.cells[path], err));
     }
     if (doc->labels.size > 0) return WF_OK;

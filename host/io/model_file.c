@@ -134,6 +134,7 @@ wf_status wf_model_file_read(wf_input *in, wf_model_format format, wf_model_file
         n_bytes =
             wf_size_add(n_bytes, wf_size_add(head.sizes[i], padding_after(head.sizes[i]).size));
     }
+    if (n_bytes > wf_input_most_bytes(in)) return refuse(in, "cut off", err);
     char *memory = file->memory = wf_pages_alloc(n_bytes);
     if (!memory)
         return wf_fail(err, WF_ERR_MEMORY, "%s: out of memory: it needs %s", wf_input_name(in),

@@ -8,8 +8,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define MAX_CELLS (1u << 20)
+
 static inline wf_status add_cell(wf_table *t, wf_span cell, wf_error *err)
 {
+    if (WF_N_ITEMS(wf_span, t->cells) == MAX_CELLS)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s:%" PRIu64 ": the row has more cells than the limit of %u",
+                       wf_input_name(t->in), wf_table_line(t), MAX_CELLS);
     if (t->cells.size + sizeof cell > t->cells.capacity)
         WF_TRY(wf_buffer_reserve(&t->cells, sizeof cell, err));
     WF_ITEMS(wf_span, t->cells)[WF_N_ITEMS(wf_span, t->cells)] = cell;
@@ -39,8 +45,9 @@ static void on_cell(void *text, size_t size, void *table)
 {
     wf_table *t = table;
     const wf_span cell = wf_cell_trim((wf_span){text, size});
-    t->is_out_of_memory |= wf_buffer_append(&t->unquoted, cell.data, cell.size, NULL) != WF_OK ||
-                           add_cell(t, (wf_span){NULL, cell.size}, NULL) != WF_OK;
+    if (t->cell_fault.status == WF_OK &&
+        wf_buffer_append(&t->unquoted, cell.data, cell.size, &t->cell_fault) == WF_OK)
+        add_cell(t, (wf_span){NULL, cell.size}, &t->cell_fault);
 }
 
 static void on_row(int terminator, void *table)
@@ -70,6 +77,7 @@ static wf_status cut_quoted(wf_table *t, wf_span line, wf_error *err)
     csv_set_blk_size(&t->parser, line.size + 4 * WF_KIB);
     t->cells.size = t->unquoted.size = 0;
     t->is_row_done = false;
+    t->cell_fault.status = WF_OK;
 
     if (!feed(t, line)) {
         /* Then its quotes are text, as in 5" disk, if the cells come out right. */
@@ -84,7 +92,7 @@ static wf_status cut_quoted(wf_table *t, wf_span line, wf_error *err)
             return fail_quote(t, first, "is not closed within the limit of 16 MiB", err);
         if (!feed(t, line)) return fail_quote(t, first, "is not closed at the end of a cell", err);
     }
-    if (t->is_out_of_memory) return wf_fail_memory(err);
+    WF_TRY(wf_pass_on(&t->cell_fault, err));
 
     wf_span *cells = WF_ITEMS(wf_span, t->cells);
     for (size_t i = 0, at = 0; i < WF_N_ITEMS(wf_span, t->cells); at += cells[i++].size)

@@ -16,7 +16,8 @@ struct wf_table {
 
     struct csv_parser parser; /* For rows with quotes. */
     wf_buffer unquoted;       /* The text of their cells. */
-    bool is_row_done, is_out_of_memory;
+    bool is_row_done;
+    wf_error cell_fault; /* The first, which libcsv cannot be told of. */
 
     size_t width;    /* 0 until the header is read. */
     wf_buffer names; /* char *, each owned; empty if there is no header. */

@@ -17,12 +17,12 @@ static wf_status find_key(wf_input *in, const wf_row_sink *sink, size_t *key_byt
     }
     *key_bytes = SIZE_MAX;
     for (size_t n_searched = 0; rest.size > n_searched;) {
-        const char *space = memchr(rest.data, ' ', rest.size);
+        const char *space = memchr(rest.data + n_searched, ' ', rest.size - n_searched);
         n_searched = *key_bytes = space ? (size_t)(space - rest.data) : rest.size;
-        if (n_searched > WF_MAX_TOKEN_BYTES)
+        if (n_searched > WF_MAX_LINE_BYTES)
             return wf_fail(err, WF_ERR_FORMAT,
                            "%s: the key of row %" PRIu64 " is past the limit of %s", sink->file,
-                           sink->n_rows + 1, wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+                           sink->n_rows + 1, wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
         if (space) break;
         WF_TRY(wf_input_peek(in, n_searched + 1, &rest, err));
     }

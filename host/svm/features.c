@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "core/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,6 +26,25 @@ static wf_status add_keys(wf_keys *keys, const uint64_t *is_used, size_t n_words
     return WF_OK;
 }
 
+static wf_status adopt_by_sorting(wf_svm_vocabulary *vocabulary, const uint32_t *indices, size_t n,
+                                  wf_error *err)
+{
+    uint64_t *sorted = malloc(2 * n * sizeof *sorted);
+    if (!sorted) return wf_fail_memory(err);
+    for (size_t i = 0; i < n; i++)
+        sorted[i] = indices[i];
+    wf_sort_keys(sorted, sorted + n, n, 0);
+    wf_status st = WF_OK;
+    for (size_t i = 0; st == WF_OK && i < n && sorted[i] != WF_NO_KEY; i++) {
+        uint32_t index = (uint32_t)sorted[i], column;
+        st = wf_keys_add(&vocabulary->keys, (wf_span){(const char *)&index, sizeof index}, &column,
+                         err);
+    }
+    vocabulary->count = vocabulary->keys.count;
+    free(sorted);
+    return st;
+}
+
 wf_status wf_svm_adopt_indices(wf_svm_vocabulary *vocabulary, const uint32_t *indices, size_t n,
                                wf_error *err)
 {
@@ -32,8 +52,9 @@ wf_status wf_svm_adopt_indices(wf_svm_vocabulary *vocabulary, const uint32_t *in
     for (size_t i = 0; i < n; i++)
         end = WF_MAX(end, indices[i] + 1);
 
-    /* Pages that no index falls in are never written, and so take no memory. */
+    /* A bit for each possible index, unless that would outweigh the data. */
     const size_t n_words = end / 64 + 1;
+    if (n > 0 && n_words > 2 * n) return adopt_by_sorting(vocabulary, indices, n, err);
     uint64_t *is_used = calloc(n_words, sizeof *is_used);
     if (!is_used) return wf_fail_memory(err);
     size_t n_used = 0;

@@ -15,6 +15,7 @@
 #define CHUNK_RECORDS 512
 #define CHUNKS_PER_THREAD 8
 #define MAX_CHUNKS 256
+#define SET_BYTES (MAX_CHUNKS * CHUNK_BYTES) /* Very long lines make for fewer chunks. */
 
 typedef struct chunk_set {
     wf_svm_chunk *chunks;
@@ -163,9 +164,11 @@ static wf_status read_chunk(reader *r, wf_svm_chunk *chunk, wf_error *err)
 
 static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
 {
-    for (set->count = 0; set->count < r->set_capacity; set->count++) {
+    size_t n_bytes = 0;
+    for (set->count = 0; set->count < r->set_capacity && n_bytes < SET_BYTES; set->count++) {
         WF_TRY(read_chunk(r, &set->chunks[set->count], err));
         if (set->chunks[set->count].records.size == 0) break;
+        n_bytes += set->chunks[set->count].text.size;
     }
     return WF_OK;
 }
