@@ -19,6 +19,9 @@ function(add_run name program)
         SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 test\\(s\\)[.]\n\\[  SKIPPED")
 endfunction()
 
+# tests/fuzz/run links these with clang. Here they are only kept compiling, and linted.
+add_library(fuzz_targets OBJECT fuzz/harness.c fuzz/targets.c)
+
 # A locale with a decimal comma, which the machine need not have installed.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
 add_test(NAME make_locale COMMAND sh -c "mkdir -p ${locales} && localedef -i de_DE -f UTF-8 ${locales}/de_DE.UTF-8")
