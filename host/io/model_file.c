@@ -83,6 +83,13 @@ static wf_status refuse(const wf_input *in, const char *fault, wf_error *err)
     return wf_fail(err, WF_ERR_FORMAT, "%s: the file is %s", wf_input_name(in), fault);
 }
 
+static bool is_kind(const char *text, size_t size)
+{
+    for (size_t i = 0; i < size && text[i]; i++)
+        if (text[i] < ' ' || text[i] > '~') return false;
+    return true;
+}
+
 static wf_status read_header(wf_input *in, wf_model_format format, header *head, wf_error *err)
 {
     const char *name = wf_input_name(in);
@@ -94,7 +101,8 @@ static wf_status read_header(wf_input *in, wf_model_format format, header *head,
     memcpy(head, start.data, sizeof *head);
     wf_input_skip(in, sizeof *head);
 
-    if (head->own_crc != crc_of(head)) return refuse(in, "damaged", err);
+    if (head->own_crc != crc_of(head) || !is_kind(head->kind, sizeof head->kind))
+        return refuse(in, "damaged", err);
     if (strncmp(head->kind, format.kind, sizeof head->kind) != 0)
         return wf_fail(err, WF_ERR_FORMAT, "%s: this is a warpfit %.16s, not a warpfit %s", name,
                        head->kind, format.kind);

@@ -64,10 +64,12 @@ static wf_status complete(wf_regressor *model, wf_span names, wf_error *err)
         model->coefficients[1][i] = (wf_figure){name, model->terms[i].orthonormal};
         multiply_out(model, &model->terms[i]);
     }
-    for (uint32_t i = 0; i < model->n_terms; i++)
-        if (!isfinite(model->coefficients[0][i].value))
+    for (uint32_t i = 0; i < model->n_terms; i++) {
+        const wf_figure term = model->coefficients[0][i];
+        if (!isfinite(term.value))
             return wf_fail(err, WF_ERR_FORMAT, "the coefficient of %s overflows; change its units",
-                           model->coefficients[0][i].name);
+                           wf_phrase_quote(term.name, strlen(term.name)).text);
+    }
     return WF_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "io/model_file.h"
+#include "io/unicode.h"
 #include "svm/foreign.h"
 
 #include <stdlib.h>
@@ -104,7 +105,9 @@ static bool is_consistent(const wf_svm *svm, const wf_span *arrays)
     const bool has_indices =
         keys->count == 0 ||
         (keys->count == head.n_columns && keys->text.size == keys->count * (sizeof(uint32_t) + 1));
-    return svm->labels.count > 0 && head.input <= WF_SVM_NUMBERS_FROM_0 &&
+    return svm->labels.count > 0 && wf_utf8_is_valid(all_of(svm->labels.text)) &&
+           head.weighting <= WF_SVM_BINARY && head.loss <= WF_SVM_HINGE &&
+           head.input <= WF_SVM_NUMBERS_FROM_0 &&
            (head.input == WF_SVM_TEXT ? keys->count == head.n_columns : has_indices);
 }
 

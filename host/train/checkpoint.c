@@ -2,12 +2,14 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/unicode.h"
 
 #include <stdlib.h>
 #include <zlib.h>
 
 #define VERSION 1
 #define BLOCK_BYTES (64 * WF_KIB)
+#define MAX_COUNT ((uint64_t)1 << 53) /* Of a word. */
 
 enum { POSITION, NAMES, VALUES, LOSSES, WORDS, WORD_ENDS, COUNTS, FIRST_PART };
 
@@ -184,7 +186,7 @@ wf_status wf_earlier_run_load(const char *path, wf_earlier_run *run, wf_error *e
     *run = (wf_earlier_run){0};
     WF_TRY(wf_model_file_load(path, (wf_model_format){WF_WORD2VEC_RUN, VERSION}, &run->file, err));
     const wf_span text = run->file.arrays[WORDS], ends = run->file.arrays[WORD_ENDS];
-    if (ends.size == 0 || run->file.arrays[COUNTS].size != ends.size)
+    if (ends.size < sizeof(uint64_t) || run->file.arrays[COUNTS].size != ends.size)
         return refuse_damage(path, err);
     run->counts = WF_ITEMS(const uint64_t, run->file.arrays[COUNTS]);
     for (size_t i = 0, start = 0; i < WF_N_ITEMS(uint64_t, ends);
@@ -193,6 +195,9 @@ wf_status wf_earlier_run_load(const char *path, wf_earlier_run *run, wf_error *e
         uint32_t id;
         if (end < start + 2 || end > text.size) return refuse_damage(path, err);
         WF_TRY(wf_keys_add(&run->words, span_of(text.data + start, end - start - 1), &id, err));
+        if (id != i || !wf_utf8_is_valid(wf_keys_get(&run->words, id)) || run->counts[i] < 1 ||
+            run->counts[i] > MAX_COUNT)
+            return refuse_damage(path, err);
     }
     return WF_OK;
 }

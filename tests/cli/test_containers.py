@@ -1,0 +1,29 @@
+"""Our own files, with sound checksums over contents that make no sense."""
+
+import struct
+
+import pytest
+from readers import READERS, lay_out, sealed
+
+
+def array_start(file, index):
+    return 256 + sum(-(-size // 64) * 64 for size in struct.unpack_from(f"<{index}Q", file, 32))
+
+
+@pytest.mark.parametrize(
+    ("kind", "array", "offset", "change"),
+    [
+        pytest.param("SVM model", None, 10, b"\xff", id="a kind that is not text"),
+        pytest.param("SVM model", 0, 8, b"\7", id="an unknown weighting"),
+        pytest.param("SVM model", 4, 0, b"\xff", id="a label that is not UTF-8"),
+        pytest.param("earlier run", 4, 0, b"\xff", id="a word that is not UTF-8"),
+        pytest.param("earlier run", 6, 0, bytes(8), id="a word that never occurred"),
+        pytest.param("earlier run", 6, 0, b"\xff" * 8, id="a count that would overflow"),
+    ],
+)
+def test_nonsense_is_damage(warpfit, save, kind, array, offset, change):
+    lay_out(save)
+    file = READERS[kind].content
+    at = offset + (0 if array is None else array_start(file, array))
+    save("in", sealed(file[:at] + change + file[at + len(change) :]))
+    warpfit.fails(*READERS[kind].args, says="in: the file is damaged")
