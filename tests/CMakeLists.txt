@@ -33,7 +33,7 @@ foreach(source ${unit_sources})
     add_test_program(${name} ${source} warpfit)
     add_run(${name} ${name} LOCPATH=${locales})
 endforeach()
-set_tests_properties(test_api test_svm_api PROPERTIES FIXTURES_REQUIRED locale)
+set_tests_properties(test_api test_locale test_svm_api PROPERTIES FIXTURES_REQUIRED locale)
 
 if(WARPFIT_EMULATED)
     add_warpfit_library(warpfit_race warpfit_cuda_race)
