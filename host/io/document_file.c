@@ -94,7 +94,7 @@ wf_status wf_document_file_open(const char *path, const wf_columns *columns,
 
     const wf_span first = first_line(start);
     file->has_header = file->parse == wf_parse_libsvm && is_header(first, &file->n_claimed);
-    for (wf_span line = {0}; file->has_header && is_blank_or_comment(line);)
+    for (wf_span line = wf_span_of(""); file->has_header && is_blank_or_comment(line);)
         WF_TRY(wf_input_line(file->in, &line, err));
     return WF_OK;
 }

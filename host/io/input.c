@@ -260,6 +260,12 @@ wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err)
                    in->name, in->line_number, wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
 }
 
+void wf_input_skip_lines(wf_input *in, size_t n_bytes, size_t n_lines)
+{
+    wf_input_skip(in, n_bytes);
+    in->line_number += n_lines;
+}
+
 const char *wf_input_name(const wf_input *in)
 {
     return in->name;

@@ -21,8 +21,11 @@ void wf_input_skip(wf_input *in, size_t n_bytes);
 /* Consumes a line of text. It comes without its LF, and data is NULL at the end. */
 wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err);
 
+/* Consumes whole lines that were peeked at. */
+void wf_input_skip_lines(wf_input *in, size_t n_bytes, size_t n_lines);
+
 const char *wf_input_name(const wf_input *in);
-uint64_t wf_input_line_number(const wf_input *in); /* Of the last wf_input_line. */
+uint64_t wf_input_line_number(const wf_input *in); /* Of the last line consumed. */
 uint64_t wf_input_offset(const wf_input *in);      /* How much of the file on disk has been read. */
 
 /* No more than this can come from it as bytes, whatever a header claims. A pipe has no bound. */

@@ -41,6 +41,13 @@ wf_status wf_key_escape(wf_span key, wf_buffer *out, wf_error *err)
     return WF_OK;
 }
 
+wf_status wf_key_escape_first(wf_span key, wf_buffer *out, wf_error *err)
+{
+    if (key.size >= 3 && memcmp(key.data, "\xef\xbb\xbf", 3) == 0)
+        WF_TRY(wf_buffer_append(out, key.data, 3, err));
+    return wf_key_escape(key, out, err);
+}
+
 wf_status wf_key_read(wf_span written, wf_buffer *out, uint64_t *n_bad, wf_error *err)
 {
     out->size = 0;

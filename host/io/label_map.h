@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "core/host.h"
 
 /* Appends a name and then its path, for each name, spelt as a wf_document spells its labels. */
-wf_status wf_label_map_read(const char *path, wf_buffer *pairs, wf_error *err);
+wf_status wf_label_map_read(const wf_host *host, const char *path, wf_buffer *pairs, wf_error *err);

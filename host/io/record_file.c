@@ -131,7 +131,7 @@ wf_status wf_write_vocabulary(wf_output *output, const wf_keys *words, const uin
         char count[24];
         const int length = snprintf(count, sizeof count, " %" PRIu64 "\n", counts ? counts[id] : 1);
         line.size = 0;
-        st = wf_key_escape(wf_keys_get(words, id), &line, err);
+        st = (id ? wf_key_escape : wf_key_escape_first)(wf_keys_get(words, id), &line, err);
         if (st == WF_OK) st = wf_buffer_append(&line, count, (size_t)length, err);
         if (st == WF_OK) st = wf_output_write(output, line.data, line.size, err);
     }

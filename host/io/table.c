@@ -15,7 +15,7 @@ static inline wf_status add_cell(wf_table *t, wf_span cell, wf_error *err)
     if (WF_N_ITEMS(wf_span, t->cells) == MAX_CELLS)
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s:%" PRIu64 ": the row has more cells than the limit of %u",
-                       wf_input_name(t->in), wf_table_line(t), MAX_CELLS);
+                       wf_input_name(t->in), wf_input_line_number(t->in), MAX_CELLS);
     if (t->cells.size + sizeof cell > t->cells.capacity)
         WF_TRY(wf_buffer_reserve(&t->cells, sizeof cell, err));
     WF_ITEMS(wf_span, t->cells)[WF_N_ITEMS(wf_span, t->cells)] = cell;
@@ -70,7 +70,7 @@ static wf_status fail_quote(const wf_table *t, uint64_t line, const char *cause,
 
 static wf_status cut_quoted(wf_table *t, wf_span line, wf_error *err)
 {
-    const uint64_t first = wf_table_line(t);
+    const uint64_t first = wf_input_line_number(t->in);
     csv_free(&t->parser);
     csv_init(&t->parser, CSV_STRICT);
     csv_set_delim(&t->parser, (unsigned char)t->separator);
@@ -116,7 +116,7 @@ wf_status wf_table_next(wf_table *t, wf_table_row *row, wf_error *err)
         wf_span line;
         WF_TRY(wf_input_line(t->in, &line, err));
         if (!line.data) return WF_OK;
-        row->line = wf_table_line(t);
+        row->line = wf_input_line_number(t->in);
         WF_TRY(memchr(line.data, '"', line.size) ? cut_quoted(t, line, err)
                                                  : cut_plain(t, line, err));
         n_filled = wf_table_n_filled(t);

@@ -105,7 +105,7 @@ static wf_status take_piece(reader *r, const piece *p, uint64_t line, wf_error *
     const char *values = p->values.data;
     if (!p->is_parsed) return wf_fail_memory(err);
     for (size_t at = 0; at < n_lines;) {
-        if (line + at < wf_table_line(r->table)) { /* take_row has consumed it. */
+        if (line + at < wf_input_line_number(r->table->in)) { /* take_row has consumed it. */
             values += sizes[at++] ? row_bytes : 0;
         } else if (sizes[at] == 0) {
             WF_TRY(take_row(r, err));
@@ -115,8 +115,7 @@ static wf_status take_piece(reader *r, const piece *p, uint64_t line, wf_error *
                 n_bytes += sizes[at++];
             WF_TRY(wf_buffer_append(&r->numbers->rows, values, n_usual * row_bytes, err));
             values += n_usual * row_bytes;
-            wf_input_skip(r->table->in, n_bytes);
-            r->table->n_bulk_lines += n_usual;
+            wf_input_skip_lines(r->table->in, n_bytes, n_usual);
         }
     }
     return WF_OK;
@@ -139,7 +138,7 @@ static wf_status take_block(reader *r, size_t most_pieces, wf_error *err)
     for (size_t i = 0; i < n_pieces; i++)
         parse_piece(r, &r->pieces[i]);
 
-    uint64_t line = wf_table_line(r->table);
+    uint64_t line = wf_input_line_number(r->table->in);
     for (const piece *p = r->pieces; p < r->pieces + n_pieces; p++) {
         WF_TRY(take_piece(r, p, line, err));
         line += WF_N_ITEMS(uint32_t, p->sizes);
@@ -157,7 +156,7 @@ static wf_status take_all(reader *r, const wf_host *host, wf_error *err)
     }
     for (const double began = wf_now(); !r->is_done;) {
         WF_TRY(take_block(r, most_pieces, err));
-        const uint64_t n_lines = wf_table_line(r->table);
+        const uint64_t n_lines = wf_input_line_number(r->table->in);
         const wf_progress progress = {"read", "lines", n_lines, r->is_done ? n_lines : 0};
         WF_TRY(wf_tell_progress(host, progress, began, err));
     }

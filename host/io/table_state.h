@@ -11,7 +11,6 @@ struct wf_table {
     wf_input *in;
     char separator;
     unsigned decimal_marks; /* Those that the first rows use beyond doubt. */
-    uint64_t n_bulk_lines;  /* Those consumed behind the back of wf_input_line. */
     wf_buffer cells;        /* wf_span: the last row. */
 
     struct csv_parser parser; /* For rows with quotes. */
@@ -28,12 +27,6 @@ void wf_table_release(wf_table *table);
 
 /* The number of cells in the last row, up to the last that is not empty. */
 size_t wf_table_n_filled(const wf_table *table);
-
-/* The number of the last line that was consumed. */
-static inline uint64_t wf_table_line(const wf_table *table)
-{
-    return wf_input_line_number(table->in) + table->n_bulk_lines;
-}
 
 /* A cell that is a plain number with this decimal mark means just that. */
 static inline char wf_table_usual_mark(const wf_table *table)

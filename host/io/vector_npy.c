@@ -106,6 +106,9 @@ wf_status wf_read_npy_vectors(wf_input *in, wf_row_sink *sink, wf_error *err)
     wf_input *keys;
     wf_status st = wf_input_open(keys_path, &keys, err);
     if (st == WF_OK) st = read_rows(in, keys, &a, sink, err);
+    sink->bad.first_file = keys_path; /* They are the keys' bytes, not the array's. */
+    if (st == WF_OK) wf_bad_bytes_warn(&sink->bad, sink->host);
+    sink->bad = (wf_bad_bytes){0};
     wf_input_free(keys);
     free(keys_path);
     return st;
@@ -133,6 +136,6 @@ wf_status wf_format_npy_row(const wf_keyed_rows *rows, uint32_t row, wf_buffer *
 
 wf_status wf_format_key_row(const wf_keyed_rows *rows, uint32_t row, wf_buffer *out, wf_error *err)
 {
-    WF_TRY(wf_key_escape(wf_keys_get(&rows->keys, row), out, err));
+    WF_TRY((row ? wf_key_escape : wf_key_escape_first)(wf_keys_get(&rows->keys, row), out, err));
     return wf_buffer_append(out, "\n", 1, err);
 }

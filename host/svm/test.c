@@ -83,10 +83,11 @@ static void summarize(const examiner *e, wf_svm_score *per_label, wf_figures *fi
     wf_figures_add(figures, "micro_recall", score_of(all).recall);
 }
 
-static wf_status prepare(examiner *e, const wf_svm *svm, const wf_documents *documents,
-                         wf_error *err)
+static wf_status prepare(const wf_host *host, examiner *e, const wf_svm *svm,
+                         const wf_documents *documents, wf_error *err)
 {
-    if (documents->label_map) WF_TRY(wf_label_map_read(documents->label_map, &e->label_map, err));
+    if (documents->label_map)
+        WF_TRY(wf_label_map_read(host, documents->label_map, &e->label_map, err));
     const wf_buffer *map = documents->label_map ? &e->label_map : &svm->label_map;
     WF_TRY(wf_svm_labeler_init(&e->labeler, (wf_span){map->data, map->size},
                                documents->label_depth ? documents->label_depth : svm->label_depth,
@@ -125,7 +126,7 @@ wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *do
     WF_TRY(wf_svm_make_request(documents, wf_svm_columns(svm), true, &request, err));
     examiner e = {.n_labels = svm->labels.count};
     wf_report *made = NULL;
-    wf_status st = prepare(&e, svm, &request.documents, err);
+    wf_status st = prepare(&ctx->host, &e, svm, &request.documents, err);
     if (st == WF_OK) st = wf_svm_tag_all(ctx, svm, &request, opts, examine, &e, &made, err);
     if (st == WF_OK) st = check_labels(&e, &ctx->host, wf_svm_input_name(&request), err);
     if (st == WF_OK) summarize(&e, per_label, &made->figures);

@@ -180,7 +180,7 @@ static wf_status read_and_train(wf_context *ctx, const wf_documents *documents, 
     if (d->label_map && !d->label_separators)
         request.columns.label_separators = ";|"; /* MeSH's names hold commas. */
     WF_TRY(wf_svm_keep_columns(svm, request.columns, err));
-    if (d->label_map) WF_TRY(wf_label_map_read(d->label_map, &svm->label_map, err));
+    if (d->label_map) WF_TRY(wf_label_map_read(&ctx->host, d->label_map, &svm->label_map, err));
     svm->label_depth = d->label_depth;
     svm->vocabulary.weighting = t->opts.features;
     svm->loss = t->opts.loss;

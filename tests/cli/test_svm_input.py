@@ -76,6 +76,18 @@ def test_text_in_any_format(warpfit, name, content, flags):
     assert scores(warpfit, name, content, *flags) == scores(warpfit, "clean", TEXT)
 
 
+def test_a_whole_number_is_one_label_however_a_column_spells_it(warpfit, save):
+    table = "text,labels\nred,{}\nrose,{}\nblue,{}\nsky,1.5\n"
+    expected = scores(warpfit, "a.csv", table.format("1", "1", "-20"))
+    assert scores(warpfit, "b.csv", table.format("1.0", "+1;1.00", "-20.0")) == expected
+    assert warpfit.json("svm", "test", "m", "b.csv")["micro_f1"] == 1
+
+    warpfit.run("svm", "train", "b.csv", "--label-depth=2", "-o", "tree")
+    assert "1.0:" in warpfit.run("svm", "predict", "tree", "b.csv", "--scores", "--top=9").stdout
+    assert "1.0:" in scores(warpfit, "a", "__label__1.0 red\n__label__2.0 blue\n")
+    assert warpfit.json("svm", "test", "m", save("c.csv", "text,labels\nred,1.0"))["micro_f1"] == 1
+
+
 def test_columns_are_remembered_and_ids_are_printed(warpfit, save):
     scores(warpfit, "a.csv", CSV, *COLUMNS)
     new = save("new.csv", 'body,title,id\nsky,,"=1+1\t""x"""\n')
