@@ -63,8 +63,11 @@ static wf_status export_classes(const wf_svm *svm, const char *name, wf_buffer *
     return WF_OK;
 }
 
-static wf_status export_row(const float *weights, uint32_t n_labels, wf_buffer *to, wf_error *err)
+static wf_status export_row(const float *weights, uint32_t n_labels, const char *name,
+                            wf_buffer *to, wf_error *err)
 {
+    for (uint32_t label = 0; label < n_labels; label++)
+        if (!isfinite(weights[label])) return refuse(name, "weights that are not finite", err);
     if (n_labels != 2) return wf_buffer_append(to, weights, n_labels * sizeof *weights, err);
     return wf_buffer_append(to, &(float){weights[1] / 2 - weights[0] / 2}, sizeof(float), err);
 }
@@ -85,7 +88,7 @@ wf_status wf_svm_export(const wf_svm *svm, const char *name, wf_linear_model *to
             if (weights[label] != 0) return refuse(name, "feature 0: it counts from 1", err);
         if (index == 0) continue;
         WF_TRY(wf_buffer_append(&to->indices, &index, sizeof index, err));
-        WF_TRY(export_row(weights, n_labels, &to->weights, err));
+        WF_TRY(export_row(weights, n_labels, name, &to->weights, err));
     }
-    return export_row(wf_svm_biases(svm), n_labels, &to->weights, err);
+    return export_row(wf_svm_biases(svm), n_labels, name, &to->weights, err);
 }

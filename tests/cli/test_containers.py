@@ -1,6 +1,7 @@
 """Our own files, with sound checksums over contents that make no sense."""
 
 import struct
+from pathlib import Path
 
 import pytest
 from readers import READERS, lay_out, sealed
@@ -27,3 +28,11 @@ def test_nonsense_is_damage(warpfit, save, kind, array, offset, change):
     at = offset + (0 if array is None else array_start(file, array))
     save("in", sealed(file[:at] + change + file[at + len(change) :]))
     warpfit.fails(*READERS[kind].args, says="in: the file is damaged")
+
+
+def test_a_weight_that_is_not_finite_is_not_exported(warpfit, save):
+    warpfit.run("svm", "train", save("a", "1 1:1\n2 2:1\n"), "-o", "m")
+    file = Path("m").read_bytes()
+    at = array_start(file, 1) + 16
+    save("m", sealed(file[:at] + b"\xff" * 4 + file[at + 4 :]))
+    warpfit.fails("svm", "convert", "m", "x", "--to=liblinear", says="weights that are not finite")
