@@ -1,8 +1,8 @@
 /* A line of LIBSVM, SVM-light or Extreme Classification: "2,5 qid:7 1:0.5 9:1 # comment".
- * The LF after the line stands in for every check of its length. */
+ * The LF after the line stands in for most checks of its length. */
 #include "core/error.h"
+#include "io/decimal.h"
 #include "io/document.h"
-#include "io/number.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -82,7 +82,7 @@ static wf_status parse_labels(wf_span line, const char **at, wf_document *doc, w
 
 wf_status wf_parse_libsvm(wf_span line, const wf_columns *columns, wf_document *doc, wf_error *err)
 {
-    const char *at;
+    const char *at, *end = line.data + line.size;
     WF_TRY(parse_labels(line, &at, doc, err));
     WF_TRY(wf_buffer_reserve(&doc->indices, line.size + 4, err)); /* "1:1 " is 4 bytes. */
     WF_TRY(wf_buffer_reserve(&doc->values, line.size + 4, err));
@@ -109,7 +109,7 @@ wf_status wf_parse_libsvm(wf_span line, const wf_columns *columns, wf_document *
             at += 3;
             continue;
         }
-        at = take_value(at + 1, line.data + line.size, &values[n]);
+        at = take_value(at + 1, end, &values[n]);
         if (!isfinite(values[n]))
             return refuse(line, field_at(start), "has no finite value, such as 0.5", err);
         n += values[n] != 0;

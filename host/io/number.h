@@ -18,10 +18,6 @@ char *wf_format_float(char *out, float value);
 bool wf_parse_double(wf_span text, double *value);
 bool wf_parse_count(wf_span text, uint64_t *value);
 
-/* The fast path of wf_parse_double, with any decimal mark. Returns the end of the finite number
- * that the text starts with, or NULL if there is none or it has a rare form. */
-const char *wf_take_decimal(const char *at, const char *end, char mark, double *value);
-
 /* The 1 in +1 or 1.0, as labels are spelt by tools that hold them as floats. Any other text comes
  * back whole. */
 wf_span wf_plain_integer(wf_span text);

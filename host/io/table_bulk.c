@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
-#include "io/number.h"
+#include "io/decimal.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
-#include "io/number.h"
+#include "io/decimal.h"
 
 #include <inttypes.h>
 #include <math.h>
