@@ -19,8 +19,7 @@ static bool is_mesh_number(wf_span cell)
            wf_is_digit(c[1]) && wf_is_digit(c[2]);
 }
 
-/* A spreadsheet may pad rows with empty cells. *width is the most that any row so far has filled.
- */
+/* Rows may be padded with empty cells. *width is the most that any so far has filled. */
 static size_t path_column(const wf_table_row *row, size_t *width)
 {
     for (size_t i = *width; i < row->n_cells; i++)
@@ -51,7 +50,7 @@ static wf_status read_rows(const wf_host *host, wf_table *table, const char *nam
         WF_TRY(wf_table_next(table, &row, err));
         if (row.n_cells == 0) break;
         const size_t path = path_column(&row, &width);
-        if (path > 0 && row.cells[path].size > MAX_PATH_BYTES)
+        if (row.n_cells > 1 && row.cells[path].size > MAX_PATH_BYTES)
             return wf_fail(err, WF_ERR_FORMAT,
                            "%s:%" PRIu64 ": the path is longer than the limit of %d bytes", name,
                            row.line, MAX_PATH_BYTES);

@@ -97,11 +97,11 @@ wf_span wf_plain_integer(wf_span text)
 {
     if (text.size == 0) return text;
     const char *end = text.data + text.size, *start = text.data + (*text.data == '+');
-    const char *first = start + (*text.data == '-'),
-               *dot = wf_take_digits(first, end, &(uint64_t){0});
-    bool is_whole = dot > first && (dot == end || *dot == '.');
-    for (const char *at = dot; is_whole && ++at < end;)
-        is_whole = *at == '0';
+    const char *first = start + (*text.data == '-');
+    const char *dot = wf_take_digits(first, end, &(uint64_t){0});
+    bool is_whole = dot > first;
+    for (const char *at = dot; is_whole && at < end; at++)
+        is_whole = *at == (at == dot ? '.' : '0');
     return is_whole ? (wf_span){start, (size_t)(dot - start)} : text;
 }
 

@@ -115,6 +115,7 @@ CLAIMS = [
     ("LIBSVM", ",".join(MANY) + " 1:1\n", "in:1: the document has more labels than the limit of"),
     ("fastText", " __label__".join(["", *MANY]), "more labels than the limit of 65536"),
     ("label map", "pets\t" + "a." * 100_000, "in:1: the path is longer than the limit of 1024"),
+    ("label map", "C01" + ".a" * 100_000 + "\tpets", "in:1: the path is longer than the limit"),
 ] + [
     (kind, with_size(READERS[kind].content, 2**40), "in: the file is cut off")
     for kind in ("SVM model", "regression model", "checkpoint", "earlier run")
@@ -138,6 +139,12 @@ def test_the_limit_on_a_line_is_exact(cpu_only, save):
     row = "a" * (16 * MIB - 2) + " 1\n"
     assert cpu_only.json("convert", save("in", row), "/dev/null") == {"rows": 1, "dim": 1}
     cpu_only.fails("convert", save("in", "a" + row), "/dev/null", says=f"in:1: the line is {LINE}")
+
+
+def test_a_key_that_grows_by_its_escapes_is_read_back(cpu_only, save):
+    text = "2 2\na 0 1\n" + "a␠" * (MIB // 2) + " 1 2\n"
+    cpu_only.run("convert", save("in", text), "v.bin")
+    assert cpu_only.run("convert", "v.bin", "-").stdout == text
 
 
 def test_the_largest_index_costs_no_memory(cpu_only, save):
