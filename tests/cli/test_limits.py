@@ -115,7 +115,7 @@ CLAIMS = [
     ("LIBSVM", ",".join(MANY) + " 1:1\n", "in:1: the document has more labels than the limit of"),
     ("fastText", " __label__".join(["", *MANY]), "more labels than the limit of 65536"),
     ("label map", "pets\t" + "a." * 100_000, "in:1: the path is longer than the limit of 1024"),
-    ("label map", "C01" + ".a" * 100_000 + "\tpets", "in:1: the path is longer than the limit"),
+    ("label map", "C01" + ".a" * 600 + "\tpets", "in:1: the path is longer than the limit"),
 ] + [
     (kind, with_size(READERS[kind].content, 2**40), "in: the file is cut off")
     for kind in ("SVM model", "regression model", "checkpoint", "earlier run")
