@@ -13,7 +13,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define BLOCK_BYTES (128 * WF_KIB)
+#ifndef WF_INPUT_BLOCK_BYTES
+#define WF_INPUT_BLOCK_BYTES (128 * WF_KIB)
+#endif
 
 struct wf_input {
     const char *name;
@@ -41,8 +43,8 @@ struct wf_input {
 /* Appends a block of the file; nothing at its end. */
 static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
 {
-    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
-    const size_t n = fread(to->data + to->size, 1, BLOCK_BYTES, in->file);
+    WF_TRY(wf_buffer_reserve(to, WF_INPUT_BLOCK_BYTES, err));
+    const size_t n = fread(to->data + to->size, 1, WF_INPUT_BLOCK_BYTES, in->file);
     to->size += n;
     in->file_offset += n;
     return ferror(in->file) ? wf_fail_errno(err, in->name, "read") : WF_OK;
@@ -51,9 +53,9 @@ static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
 static wf_status inflate_block(wf_input *in, wf_buffer *to, wf_error *err)
 {
     z_stream *z = &in->inflater;
-    WF_TRY(wf_buffer_reserve(to, BLOCK_BYTES, err));
+    WF_TRY(wf_buffer_reserve(to, WF_INPUT_BLOCK_BYTES, err));
     z->next_out = (Bytef *)to->data + to->size;
-    for (z->avail_out = BLOCK_BYTES; z->avail_out > 0;) {
+    for (z->avail_out = WF_INPUT_BLOCK_BYTES; z->avail_out > 0;) {
         if (z->avail_in == 0) {
             in->packed.size = 0;
             WF_TRY(read_file(in, &in->packed, err));
@@ -76,7 +78,7 @@ static wf_status inflate_block(wf_input *in, wf_buffer *to, wf_error *err)
         in->is_in_member = result != Z_STREAM_END;
         if (!in->is_in_member) inflateReset(z);
     }
-    to->size += BLOCK_BYTES - z->avail_out;
+    to->size += WF_INPUT_BLOCK_BYTES - z->avail_out;
     return WF_OK;
 }
 
@@ -84,7 +86,7 @@ static wf_status read_block(wf_input *in, wf_buffer *to, wf_error *err)
 {
     const size_t before = to->size;
     WF_TRY(in->is_gzip ? inflate_block(in, to, err) : read_file(in, to, err));
-    in->at_end = to->size - before < BLOCK_BYTES;
+    in->at_end = to->size - before < WF_INPUT_BLOCK_BYTES;
     return WF_OK;
 }
 
@@ -247,16 +249,21 @@ wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err)
         wf_span rest;
         WF_TRY(wf_input_peek(in, n_searched + 1, &rest, err));
         const char *end = memchr(rest.data + n_searched, '\n', rest.size - n_searched);
-        if (end || rest.size == n_searched) {
-            *line = (wf_span){rest.size ? rest.data : NULL,
-                              end ? (size_t)(end - rest.data) : rest.size};
-            wf_input_skip(in, line->size + (end != NULL));
-            return WF_OK;
-        }
-        n_searched = rest.size;
+        const bool is_whole = end || rest.size == n_searched;
+        n_searched = end ? (size_t)(end - rest.data) : rest.size;
+        if (!is_whole || n_searched > WF_MAX_LINE_BYTES) continue;
+        *line = (wf_span){rest.size ? rest.data : NULL, n_searched};
+        wf_input_skip(in, n_searched + (end != NULL));
+        return WF_OK;
     }
     return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the line is longer than the limit of %s",
                    in->name, in->line_number, wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
+}
+
+void wf_input_skip_lines(wf_input *in, size_t n_bytes, size_t n_lines)
+{
+    wf_input_skip(in, n_bytes);
+    in->line_number += n_lines;
 }
 
 const char *wf_input_name(const wf_input *in)
@@ -272,6 +279,14 @@ uint64_t wf_input_line_number(const wf_input *in)
 uint64_t wf_input_offset(const wf_input *in)
 {
     return in->file_offset;
+}
+
+uint64_t wf_input_most_bytes(const wf_input *in)
+{
+    enum { MOST_INFLATION = 1032 };
+    struct stat info;
+    if (fstat(fileno(in->file), &info) != 0 || !S_ISREG(info.st_mode)) return UINT64_MAX;
+    return wf_size_mul((size_t)info.st_size, in->is_gzip ? MOST_INFLATION : 1);
 }
 
 uint64_t wf_input_total_bytes(const wf_paths *files)

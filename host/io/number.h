@@ -6,6 +6,11 @@
 
 #define WF_FLOAT_TEXT_BYTES 16
 
+static inline bool wf_is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
+
 /* Writes a finite value in few digits that read back as the same bits. Returns their end. */
 char *wf_format_float(char *out, float value);
 
@@ -13,9 +18,9 @@ char *wf_format_float(char *out, float value);
 bool wf_parse_double(wf_span text, double *value);
 bool wf_parse_count(wf_span text, uint64_t *value);
 
-/* The fast path of wf_parse_double, with any decimal mark. Returns the end of the finite number
- * that the text starts with, or NULL if there is none or it has a rare form. */
-const char *wf_take_decimal(const char *at, const char *end, char mark, double *value);
+/* The 1 in +1 or 1.0, as labels are spelt by tools that hold them as floats. Any other text comes
+ * back whole. */
+wf_span wf_plain_integer(wf_span text);
 
 /* Takes the next run of bytes other than space and tab off the front; empty at the end. */
 wf_span wf_next_field(wf_span *line);

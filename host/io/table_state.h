@@ -11,12 +11,12 @@ struct wf_table {
     wf_input *in;
     char separator;
     unsigned decimal_marks; /* Those that the first rows use beyond doubt. */
-    uint64_t n_bulk_lines;  /* Those consumed behind the back of wf_input_line. */
     wf_buffer cells;        /* wf_span: the last row. */
 
     struct csv_parser parser; /* For rows with quotes. */
     wf_buffer unquoted;       /* The text of their cells. */
-    bool is_row_done, is_out_of_memory;
+    bool is_row_done;
+    wf_error cell_fault; /* The first, which libcsv cannot be told of. */
 
     size_t width;    /* 0 until the header is read. */
     wf_buffer names; /* char *, each owned; empty if there is no header. */
@@ -27,12 +27,6 @@ void wf_table_release(wf_table *table);
 
 /* The number of cells in the last row, up to the last that is not empty. */
 size_t wf_table_n_filled(const wf_table *table);
-
-/* The number of the last line that was consumed. */
-static inline uint64_t wf_table_line(const wf_table *table)
-{
-    return wf_input_line_number(table->in) + table->n_bulk_lines;
-}
 
 /* A cell that is a plain number with this decimal mark means just that. */
 static inline char wf_table_usual_mark(const wf_table *table)

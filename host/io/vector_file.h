@@ -27,7 +27,7 @@ typedef struct wf_row_sink {
     uint64_t n_rows; /* Repeats included. */
     uint64_t first_repeat;
     wf_bad_bytes bad;
-    wf_buffer repaired, unescaped;
+    wf_buffer key; /* The one at hand. */
 } wf_row_sink;
 
 /* Each takes the line, or for binary formats the row, to name in messages. */
@@ -67,9 +67,6 @@ wf_row_format_fn wf_format_text_row, wf_format_binary_row, wf_format_npy_row, wf
 /* Each returns the header's length. */
 size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
 size_t wf_format_npy_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
-
-/* The name of the keys that go with a NumPy file; free it. NULL if there is no memory. */
-char *wf_npy_keys_path(const char *path);
 
 /* Both pick the format by the file's name. */
 wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_keyed_rows *rows,
