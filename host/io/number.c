@@ -14,58 +14,73 @@ static double times_power_of_ten(double value, int power)
     return power < 0 ? value / wf_powers_of_ten[-power] : value * wf_powers_of_ten[power];
 }
 
-static char *put_digits(char *out, uint64_t digits, int n_digits)
+/* The digits of a number under 10^8, one to a byte, the first lowest. Each step halves every field.
+ */
+static uint64_t spread_digits(uint64_t number)
 {
-    for (int i = n_digits; i-- > 0; digits /= 10)
-        out[i] = (char)('0' + digits % 10);
-    return out + n_digits;
+    const uint64_t fours = number / 10000 | number % 10000 << 32;
+    const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007fu;
+    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    const uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fu;
+    return tens | (twos - 10 * tens) << 8;
 }
 
-/* Writes digits x 10^power, as printf's %g would. */
+/* Writes nine or ten digits x 10^power, as printf's %g would. All sixteen places are made at once,
+ * and pieces of one size are copied from them, so that no branch turns on the number's length. */
 static char *put_decimal(char *out, uint64_t digits, int power)
 {
-    for (; digits % 10 == 0; digits /= 10)
-        power++;
-    int n_digits = 1;
-    while ((double)digits >= wf_powers_of_ten[n_digits])
-        n_digits++;
+    enum { N_PLACES = 16 };
+    const uint64_t high = spread_digits(digits / 100000000),
+                   low = spread_digits(digits % 100000000);
+    const uint64_t zeros = 0x3030303030303030u, text[4] = {high | zeros, low | zeros};
+    const char *places = (const char *)text;
+    const int first = __builtin_ctzll(high) / 8;
+    const int end = low ? N_PLACES - __builtin_clzll(low) / 8 : 8 - __builtin_clzll(high) / 8;
 
-    const int lead = power + n_digits - 1; /* The power of the first digit. */
+    const int lead = power + N_PLACES - 1 - first; /* The power of the first digit. */
     const bool is_plain = lead >= -4 && lead < 9;
-    if (is_plain && power >= 0) return put_digits(put_digits(out, digits, n_digits), 0, power);
-
-    const int n_decimals = is_plain ? -power : n_digits - 1;
-    const uint64_t unit = (uint64_t)wf_powers_of_ten[n_decimals];
-    out = put_digits(out, digits / unit, WF_MAX(n_digits - n_decimals, 1));
-    if (n_decimals > 0) *out++ = '.';
-    out = put_digits(out, digits % unit, n_decimals);
+    const int point = is_plain ? N_PLACES + power : first + 1, start = WF_MIN(first, point - 1);
+    memcpy(out, places + start, N_PLACES);
+    out += point - start;
+    *out = '.';
+    memcpy(out + 1, places + point, N_PLACES);
+    out += end > point ? 1 + end - point : 0;
     if (is_plain) return out;
     *out++ = 'e';
     *out++ = lead < 0 ? '-' : '+';
-    return put_digits(out, (uint64_t)abs(lead), 2);
+    *out++ = (char)('0' + abs(lead) / 10);
+    *out++ = (char)('0' + abs(lead) % 10);
+    return out;
 }
 
 char *wf_format_float(char *out, float value)
 {
-    if (signbit(value)) *out++ = '-';
+    *out = '-';
+    out += signbit(value) != 0;
     const float size = fabsf(value);
-    if (size == 0) return put_digits(out, 0, 1);
+    if (size == 0) return mempcpy(out, "0", 1);
+    uint32_t bits;
+    float below;
+    memcpy(&bits, &size, sizeof bits);
+    memcpy(&below, &(uint32_t){bits - 1}, sizeof below);
 
-    /* Scale to nine or ten digits, which always suffice. A decimal reads back as this float if it
-     * is nearer than half the gap to the one below; the margin covers our own rounding. */
-    int power = (int)floor(ilogbf(size) * 0.30102999566398120) - 8;
+    /* Scale to nine or ten digits, which always suffice; 78913 / 2^18 is log10(2). A decimal reads
+     * back as this float if it is nearer than half the gap to the one below; the margin covers our
+     * own rounding. */
+    const int power = ((bits >> 23 ? (int)(bits >> 23) - 127 : ilogbf(size)) * 78913 >> 18) - 8;
     const double scaled = times_power_of_ten(size, -power);
-    const double slack = 0.4999 * times_power_of_ten(size - nextafterf(size, 0), -power);
+    const double slack = 0.4999 * times_power_of_ten(size - below, -power);
 
-    uint64_t digits = (uint64_t)(scaled + 0.5);
-    for (int n_dropped = 1; n_dropped <= 9; n_dropped++) {
+    /* Nearly all can lose one to three digits, so those are tried without a branch. */
+    int64_t digits = (int64_t)(scaled + 0.5);
+    bool is_near = true;
+    for (int n_dropped = 1; n_dropped <= 3 || (is_near && n_dropped <= 9); n_dropped++) {
         const double step = wf_powers_of_ten[n_dropped];
-        const uint64_t shorter = (uint64_t)(scaled / step + 0.5);
-        if (shorter == 0 || fabs((double)shorter * step - scaled) >= slack) break;
-        digits = shorter;
-        power++;
+        const int64_t shorter = (int64_t)(scaled / step + 0.5) * (int64_t)step;
+        is_near &= fabs((double)shorter - scaled) < slack;
+        digits += (shorter - digits) * is_near;
     }
-    return put_decimal(out, digits, power);
+    return put_decimal(out, (uint64_t)digits, power);
 }
 
 bool wf_parse_double(wf_span text, double *value)

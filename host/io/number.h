@@ -4,7 +4,7 @@
 
 #include "core/buffer.h"
 
-#define WF_FLOAT_TEXT_BYTES 16
+#define WF_FLOAT_TEXT_BYTES 32 /* The room that writing one needs. It keeps at most half. */
 
 static inline bool wf_is_digit(char c)
 {
