@@ -9,7 +9,7 @@ from skipgram import SETTINGS, Lab, Options, open_lab
 
 METHODS = ("original", "shared", "combined", "successive")
 STAGES = ("index", "gather_in", "gather_out", "products", "update_in", "update_out")
-ONE_EPOCH = SETTINGS | {"epochs": 1}
+ONE_EPOCH: Options = SETTINGS | {"epochs": 1}
 SHORT_BYTES = 15_000_000
 
 
