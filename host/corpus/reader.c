@@ -85,13 +85,16 @@ static wf_status read_chunk(reader *r, wf_chunk *chunk, wf_error *err)
 static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
 {
     const int capacity = WF_MIN(CHUNKS_PER_THREAD * r->host->n_threads, MAX_CHUNKS);
-    for (set->count = 0; set->count < capacity; set->count++) {
+    bool is_full = false;
+    for (set->count = 0; set->count < capacity && !is_full; set->count++) {
         if (!r->in) {
             if (r->n_opened == r->files.count) break;
             WF_TRY(wf_input_open(wf_paths_get(&r->files, r->n_opened++), &r->in, err));
             WF_TRY(start_text(r, err));
         }
         WF_TRY(read_chunk(r, &set->chunks[set->count], err));
+        /* Such a chunk holds a word that will be refused, so do not read much further. */
+        is_full = set->chunks[set->count].text.size > 2 * WF_MAX_TOKEN_BYTES;
     }
     return WF_OK;
 }

@@ -25,13 +25,15 @@ def capped():
 CAPPED = {"preexec_fn": capped, "env": {"OMP_NUM_THREADS": "1"}}
 
 
-def refusal(program, reader, start, repeated):
+def refusal(program, reader, start, repeated, *flags):
     """Pipes in up to 10 GB. Returns the message, and how many bytes were taken."""
     Path(reader.name).unlink(missing_ok=True)
     Path(reader.name).symlink_to("/dev/stdin")
     block, n_taken = repeated * (MIB // len(repeated)), 0
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen([program.path, *reader.args], bufsize=0, **pipes, **CAPPED) as process:
+    with subprocess.Popen(
+        [program.path, *reader.args, *flags], bufsize=0, **pipes, **CAPPED
+    ) as process:
         with contextlib.suppress(BrokenPipeError):
             process.stdin.write(start)
             while n_taken < 10**10:
@@ -52,6 +54,12 @@ def test_an_endless_token(cpu_only, kind):
     assert f"{reader.name}:{line}: " in message
     assert ("past the limit of 1.0 MiB" if kind.startswith("corpus") else LINE) in message
     assert n_taken < 64 * MIB
+
+
+@pytest.mark.parametrize("kind", [kind for kind in TEXT_READERS if kind.startswith("corpus")])
+def test_more_threads_read_no_more_of_an_endless_token(cpu_only, kind):
+    message, n_taken = refusal(cpu_only, READERS[kind], b"", b"a", "--threads=16")
+    assert "past the limit of 1.0 MiB" in message and n_taken < 16 * MIB
 
 
 @pytest.mark.parametrize(
