@@ -103,11 +103,11 @@ static void list_rows(const wf_w2v_worker *worker, uint32_t item, const tile *t)
 {
     const wf_w2v_setup *setup = worker->setup;
     const wf_w2v_plan *plan = &worker->plan;
-    uint32_t bits[WF_W2V_MAX_POOL];
+    uint32_t *pool = t->columns.words; /* It holds its random bits first. */
     wf_draw_many(wf_w2v_draws(setup, plan, WF_DRAW_NEGATIVE), plan->position + item, 0, 0, 1,
-                 (setup->pool + 3) / 4, bits);
+                 (setup->pool + 3) / 4, pool);
     for (uint32_t n = 0; n < setup->pool; n++)
-        t->columns.words[n] = wf_alias_draw(setup->noise, setup->n_words, bits[n]);
+        pool[n] = wf_alias_draw(setup->noise, setup->n_words, pool[n]);
     memcpy(t->columns.words + setup->pool, plan->words + t->span.band_first,
            t->span.n_band * sizeof *plan->words);
     t->columns.words[t->columns.count] = t->columns.words[0];
@@ -210,7 +210,7 @@ static void multiply(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
 /* Without locks, a tile is damped as if it were a round: wf_w2v_scale, in vectors. */
 static void scale_alone(const wf_w2v_worker *worker, rows r, float *scales)
 {
-    *(wf_vec *)(scales + (size_t)r.count / WF_LANES * WF_LANES) = (wf_vec){0};
+    memset(scales, 0, wf_round_up(r.count, WF_LANES) * sizeof *scales);
     for (uint32_t i = 0; i < r.count; i++)
         scales[i] = worker->setup->paces[r.words[i]];
     for (uint32_t at = 0; at < r.count; at += WF_LANES) {

@@ -6,7 +6,7 @@ from typing import Any
 
 import harness
 from bench_word2vec_paper import METHODS, ONE_EPOCH, count_flops
-from skipgram import Lab, open_lab
+from skipgram import Lab, Options, open_lab
 
 ARITHMETIC, MEMORY = "arithmetic", "memory"
 Loop = tuple[str, str, float]  # What it is, its ceiling, and its operations or bytes a second.
@@ -30,7 +30,7 @@ def run(*arguments: object) -> Any:
 def word2vec(lab: Lab) -> list[Loop]:
     loops = []
     for method in METHODS:
-        options = ONE_EPOCH | {"method": method, "pool": 12}
+        options: Options = ONE_EPOCH | {"method": method, "pool": 12}
         report = lab.report(options)
         seconds = report["seconds"]["train"] - report["seconds"]["index"]
         loops.append((f"word2vec, `{method}`", ARITHMETIC, count_flops(report, options) / seconds))

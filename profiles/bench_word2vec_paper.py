@@ -41,7 +41,11 @@ def combining(lab: Lab) -> None:
     choices = [(segment, 8) for segment in (100_000, 500_000, 1_000_000, 2_000_000)]
     rows = []
     for segment, combine in choices + [(500_000, combine) for combine in (1, 4, 16)]:
-        options = ONE_EPOCH | {"method": "combined", "segment": segment, "combine": combine}
+        options: Options = ONE_EPOCH | {
+            "method": "combined",
+            "segment": segment,
+            "combine": combine,
+        }
         report = lab.report(options)
         seconds = (f"{report['seconds'][stage]:.2f}" for stage in ("train", "index", "products"))
         rows.append([f"{segment:,}", str(combine), *seconds, f"{report['windows_per_group']:.2f}"])
@@ -59,7 +63,7 @@ def arithmetic(lab: Lab) -> None:
         for value in values:
             rows.append([f"`--{name} {value}`"])
             for method in METHODS:
-                options = ONE_EPOCH | {"method": method, "pool": 12, name: value}
+                options: Options = ONE_EPOCH | {"method": method, "pool": 12, name: value}
                 report = lab.report(options)
                 rate = count_flops(report, options) / report["seconds"]["train"]
                 rows[-1].append(f"{rate / 1e9:.0f}")

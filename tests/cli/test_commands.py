@@ -29,7 +29,7 @@ def test_the_report_has_its_keys(warpfit, text):
     report = warpfit.json("word2vec", "corpus.txt", "-o", "v.bin", "--sample=0")
     assert (report["device"], report["vocabulary"], report["words"]) == ("cpu", 10, 800)
     assert len(report["loss"]) == 5
-    assert 7 < report["windows_per_group"] <= 8
+    assert 11 < report["windows_per_group"] <= 12 and report["kept_words"] == 5 * 800
     stages = {"index", "gather_in", "gather_out", "products", "update_in", "update_out"}
     assert set(report["seconds"]) == stages | {"total", "read", "train", "copy", "write"}
     assert all(report["seconds"][stage] > 0 for stage in stages)

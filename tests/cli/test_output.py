@@ -110,15 +110,19 @@ def has_bytes(path):
     ("how", "says"),
     [
         ("--lr=1e30", "diverges at a rate above 2.5"),
-        ("--lr=2 --epochs=20", "diverged in epoch"),
+        ("--lr=2 --method=combined --epochs=20", "diverged in epoch"),
         ("--lr=2 --method=original --epochs=20", "diverged in epoch"),
-        ("--lr=0.45 --epochs=1 --threads=1", "the loss rose from 0.69"),
+        ("--lr=0.45 --method=combined --epochs=1 --threads=1", "the loss rose from 0.69"),
     ],
 )
 def test_divergence_gives_advice_and_saves_nothing(warpfit, text, save, how, says):
     save("out.txt", "old")
     result = warpfit.fails(*TRAIN, "-o", "out.txt", *how.split(), says=says)
     assert "try a lower learning rate" in result.stderr
+
+
+def test_damping_holds_a_high_rate_in_the_default_method(warpfit, text):
+    assert warpfit.json(*TRAIN, "-o", "out.txt", "--lr=2", "--threads=1")["loss"][-1] < 0.5
 
 
 def test_replacing_a_file_keeps_its_link_and_mode(warpfit, text, save):

@@ -126,6 +126,7 @@ def test_another_run_is_refused(warpfit, text, command, change, message):
 
 def test_a_run_that_diverges_leaves_the_last_good_checkpoint(warpfit, text):
     run = ["word2vec", *SMALL, "-o", "v", "--checkpoint=run", "--sample=0", "--threads=1"]
+    run.append("--method=combined")
     warpfit.run(*run)
     warpfit.fails(*run, "--lr=2", says="diverged")
 

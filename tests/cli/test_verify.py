@@ -58,7 +58,7 @@ def test_bench_covers_every_family_and_experiment(warpfit, device):
         r["name"]: r
         for r in warpfit.json("bench", "--scale=1e-6", f"--device={device}")["readings"]
     }
-    experiments = {"memory", "add", "collision", "pipeline"} | (
+    experiments = {"memory", "arithmetic", "add", "collision", "pipeline"} | (
         {"copy"} if device == "cuda" else set()
     )
     assert {name.split(".")[0] for name in readings} == FAMILIES | experiments

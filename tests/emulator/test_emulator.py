@@ -113,7 +113,15 @@ def test_each_failed_allocation_is_an_error_and_no_leak(warpfit, text, communiti
 
 
 def test_every_stage_has_a_profiler_range(warpfit, text):
-    warpfit.run(*TRAIN, "-o", "v", "--device=cuda", "--memory=1K", env={"EMU_RANGES": "ranges"})
+    warpfit.run(
+        *TRAIN,
+        "-o",
+        "v",
+        "--method=combined",
+        "--device=cuda",
+        "--memory=1K",
+        env={"EMU_RANGES": "ranges"},
+    )
     assert set(Path("ranges").read_text().splitlines()) == {
         *("read corpus", "initialize", "train", "read batch", "copy batch", "prepare batch"),
         *("subsample", "index and group", "train batch", "fetch model", "write vectors"),
