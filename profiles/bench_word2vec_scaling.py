@@ -1,7 +1,9 @@
 """How word2vec's time follows threads and the corpus's size, and how fast it reads."""
 
 import json
+import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import harness
@@ -26,18 +28,22 @@ def reading(lab: Lab) -> dict[str, bool]:
 
 
 def threads(lab: Lab) -> dict[str, bool]:
-    turns = [
-        [lab.run(SETTINGS | {"epochs": 4, "threads": n}).seconds for n in (1, 2)]
-        for _ in range(TURNS)
-    ]
-    ratios = [one / two for one, two in turns]
-    harness.print_table(
-        ["Seconds, four epochs", "one thread", "two", "ratio"],
-        [
-            [f"turn {number}", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x"]
-            for number, (one, two) in enumerate(turns, 1)
-        ],
-    )
+    """Two runs that share nothing show what the machine's second core is worth at the time."""
+
+    def seconds(n_threads: int) -> float:
+        return lab.run(SETTINGS | {"epochs": 4, "threads": n_threads}).seconds
+
+    rows, ratios = [], []
+    for turn in range(1, TURNS + 1):
+        one, two = seconds(1), seconds(2)
+        with ThreadPoolExecutor(2) as pool:
+            apart = sum(one / each for each in pool.map(seconds, (1, 1)))
+        ratios.append(one / two)
+        rows.append(
+            [f"turn {turn}", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x", f"{apart:.2f}x"]
+        )
+    header = ["Seconds, four epochs", "one thread", "two", "gain", "gain of two separate runs"]
+    harness.print_table(header, rows)
     return {"two threads at least 1.8x faster than one, in the median turn": median(ratios) >= 1.8}
 
 
@@ -46,7 +52,9 @@ def growth(lab: Lab) -> dict[str, bool]:
     once, tenfold = lab.corpus, lab.folder / "tenfold.txt"
     with tenfold.open("wb") as out:
         for _ in range(10):
-            out.write(once.read_bytes() + b"\n")
+            with once.open("rb") as text:  # In pieces: a child's peak memory starts at ours.
+                shutil.copyfileobj(text, out)
+            out.write(b"\n")
     options: Options = SETTINGS | {"epochs": 1, "memory": f"{MEMORY_MB}M"}
 
     def run(times: int) -> harness.Cost:
