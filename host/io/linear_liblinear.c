@@ -1,8 +1,8 @@
 /* LIBLINEAR's model: lines of "key value", "w", and a line of weights for each feature from 1. */
 #include "core/error.h"
 #include "core/size.h"
+#include "io/decimal.h"
 #include "io/linear_model.h"
-#include "io/number.h"
 #include "io/output.h"
 
 #include <inttypes.h>
@@ -73,6 +73,18 @@ static wf_status read_header(wf_input *in, header *head, wf_linear_model *model,
     return WF_OK;
 }
 
+/* NaN if the next field is no number. A usual one is read in one pass, with the space after it. */
+static double take_weight(wf_span *line)
+{
+    double weight;
+    const char *end = line->data + line->size,
+               *after = wf_take_decimal(line->data, end, '.', &weight);
+    if (!after || after == end || *after != ' ')
+        return wf_parse_double(wf_next_field(line), &weight) ? weight : NAN;
+    *line = (wf_span){after + 1, (size_t)(end - after - 1)};
+    return weight;
+}
+
 /* Reads n_fields weights, and appends the first n_kept of them, scaled. */
 static wf_status read_weights(wf_input *in, size_t n_fields, size_t n_kept, double scale,
                               wf_buffer *weights, wf_error *err)
@@ -87,8 +99,7 @@ static wf_status read_weights(wf_input *in, size_t n_fields, size_t n_kept, doub
 
     float *row = WF_ITEMS(float, *weights) + WF_N_ITEMS(float, *weights);
     for (size_t i = 0; i < n_fields; i++) {
-        double weight;
-        row[i] = wf_parse_double(wf_next_field(&line), &weight) ? (float)(scale * weight) : NAN;
+        row[i] = line.size ? (float)(scale * take_weight(&line)) : NAN;
         if (!isfinite(row[i])) return refuse(in, "a weight is missing, or not finite", err);
     }
     weights->size += n_kept * sizeof(float);
