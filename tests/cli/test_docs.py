@@ -1,0 +1,55 @@
+"""The commands in the docs, in their order on each page, on stand-ins for the user's files."""
+
+import gzip
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+COMMAND = re.compile(r"^(?:echo .*\| )?warpfit .*", re.MULTILINE)
+PAGES = [
+    str(page.relative_to(ROOT))
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if re.search(r"^```sh\n[^`]*^warpfit ", page.read_text(), re.MULTILINE)
+]
+
+
+@pytest.fixture
+def files(release, text, save, communities):
+    Path("data").symlink_to(ROOT / "data")
+    text += "man king woman queen\n" * 20
+    for name in ("corpus.txt", "more.txt", "text.txt"):
+        save(name, text)
+    save("corpus.txt.gz", gzip.compress(text.encode()))
+    release.run("word2vec", "corpus.txt", "-o", "v.bin")
+
+    triples = re.sub(r"(.*)\t(.*)\t(.*)", r"<x:\1> <x:\2> <x:\3> .", communities.read_text())
+    save("graph.nt", triples)
+    save("g.nt", triples)
+    save("aifb.nt.gz", gzip.compress(triples.encode()))
+    save("labels.tsv", Path("labels.tsv").read_text().replace("n", "x:n"))
+
+    save("train.txt", (ROOT / "data/topics.txt").read_text())
+    papers = ["1,Dogs,A wet dog barks,pets", '2,Rain,"Wind, and rain",weather'] * 3
+    save("papers.csv", "\n".join(["doi,title,abstract,tags", *papers]))
+    save("new.csv", "doi,title,abstract\n3,Puppies,A small dog\n")
+    save("t.csv", "a,b,c\n" + "".join(f"{i},{i * i % 7},{3 * i % 11}\n" for i in range(200)))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_command_succeeds(page, examples, files, release, warpfit):
+    commands = COMMAND.findall("".join(examples(page, "sh")))
+    assert commands
+    for command in commands:
+        program = warpfit if "--device cuda" in command else release
+        path = f"{program.path.parent}{os.pathsep}{os.environ['PATH']}"
+        result = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", command],
+            capture_output=True,
+            text=True,
+            env={**os.environ, "PATH": path, "OMP_WAIT_POLICY": "passive"},
+        )
+        assert result.returncode == 0, f"{command}\n{result.stderr}"
