@@ -274,7 +274,6 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
                          char *stashes)
 {
     const float first_rate = worker->rate;
-
     tile now = open_tile(worker, first, stashes), next = now;
     list_rows(worker, first, &now);
 
@@ -289,7 +288,6 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
             look_ahead(worker, &now, &next, &in, &out);
         }
         find_loads(worker, &now);
-
         wf_end_stage(worker, WF_W2V_GATHER_OUT);
         multiply(worker, &now, &out);
         update_freely(worker, &now, &in);
@@ -353,7 +351,6 @@ static void before_apply(wf_w2v_worker *worker, uint32_t item, char *stash)
 static void apply(wf_w2v_worker *worker, uint32_t item, char *stash)
 {
     const tile t = open_tile(worker, item, stash);
-
     const wf_matrix in = worker->model->in;
     wf_lookahead ahead = wf_listed_ahead(worker, worker->model->out, false);
     wf_start_stages(worker, item);

@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(block_threads) add_to_cell(void *cell, bool is
 
 constexpr unsigned n_chains = 8, steps_at_once = 32;
 
-__global__ void run_chains(float *cell, size_t n_turns)
+__global__ void __launch_bounds__(block_threads) run_chains(float *cell, size_t n_turns)
 {
     float chains[n_chains], total = 0;
 #pragma unroll

@@ -14,8 +14,7 @@ static double times_power_of_ten(double value, int power)
     return power < 0 ? value / wf_powers_of_ten[-power] : value * wf_powers_of_ten[power];
 }
 
-/* The digits of a number under 10^8, one to a byte, the first lowest. Each step halves every field.
- */
+/* The digits of a number under 10^8, a byte each, the first lowest. A step halves every field. */
 static uint64_t spread_digits(uint64_t number)
 {
     const uint64_t fours = number / 10000 | number % 10000 << 32;
