@@ -34,35 +34,28 @@ WF_INLINE void wf_prefetch_row(wf_matrix matrix, uint32_t row)
     wf_prefetch_to_write(wf_row(matrix, row), matrix.dim);
 }
 
-/* wf_w2v_judge for a vector of dot products, in parts. First the tail, e^-|dot|. */
-WF_INLINE wf_vec wf_tail_vec(wf_vec dots)
+/* wf_w2v_judge for a vector of pairs, in parts. A pair's weight is negative if its label is 0, and
+ * its margin is how far its dot product is on the label's side. */
+WF_INLINE wf_vec wf_margin_vec(wf_vec dots, wf_vec weights)
 {
-    return wf_exp(-wf_min(wf_abs(dots), wf_splat(30)));
+    return (wf_vec)((wf_ivec)dots ^ ((wf_ivec)weights & INT32_MIN));
 }
 
-/* How far each dot is on the wrong side; the error's size is the sigmoid of that. */
-WF_INLINE wf_vec wf_wrong_vec(wf_vec dots, wf_ivec labels)
+/* e^-|margin| */
+WF_INLINE wf_vec wf_tail_vec(wf_vec margins)
 {
-    return (wf_vec)((wf_ivec)dots ^ (labels & INT32_MIN));
+    return wf_exp(-wf_min(wf_abs(margins), wf_splat(30)));
 }
 
-WF_INLINE wf_vec wf_error_vec(wf_vec dots, wf_vec tails, wf_ivec labels)
+/* The chance given to the wrong label. Times the weight, it is the error. */
+WF_INLINE wf_vec wf_miss_vec(wf_vec margins, wf_vec tails)
 {
-    const wf_vec one = wf_splat(1);
-    const wf_vec near = wf_select(wf_abs(dots) > WF_W2V_MAX_DOT, one, one / (one + tails));
-    return wf_wrong_vec(-wf_select(wf_wrong_vec(dots, labels) < 0, one - near, near), labels);
+    const wf_vec lesser =
+        wf_select(wf_abs(margins) > WF_W2V_MAX_DOT, wf_splat(0), tails / (1 + tails));
+    return wf_select(margins < 0, 1 - lesser, lesser);
 }
 
-WF_INLINE wf_vec wf_loss_vec(wf_vec dots, wf_vec tails, wf_ivec labels)
+WF_INLINE wf_vec wf_loss_vec(wf_vec margins, wf_vec tails)
 {
-    const wf_vec wrong = wf_wrong_vec(dots, labels);
-    return wf_select(wrong < 0, wf_splat(0), wrong) + wf_log1p(tails);
-}
-
-/* Returns the errors. */
-WF_INLINE wf_vec wf_judge_vec(wf_vec dots, wf_ivec labels, wf_vec *losses)
-{
-    const wf_vec tails = wf_tail_vec(dots);
-    *losses = wf_loss_vec(dots, tails, labels);
-    return wf_error_vec(dots, tails, labels);
+    return wf_log1p(tails) - wf_select(margins > 0, wf_splat(0), margins);
 }

@@ -16,7 +16,7 @@ typedef struct wf_panel {
     wf_matrix other;       /* Where R is. */
     const uint32_t *words; /* Of the columns, which go two at a time: one more must be a word. */
     size_t n_columns;
-    float *errors; /* E, in whole vectors. */
+    float *errors; /* E, in whole vectors. It holds the pairs' signed weights first. */
     size_t error_stride;
 } wf_panel;
 
@@ -60,80 +60,73 @@ WF_INLINE void wf_fetch_rest(wf_lookahead *ahead)
         wf_fetch_ahead(ahead);
 }
 
-/* For each of C's rows, its dots with a vector of columns; wf_fold_pairs finishes them. */
-typedef wf_vec wf_panel_dots[WF_PANEL_ROWS][WF_LANES / 2];
+/* A row's vector of E that starts at a column. */
+WF_INLINE wf_vec *wf_errors_at(const wf_panel *p, size_t row, size_t column)
+{
+    return (wf_vec *)(p->errors + row * p->error_stride + column);
+}
 
-/* The vector starts at a column. Its lanes past the last column are 0. */
+/* For each of C's rows, its dots with the vector of columns that starts at one. Lanes past the last
+ * column are 0. */
 WF_INLINE void wf_find_dots(const wf_panel *p, size_t first, wf_lookahead *ahead,
-                            wf_panel_dots dots)
+                            wf_vec dots[WF_PANEL_ROWS])
 {
     const size_t n_vecs = wf_row_vecs(p->other);
-    size_t pair = 0;
-    for (; pair < WF_LANES / 2 && first + 2 * pair < p->n_columns; pair++) {
-        const wf_vec *a = wf_row_of(p->other, p->words[first + 2 * pair]);
-        const wf_vec *b = wf_row_of(p->other, p->words[first + 2 * pair + 1]);
+    wf_vec pairs[WF_PANEL_ROWS][WF_LANES / 2];
+    for (size_t pair = 0, column = first; pair < WF_LANES / 2; pair++, column += 2) {
         wf_vec with_a[WF_PANEL_ROWS] = {0}, with_b[WF_PANEL_ROWS] = {0};
-        wf_fetch_ahead(ahead);
-        for (size_t v = 0; v < n_vecs; v++) {
-            WF_UNROLL
-            for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
-                const wf_vec copy = wf_load_once(&p->copies[row * n_vecs + v]);
-                with_a[row] += a[v] * copy;
-                with_b[row] += b[v] * copy;
+        if (column < p->n_columns) {
+            const wf_vec *a = wf_row_of(p->other, p->words[column]);
+            const wf_vec *b = wf_row_of(p->other, p->words[column + 1]);
+            wf_fetch_ahead(ahead);
+            for (size_t v = 0; v < n_vecs; v++) {
+                WF_UNROLL
+                for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
+                    const wf_vec copy = wf_load_once(&p->copies[row * n_vecs + v]);
+                    with_a[row] += a[v] * copy;
+                    with_b[row] += b[v] * copy;
+                }
             }
         }
         WF_UNROLL
         for (size_t row = 0; row < WF_PANEL_ROWS; row++)
-            dots[row][pair] = wf_fold_two(with_a[row], with_b[row]);
+            pairs[row][pair] = wf_fold_two(with_a[row], with_b[row]);
     }
-    for (; pair < WF_LANES / 2; pair++) {
-        WF_UNROLL
-        for (size_t row = 0; row < WF_PANEL_ROWS; row++)
-            dots[row][pair] = (wf_vec){0};
-    }
+    WF_UNROLL
+    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
+        dots[row] = wf_fold_pairs(pairs[row]);
 }
 
-/* A vector of columns, for each of C's rows. */
-typedef struct wf_panel_pairs {
-    wf_ivec labels[WF_PANEL_ROWS];
-    wf_vec weights[WF_PANEL_ROWS]; /* 0 where there is no pair. */
-} wf_panel_pairs;
-
-/* What the pairs add to the tally, lane by lane. */
-typedef struct wf_panel_tally {
-    wf_vec loss;
-    wf_vec n_pairs;
-} wf_panel_tally;
-
-/* Fills that vector of each row of E. One row's sigmoid is a long chain of dependent steps, so all
- * six go through each part of it together. */
-WF_INLINE void wf_judge_panel(const wf_w2v_worker *worker, const wf_panel *p, size_t first,
-                              wf_panel_dots dots, const wf_panel_pairs *pairs,
-                              wf_panel_tally *tally)
+/* Turns the weights in E into errors, and tallies them. A sigmoid is a long chain of dependent
+ * steps, so a block of them goes through each part in a short loop, whose turns overlap. */
+static inline void wf_find_errors(wf_w2v_worker *worker, const wf_panel *p, wf_lookahead *ahead)
 {
+    enum { BLOCK_COLUMNS = 4 * WF_LANES, BLOCK_VECS = 4 * WF_PANEL_ROWS };
     const float offset = worker->setup->offset, rate = worker->rate;
-    wf_vec sums[WF_PANEL_ROWS], tails[WF_PANEL_ROWS];
-    WF_UNROLL
-    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
-        sums[row] = wf_fold_pairs(dots[row]) - offset;
-    WF_UNROLL
-    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
-        tails[row] = wf_tail_vec(sums[row]);
-    WF_UNROLL
-    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
-        *(wf_vec *)(p->errors + row * p->error_stride + first) =
-            rate * pairs->weights[row] * wf_error_vec(sums[row], tails[row], pairs->labels[row]);
-    WF_UNROLL
-    for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
-        tally->loss += pairs->weights[row] * wf_loss_vec(sums[row], tails[row], pairs->labels[row]);
-        tally->n_pairs += pairs->weights[row];
+    wf_vec loss = {0}, n_pairs = {0};
+    for (size_t first = 0; first < p->n_columns; first += BLOCK_COLUMNS) {
+        wf_vec margins[BLOCK_VECS], tails[BLOCK_VECS], *errors[BLOCK_VECS];
+        size_t n = 0;
+        for (size_t at = first; at < WF_MIN(p->n_columns, first + BLOCK_COLUMNS); at += WF_LANES) {
+            wf_vec dots[WF_PANEL_ROWS];
+            wf_find_dots(p, at, ahead, dots);
+            WF_UNROLL
+            for (size_t row = 0; row < WF_PANEL_ROWS; row++, n++) {
+                errors[n] = wf_errors_at(p, row, at);
+                margins[n] = wf_margin_vec(dots[row] - offset, *errors[n]);
+            }
+        }
+        for (size_t i = 0; i < n; i++)
+            tails[i] = wf_tail_vec(margins[i]);
+        for (size_t i = 0; i < n; i++) {
+            loss += wf_abs(*errors[i]) * wf_loss_vec(margins[i], tails[i]);
+            n_pairs += wf_abs(*errors[i]);
+        }
+        for (size_t i = 0; i < n; i++)
+            *errors[i] *= rate * wf_miss_vec(margins[i], tails[i]);
     }
-}
-
-WF_INLINE void wf_add_to_tally(wf_w2v_worker *worker, wf_panel_tally tally)
-{
-    worker->tally.loss += wf_sum(tally.loss);
-    worker->tally.n_pairs += wf_sum(tally.n_pairs);
+    worker->tally.loss += wf_sum(loss);
+    worker->tally.n_pairs += wf_sum(n_pairs);
 }
 
 /* E R, in the 1 or 2 vectors from v on. */
@@ -192,6 +185,15 @@ WF_INLINE void wf_update_two(const wf_panel *p, size_t a, float scale_a, size_t 
         }
         row_a[v] += to_a;
         row_b[v] += to_b;
+    }
+}
+
+/* R += E^T C. An odd last column has the next word for a partner, whose errors are zero. */
+WF_INLINE void wf_update_all(const wf_panel *p, wf_lookahead *ahead)
+{
+    for (size_t column = 0; column < p->n_columns; column += 2) {
+        wf_fetch_ahead(ahead);
+        wf_update_two(p, column, 1, column + 1, 1);
     }
 }
 

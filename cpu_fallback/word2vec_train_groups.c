@@ -104,27 +104,18 @@ static void list_contexts(const wf_w2v_plan *plan, uint32_t item, const group *g
     memset(g->targets + n, 0xff, sizeof(wf_ivec));
 }
 
-static void find_errors(wf_w2v_worker *worker, const group *g, uint32_t first, wf_lookahead *ahead)
+/* Gives the panel that starts at a sample its weights. */
+static void weigh_pairs(const group *g, uint32_t first, const wf_panel *p)
 {
-    const wf_panel p = open_panel(worker, g, first);
-    wf_panel_dots dots;
-    wf_panel_tally tally = {0};
-    for (size_t at = 0; at < p.n_columns; at += WF_LANES) {
-        const wf_ivec targets = *(const wf_ivec *)(g->targets + at);
-        wf_panel_pairs pairs;
-        wf_find_dots(&p, at, ahead, dots);
-        WF_UNROLL
-        for (uint32_t row = 0; row < WF_PANEL_ROWS; row++) {
-            const uint32_t sample = first + row;
-            const float times = sample < g->n_samples ? (float)g->samples[sample].times : 0;
-            pairs.labels[row] = targets == (int32_t)sample;
-            pairs.weights[row] =
+    for (uint32_t row = 0, sample = first; row < WF_PANEL_ROWS; row++, sample++) {
+        const float times = sample < g->n_samples ? (float)g->samples[sample].times : 0;
+        for (size_t at = 0; at < p->n_columns; at += WF_LANES) {
+            const wf_ivec targets = *(const wf_ivec *)(g->targets + at);
+            *wf_errors_at(p, row, at) =
                 wf_select(targets < 0, wf_splat(0),
-                          wf_select(pairs.labels[row], wf_splat(1), wf_splat(times)));
+                          wf_select(targets == (int32_t)sample, wf_splat(1), wf_splat(-times)));
         }
-        wf_judge_panel(worker, &p, at, dots, &pairs, &tally);
     }
-    wf_add_to_tally(worker, tally);
 }
 
 static void multiply(wf_w2v_worker *worker, const group *g, wf_lookahead *ahead)
@@ -135,7 +126,8 @@ static void multiply(wf_w2v_worker *worker, const group *g, wf_lookahead *ahead)
     wf_end_stage(worker, WF_W2V_GATHER_OUT);
     for (uint32_t first = 0; first < g->n_samples; first += WF_PANEL_ROWS) {
         const wf_panel p = open_panel(worker, g, first);
-        find_errors(worker, g, first, ahead);
+        weigh_pairs(g, first, &p);
+        wf_find_errors(worker, &p, ahead);
         wf_find_changes(&p, 1, ahead, g->changes + first * g->n_vecs);
     }
     wf_end_stage(worker, WF_W2V_PRODUCTS);
@@ -158,12 +150,8 @@ WF_INLINE uint32_t sample_load(const group *g, size_t sample)
 static void update_freely(wf_w2v_worker *worker, const group *g, wf_lookahead *ahead)
 {
     for (size_t first = 0; first < g->n_samples; first += WF_PANEL_ROWS) {
-        /* An odd context's partner is its own copy, whose errors are zero. */
         const wf_panel p = open_panel(worker, g, first);
-        for (size_t at = 0; at < p.n_columns; at += 2) {
-            wf_fetch_ahead(ahead);
-            wf_update_two(&p, at, 1, at + 1, 1);
-        }
+        wf_update_all(&p, ahead);
     }
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
     for (size_t sample = 0; sample < g->n_samples && g->samples[sample].times; sample++)

@@ -93,7 +93,7 @@ static void judge_samples(wf_w2v_worker *worker, const window *w, uint32_t conte
     const wf_matrix out = worker->model->out;
     const uint32_t *samples = w->samples + context * w->n_samples;
     const wf_vec *copy = w->copies + context * w->n_vecs;
-    wf_vec products[WF_LANES] = {0}, pairs[WF_LANES / 2], losses;
+    wf_vec products[WF_LANES] = {0}, pairs[WF_LANES / 2];
     for (size_t i = 0; i < n; i++) {
         const wf_vec *row = wf_row_of(out, samples[first + i]);
         wf_vec sum = {0};
@@ -103,8 +103,11 @@ static void judge_samples(wf_w2v_worker *worker, const window *w, uint32_t conte
     }
     for (size_t i = 0; i < WF_LANES / 2; i++)
         pairs[i] = wf_fold_two(products[2 * i], products[2 * i + 1]);
-    const wf_ivec labels = wf_lane_numbers() == -(int32_t)first;
-    const wf_vec errors = worker->rate * wf_judge_vec(wf_fold_pairs(pairs), labels, &losses);
+    const wf_vec weights =
+        wf_select(wf_lane_numbers() == -(int32_t)first, wf_splat(1), wf_splat(-1));
+    const wf_vec margins = wf_margin_vec(wf_fold_pairs(pairs), weights);
+    const wf_vec tails = wf_tail_vec(margins), losses = wf_loss_vec(margins, tails);
+    const wf_vec errors = worker->rate * weights * wf_miss_vec(margins, tails);
 
     for (size_t i = 0; i < n; i++) {
         if (is_skipped(samples, first + i)) continue;

@@ -114,77 +114,61 @@ static void list_rows(const wf_w2v_worker *worker, uint32_t item, const tile *t)
     memcpy(t->own.words, plan->words + t->span.first, t->own.count * sizeof *plan->words);
 }
 
-static void find_loads(const wf_w2v_worker *worker, const tile *t)
+/* Gives a panel's pairs their weights, and adds their nearness to that of its stretch's columns. */
+WF_INLINE void weigh_panel(const wf_w2v_setup *setup, const wf_panel sides[N_SIDES],
+                           const wf_w2v_reach *reaches, uint32_t *nearness)
 {
-    const wf_w2v_setup *setup = worker->setup;
-    const wf_w2v_reach *reaches = worker->plan.reaches + t->span.first;
-    uint32_t all_contexts = 0;
-    for (uint32_t k = 0; k < t->own.count; k++) {
-        const uint32_t contexts = wf_w2v_all_nearness(setup, reaches[k]);
-        t->own.loads[k] = wf_w2v_word_load(setup, contexts);
-        all_contexts += contexts;
+    for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
+        const float weight = wf_w2v_pool_weight(setup, wf_w2v_all_nearness(setup, reaches[row]));
+        for (size_t at = 0; at < sides[POOL].n_columns; at += WF_LANES)
+            *wf_errors_at(&sides[POOL], row, at) = wf_select(
+                wf_lane_numbers() < (int32_t)(setup->pool - at), wf_splat(-weight), wf_splat(0));
     }
-    const uint32_t pool_load = wf_w2v_pool_load(setup, all_contexts);
-    for (uint32_t n = 0; n < setup->pool; n++)
-        t->columns.loads[n] = pool_load;
-
-    for (uint32_t at = 0; at < t->span.n_band; at += WF_LANES) {
-        wf_ivec sums = {0};
-        for (uint32_t k = 0; k < t->own.count; k++)
-            sums += nearness_from(setup, reaches[k],
-                                  (int32_t)(t->span.band_first + at - t->span.first - k));
-        /* wf_w2v_band_load. The sums are small, so that floats divide them exactly enough. */
-        const wf_vec rounded = __builtin_convertvector(sums + (int32_t)setup->window - 1, wf_vec);
-        const wf_ivec loads = __builtin_convertvector(rounded / (float)setup->window, wf_ivec);
-        memcpy(t->columns.loads + setup->pool + at, &loads, sizeof loads);
-    }
-}
-
-/* Both fill the errors of a panel, whose words have these windows. */
-static void judge_pool(wf_w2v_worker *worker, const wf_panel *p, const wf_w2v_reach *reaches,
-                       wf_lookahead *ahead)
-{
-    const wf_w2v_setup *setup = worker->setup;
-    wf_panel_dots dots;
-    wf_panel_tally tally = {0};
-    float weights[WF_PANEL_ROWS];
-    for (size_t row = 0; row < WF_PANEL_ROWS; row++)
-        weights[row] = wf_w2v_pool_weight(setup, wf_w2v_all_nearness(setup, reaches[row]));
-
-    for (size_t at = 0; at < p->n_columns; at += WF_LANES) {
-        const wf_ivec is_column = wf_lane_numbers() < (int32_t)(p->n_columns - at);
-        wf_panel_pairs pairs;
-        wf_find_dots(p, at, ahead, dots);
-        WF_UNROLL
-        for (size_t row = 0; row < WF_PANEL_ROWS; row++) {
-            pairs.labels[row] = (wf_ivec){0};
-            pairs.weights[row] = (wf_vec)(is_column & (wf_ivec)wf_splat(weights[row]));
-        }
-        wf_judge_panel(worker, p, at, dots, &pairs, &tally);
-    }
-    wf_add_to_tally(worker, tally);
-}
-
-static void judge_stretch(wf_w2v_worker *worker, const wf_panel *p, const wf_w2v_reach *reaches,
-                          wf_lookahead *ahead)
-{
-    const wf_w2v_setup *setup = worker->setup;
     const float per_width = 1 / (float)setup->window;
-    wf_panel_dots dots;
-    wf_panel_tally tally = {0};
-    for (size_t at = 0; at < p->n_columns; at += WF_LANES) {
-        wf_panel_pairs pairs;
-        wf_find_dots(p, at, ahead, dots);
+    for (size_t at = 0; at < sides[STRETCH].n_columns; at += WF_LANES) {
+        wf_ivec sums;
+        memcpy(&sums, nearness + at, sizeof sums);
         WF_UNROLL
         for (int32_t row = 0; row < WF_PANEL_ROWS; row++) {
-            const wf_ivec nearness =
+            const wf_ivec near =
                 nearness_from(setup, reaches[row], (int32_t)at - reaches[0].left - row);
-            pairs.labels[row] = ~(wf_ivec){0};
-            pairs.weights[row] = per_width * __builtin_convertvector(nearness, wf_vec);
+            *wf_errors_at(&sides[STRETCH], (size_t)row, at) =
+                per_width * __builtin_convertvector(near, wf_vec);
+            sums += near;
         }
-        wf_judge_panel(worker, p, at, dots, &pairs, &tally);
+        memcpy(nearness + at, &sums, sizeof sums);
     }
-    wf_add_to_tally(worker, tally);
+}
+
+/* Finds the weight of each pair, and the load on each row. */
+static void weigh_pairs(const wf_w2v_worker *worker, const tile *t)
+{
+    const wf_w2v_setup setup = *worker->setup; /* A copy, which no store can change. */
+    uint32_t all_contexts = 0;
+    for (size_t at = 0; at < t->columns.count + WF_LANES; at += WF_LANES)
+        *(wf_ivec *)(t->columns.loads + at) = (wf_ivec){0};
+    for (uint32_t first = 0; first < t->own.count; first += WF_PANEL_ROWS) {
+        wf_w2v_reach reaches[WF_PANEL_ROWS] = {0}; /* Words past the last have no pairs. */
+        for (uint32_t row = 0; row < WF_MIN(t->own.count - first, WF_PANEL_ROWS); row++) {
+            reaches[row] = worker->plan.reaches[t->span.first + first + row];
+            const uint32_t contexts = wf_w2v_all_nearness(&setup, reaches[row]);
+            t->own.loads[first + row] = wf_w2v_word_load(&setup, contexts);
+            all_contexts += contexts;
+        }
+        wf_panel sides[N_SIDES];
+        open_panel(worker, t, first, sides);
+        weigh_panel(&setup, sides, reaches,
+                    t->columns.loads + (sides[STRETCH].words - t->columns.words));
+    }
+
+    /* wf_w2v_band_load. The sums are small, so that floats divide them exactly enough. */
+    const int32_t pool_load = (int32_t)wf_w2v_pool_load(&setup, all_contexts);
+    for (int32_t at = 0; at < (int32_t)t->columns.count; at += WF_LANES) {
+        wf_ivec *loads = (wf_ivec *)(t->columns.loads + at);
+        const wf_vec rounded = __builtin_convertvector(*loads + (int32_t)setup.window - 1, wf_vec);
+        *loads = __builtin_convertvector(rounded / (float)setup.window, wf_ivec) +
+                 (pool_load & (at + wf_lane_numbers() < (int32_t)setup.pool));
+    }
 }
 
 static void multiply(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
@@ -193,14 +177,12 @@ static void multiply(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
     for (size_t k = 0; k < wf_round_up(t->own.count, WF_PANEL_ROWS); k++)
         wf_copy_row(t->copies + k * wf_row_vecs(in), in, t->own.words[k < t->own.count ? k : 0]);
     wf_end_stage(worker, WF_W2V_GATHER_IN);
+    weigh_pairs(worker, t);
     for (uint32_t first = 0; first < t->own.count; first += WF_PANEL_ROWS) {
         wf_panel sides[N_SIDES];
         open_panel(worker, t, first, sides);
-        wf_w2v_reach reaches[WF_PANEL_ROWS] = {0}; /* Words past the last have no pairs. */
-        for (uint32_t row = 0; row < WF_MIN(t->own.count - first, WF_PANEL_ROWS); row++)
-            reaches[row] = worker->plan.reaches[t->span.first + first + row];
-        judge_pool(worker, &sides[POOL], reaches, ahead);
-        judge_stretch(worker, &sides[STRETCH], reaches, ahead);
+        for (const wf_panel *p = sides; p < sides + N_SIDES; p++)
+            wf_find_errors(worker, p, ahead);
         wf_find_changes(sides, N_SIDES, ahead, t->changes + first * wf_row_vecs(in));
     }
     wf_fetch_rest(ahead);
@@ -210,7 +192,7 @@ static void multiply(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
 /* Without locks, a tile is damped as if it were a round: wf_w2v_scale, in vectors. */
 static void scale_alone(const wf_w2v_worker *worker, rows r, float *scales)
 {
-    memset(scales, 0, wf_round_up(r.count, WF_LANES) * sizeof *scales);
+    memset(scales + r.count, 0, sizeof(wf_vec));
     for (uint32_t i = 0; i < r.count; i++)
         scales[i] = worker->setup->paces[r.words[i]];
     for (uint32_t at = 0; at < r.count; at += WF_LANES) {
@@ -224,9 +206,9 @@ static void scale_alone(const wf_w2v_worker *worker, rows r, float *scales)
     }
 }
 
-/* The rows of the next tile that this one has not brought in. Many are in another core's cache, and
- * only so many lines can be on their way at once, so they are spread over the whole of this tile.
- */
+/* The rows of the next tile that this one has not brought in. Their first lines are asked for at
+ * once, so that the TLB's misses overlap. Only so many lines can be on their way, from memory or
+ * from another core, so the rest are spread over the whole of this tile. */
 static void look_ahead(wf_w2v_worker *worker, const tile *now, const tile *next, wf_lookahead *in,
                        wf_lookahead *out)
 {
@@ -236,12 +218,27 @@ static void look_ahead(wf_w2v_worker *worker, const tile *now, const tile *next,
     for (uint32_t i = pool + n_shared;
          i < next->columns.count && worker->n_ahead < WF_COUNT(worker->ahead); i++)
         worker->ahead[worker->n_ahead++] = next->columns.words[i];
-    for (uint32_t i = 0; i < worker->n_ahead; i++)
+    for (uint32_t i = 0; i < worker->n_ahead; i++) {
         __builtin_prefetch(&worker->setup->paces[worker->ahead[i]]);
+        __builtin_prefetch(wf_row(worker->model->out, worker->ahead[i]), 1);
+    }
+    for (uint32_t k = 0; k < next->own.count; k++)
+        __builtin_prefetch(wf_row(worker->model->in, next->own.words[k]), 1);
 
     *in = (wf_lookahead){worker->model->in, next->own.words, next->own.words + next->own.count};
     *out = wf_listed_ahead(worker, worker->model->out, false);
     in->n_to_skip = out->n_to_skip = 1;
+}
+
+WF_INLINE void scale_errors(const wf_panel *p, const float *scales)
+{
+    for (size_t at = 0; at < p->n_columns; at += WF_LANES) {
+        wf_vec of_columns;
+        memcpy(&of_columns, scales + at, sizeof of_columns);
+        WF_UNROLL
+        for (size_t row = 0; row < WF_PANEL_ROWS; row++)
+            *wf_errors_at(p, row, at) *= of_columns;
+    }
 }
 
 static void update_freely(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
@@ -253,12 +250,8 @@ static void update_freely(wf_w2v_worker *worker, const tile *t, wf_lookahead *ah
         wf_panel sides[N_SIDES];
         open_panel(worker, t, first, sides);
         for (const wf_panel *p = sides; p < sides + N_SIDES; p++) {
-            const float *of_side = scales + (p->words - t->columns.words);
-            for (size_t a = 0; a < p->n_columns; a += 2) {
-                const size_t b = WF_MIN(a + 1, p->n_columns - 1);
-                wf_fetch_ahead(ahead);
-                wf_update_two(p, a, of_side[a], b, b > a ? of_side[b] : 0);
-            }
+            scale_errors(p, scales + (p->words - t->columns.words));
+            wf_update_all(p, ahead);
         }
     }
     wf_fetch_rest(ahead);
@@ -287,7 +280,6 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
             list_rows(worker, item + 1, &next);
             look_ahead(worker, &now, &next, &in, &out);
         }
-        find_loads(worker, &now);
         wf_end_stage(worker, WF_W2V_GATHER_OUT);
         multiply(worker, &now, &out);
         update_freely(worker, &now, &in);
@@ -302,7 +294,6 @@ static void before_score(wf_w2v_worker *worker, uint32_t item, char *stash)
     list_rows(worker, item, &t);
     for (uint32_t k = 0; k < t.own.count; k++)
         wf_prefetch_to_read(wf_row(worker->model->in, t.own.words[k]), worker->model->in.dim);
-    find_loads(worker, &t);
     wf_list_ahead(worker, t.columns.words, t.columns.count);
     wf_end_stage(worker, WF_W2V_GATHER_OUT);
 }

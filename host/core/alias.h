@@ -20,7 +20,9 @@ static inline WF_HD uint32_t wf_alias_draw(const wf_alias *table, uint32_t n, ui
     uint64_t scaled = (uint64_t)bits * n;
     uint32_t slot = (uint32_t)(scaled >> 32);
     wf_alias entry = table[slot];
-    return (uint32_t)scaled < entry.keep_below ? slot : entry.other;
+    /* A branch would be guessed wrong often, and so keep the next look-ups from overlapping. */
+    uint32_t is_own = -(uint32_t)((uint32_t)scaled < entry.keep_below);
+    return (slot & is_own) | (entry.other & ~is_own);
 }
 
 WF_END_C
