@@ -22,8 +22,7 @@ static int by_rank(const void *left, const void *right)
     const candidate *a = left, *b = right;
     if (a->count != b->count) return a->count > b->count ? -1 : 1;
 
-    /* As Stanford's vocab_count breaks ties, so that ids agree: by signed bytes, the NUL included.
-     */
+    /* As Stanford's vocab_count breaks ties, so that ids agree: by signed bytes, with the NUL. */
     for (size_t i = 0; i <= WF_MIN(a->text.size, b->text.size); i++)
         if (a->text.data[i] != b->text.data[i])
             return (signed char)a->text.data[i] - (signed char)b->text.data[i];
@@ -141,6 +140,17 @@ static wf_status rank_words(wf_corpus *corpus, const wf_host *host, const wf_key
     return st;
 }
 
+static wf_status note_earlier_counts(wf_corpus *corpus, const wf_earlier_run *run, wf_error *err)
+{
+    corpus->earlier_counts = calloc(corpus->words.count, sizeof *corpus->earlier_counts);
+    if (!corpus->earlier_counts) return wf_fail_memory(err);
+    for (uint32_t word = 0; word < run->words.count; word++) {
+        const uint32_t id = wf_keys_find(&corpus->words, wf_keys_get(&run->words, word));
+        if (id != WF_NO_KEY) corpus->earlier_counts[id] = run->counts[word];
+    }
+    return WF_OK;
+}
+
 wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
                                const wf_corpus_options *opts, const char *name, wf_error *err)
 {
@@ -150,6 +160,7 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
     wf_status st = opts->init_path ? wf_earlier_run_load(opts->init_path, &run, err) : WF_OK;
     if (st == WF_OK && opts->init_path) st = add_earlier_words(corpus, &run, err);
     if (st == WF_OK) st = rank_words(corpus, host, &run.words, opts, name, err);
+    if (st == WF_OK && opts->init_path) st = note_earlier_counts(corpus, &run, err);
     if (st == WF_OK && wf_corpus_length(corpus) == 0)
         st = wf_fail(err, WF_ERR_FORMAT, "%s: its words are all new, and too rare to keep", name);
     wf_earlier_run_free(&run);
@@ -172,5 +183,6 @@ void wf_corpus_free(wf_corpus *corpus)
     wf_keys_free(&corpus->words);
     wf_store_free(&corpus->tokens);
     free(corpus->counts);
+    free(corpus->earlier_counts);
     free(corpus);
 }

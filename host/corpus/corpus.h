@@ -5,9 +5,10 @@
 #include "io/store.h"
 
 struct wf_corpus {
-    wf_keys words;    /* By falling count. */
-    uint64_t *counts; /* Of each word. */
-    wf_store tokens;  /* uint32_t each, as backend/token.h lays them out. */
+    wf_keys words;            /* By falling count. */
+    uint64_t *counts;         /* Of each word. */
+    uint64_t *earlier_counts; /* How much of each is from an earlier run; NULL without one. */
+    wf_store tokens;          /* uint32_t each, as backend/token.h lays them out. */
 };
 
 /* Keeps the words that the options ask for, numbers them by rank, and rewrites the tokens to

@@ -6,9 +6,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* AdaGrad's rule, known in advance: a word's rate falls with the root of how often it is kept. */
 #define COUNT_AT_FULL_RATE 500
 #define MAX_PACE 3
+
+/* AdaGrad's rule, known in advance: a word's rate falls with the root of how often it is kept.
+ * After an earlier run, the new text moves it only by its share of all that is known of the word.
+ */
+static float pace_of(const wf_corpus *corpus, uint32_t word, double chance)
+{
+    const double count = (double)corpus->counts[word];
+    const double earlier = corpus->earlier_counts ? (double)corpus->earlier_counts[word] : 0;
+    return (float)(fmin(MAX_PACE, sqrt(COUNT_AT_FULL_RATE / (chance * count))) *
+                   (1 - earlier / count));
+}
 
 wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options *opts,
                               wf_w2v_tables *tables, wf_error *err)
@@ -31,7 +41,7 @@ wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options
         const double chance = opts->sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
         tables->keep_up_to[word] = (uint32_t)(chance * UINT32_MAX);
         tables->n_kept += chance * count;
-        tables->paces[word] = (float)fmin(MAX_PACE, sqrt(COUNT_AT_FULL_RATE / (chance * count)));
+        tables->paces[word] = pace_of(corpus, word, chance);
         weights[word] = pow(count, opts->ns_exponent);
     }
     tables->n_kept *= (double)wf_corpus_length(corpus) / n_counted;

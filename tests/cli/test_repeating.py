@@ -200,5 +200,7 @@ def test_init_keeps_what_was_learnt_and_adds_new_words(warpfit, text, save):
     warpfit.run(*later)
     new = KeyedVectors.load_word2vec_format("new.vec")
     assert new.most_similar("fox")[0][0] in {"cat", "dog", "cow", "été", "猫"}  # Its topic.
+    assert (new["blue"] == old["blue"]).all()  # The new text lacks it.
+    assert (new["cat"] != old["cat"]).any()
     warpfit.fails(*later, "--dim=4", says="old: its run had dim 8, not 4")
     warpfit.fails(*later, "--checkpoint=old", says="would replace the input old")
