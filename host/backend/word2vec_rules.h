@@ -21,7 +21,7 @@ static inline wf_w2v_items wf_w2v_items_of(const wf_w2v_setup *setup)
     return setup->tile ? WF_W2V_TILES : setup->combine ? WF_W2V_GROUPS : WF_W2V_WINDOWS;
 }
 
-/* Until groups are formed, each window is an item. */
+/* The items are tiles, if there are any, or else windows, until those are grouped. */
 static inline WF_HD wf_w2v_counts wf_w2v_counts_of(const wf_w2v_setup *setup, uint32_t n_kept)
 {
     wf_w2v_counts counts = {n_kept, (uint32_t)wf_div_up(n_kept, WF_MAX(setup->tile, 1))};

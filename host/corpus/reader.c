@@ -135,7 +135,6 @@ static wf_status add_new_words(reader *r, wf_chunk *chunk, wf_error *err)
         uint32_t id;
         if (i + 2 * WORDS_AHEAD < n) __builtin_prefetch(words[i + 2 * WORDS_AHEAD].text.data);
         if (i + WORDS_AHEAD < n) wf_keys_prefetch(&r->corpus->words, words[i + WORDS_AHEAD].text);
-        __builtin_prefetch(&tokens[words[i].token], 1);
         WF_TRY(add_word(r, chunk, &words[i], &id, err));
         tokens[words[i].token] |= id;
     }

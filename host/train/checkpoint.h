@@ -59,8 +59,7 @@ typedef struct wf_checkpointer {
 wf_status wf_checkpointer_open(wf_checkpointer *c, wf_error *err);
 void wf_checkpointer_close(wf_checkpointer *c);
 
-/* No training may be under way. Resuming refuses another run's checkpoint, naming the difference.
- */
+/* No training may be under way. Resuming refuses another run's checkpoint, and says why. */
 wf_status wf_checkpoint_save(const wf_checkpointer *c, wf_position at, const double *losses,
                              wf_error *err);
 wf_status wf_checkpoint_resume(const wf_checkpointer *c, wf_position *at, double *losses,
@@ -69,8 +68,7 @@ wf_status wf_checkpoint_resume(const wf_checkpointer *c, wf_position *at, double
 /* Leaves *value alone if the file or the setting cannot be read: using the file will say why. */
 void wf_checkpoint_setting(const char *path, const char *kind, const char *name, double *value);
 
-/* ---- Starting from another run, whose parts have a row for each word ----------------------------
- */
+/* ---- Starting from another run, whose parts have a row for each word ------------------------- */
 
 #define WF_WORD2VEC_RUN "word2vec run"
 

@@ -168,7 +168,8 @@ static uint32_t choose_in_flight(const wf_w2v_job *job)
 {
     if (job->opts->in_flight || !(job->device->needs_rounds || job->device->is_deterministic))
         return job->opts->in_flight;
-    const double n_items = job->tables->n_kept / WF_MAX(job->setup.combine + job->setup.tile, 1);
+    const uint32_t windows_per_item = job->setup.tile ? job->setup.tile : job->setup.combine;
+    const double n_items = job->tables->n_kept / WF_MAX(windows_per_item, 1);
     return (uint32_t)fmax(1, fmin(DEFAULT_IN_FLIGHT, n_items / MIN_ROUNDS_PER_EPOCH));
 }
 
@@ -187,7 +188,6 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .combine = windows_per_group[opts->method],
         .segment = (uint32_t)WF_MIN(opts->segment, wf_corpus_length(job->corpus)),
         .fixed_window = opts->fixed_window,
-
     };
     if (opts->method == WF_WORD2VEC_SUCCESSIVE) {
         job->setup.tile = opts->tile;

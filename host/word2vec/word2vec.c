@@ -51,10 +51,9 @@ static wf_status check_learning(const wf_w2v_job *job, const wf_report *report, 
                        "nothing to learn from: no line keeps two words together; put a sentence "
                        "on each line, or lower min-count, or set sample to 0");
     const double loss = report->losses[report->n_epochs - 1];
-    /* That of rows at zero, which give label 1 this chance. It is right for 1 / n_samples of pairs.
-     */
-    const double chance = 1 / (1 + exp((double)job->setup.offset)),
-                 share = 1.0 / job->setup.n_samples;
+    /* Rows at zero give label 1 this chance, and this share of the pairs have that label. */
+    const double chance = 1 / (1 + exp((double)job->setup.offset));
+    const double share = 1.0 / job->setup.n_samples;
     const double loss_of_guessing = -share * log(chance) - (1 - share) * log(1 - chance);
     if (wf_w2v_has_diverged(report->losses[0], loss))
         return wf_fail(err, WF_ERR_DIVERGED,
