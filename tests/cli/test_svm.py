@@ -189,6 +189,54 @@ def test_a_label_map_adds_ancestors_and_travels_in_the_model(warpfit, save):
     assert warpfit.json("svm", "test", "m", "a.csv")["micro_f1"] == 1
 
 
+MAPPED = "text,labels\nbark,dog\npurr,cat\nleaf,oak\n"
+TREE = [("dog", "a.dog"), ("cat", "a.cat"), ("oak", "b")]
+MESH = [("fir", ""), ("dog", "B01.1"), ("cat", "B01.2"), ("oak", "B02")]
+
+
+def train_mapped(program, save, header, row, pairs, **options):
+    save("map", header + "".join(row.format(*pair) + "\n" for pair in pairs))
+    return program.run("svm", "train", save("a.csv", MAPPED), "--label-map=map", "-om", **options)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "pairs"),
+    [
+        ("Path,Name\n", "{1},{0}", TREE),
+        ("path,a.way\n", "{0},{1}", TREE),
+        ("Our tree,,\nname,path,remarks\n", "{0},{1},see x.y", TREE),
+        ("name,path,parent\n", "{0},{1},B01", MESH),
+        ("", "{0}\t{1}\tchecked", [*MESH, ("oak", "")]),
+        ("", "{1}\t{0}\t0.5", MESH),
+    ],
+)
+def test_a_label_map_may_have_its_columns_in_any_order(warpfit, save, header, row, pairs):
+    train_mapped(warpfit, save, "", "{0}\t{1}", pairs)
+    expected = all_scores(warpfit, "m", "a.csv")
+    assert "warning" not in train_mapped(warpfit, save, header, row, pairs).stderr
+    assert all_scores(warpfit, "m", "a.csv") == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "pairs", "status", "says"),
+    [
+        ("{1},{0}", TREE, 1, 'map:1: the path may be "a.dog" or "dog"; add a header'),
+        ("{0},{1},checked", TREE, 1, 'map:1: the path may be "a.dog" or "checked"'),
+        ("{0},{1},0.5", TREE, 1, 'map:1: the path may be "a.dog" or "0.5"'),
+        ("{0},{1},B01", MESH, 1, 'map:2: the path may be "B01.1" or "B01"'),
+        ("{0},{1},{0}s", [("dog", "a"), ("oak", "b")], 0, "map:1: no column looks like paths"),
+    ],
+)
+def test_a_label_map_of_doubtful_columns_is_explained(warpfit, save, row, pairs, status, says):
+    assert says in train_mapped(warpfit, save, "", row, pairs, status=status).stderr
+
+
+def test_a_few_names_may_look_like_paths(warpfit, save):
+    pairs = [("dog", "a"), ("cat", "a"), ("B12", "b"), ("oak", "b"), ("node.js", "c")]
+    assert "warning" not in train_mapped(warpfit, save, "", "{0}\t{1}", pairs).stderr
+    assert predict(warpfit, "m", "a.csv") == [["a"], ["a"], ["b"]]
+
+
 def test_a_version_1_model_still_loads(warpfit, save):
     documents = save("a", "the cat purrs\nrain and wind\na wet dog\n")
     assert predict(warpfit, FIXTURES / "svm-v1.model", documents) == [
