@@ -4,7 +4,9 @@
 #include "core/size.h"
 #include "io/number.h"
 #include "io/paths.h"
+#include "io/table.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -124,4 +126,27 @@ wf_status wf_document_file_next(wf_document_file *file, wf_buffer *records, uint
                              : next_line(file, records, line, err));
     file->n_records += *line > 0;
     return *line ? wf_buffer_append(records, "\n", 1, err) : WF_OK;
+}
+
+wf_document_remarks wf_document_file_remarks(const wf_document_file *file)
+{
+    const wf_table *table = file->table.table;
+    return (wf_document_remarks){.file = wf_input_name(file->in),
+                                 .n_claimed = file->has_header ? file->n_claimed : file->n_records,
+                                 .n_found = file->n_records,
+                                 .totals_line = table ? wf_table_totals_line(table) : 0,
+                                 .units_line = file->table.units_line};
+}
+
+void wf_document_remarks_warn(const wf_document_remarks *remarks, const wf_host *host)
+{
+    if (remarks->n_claimed != remarks->n_found)
+        wf_say(host, WF_WARNING, "%s: its header says %" PRIu64 " rows, but it has %" PRIu64,
+               remarks->file, remarks->n_claimed, remarks->n_found);
+    if (remarks->units_line)
+        wf_say(host, WF_WARNING,
+               "%s:%" PRIu64 ": the first row has labels but no text, and counts as a document; "
+               "if it holds units, remove it",
+               remarks->file, remarks->units_line);
+    wf_warn_of_totals(host, remarks->file, remarks->totals_line);
 }

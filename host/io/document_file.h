@@ -1,6 +1,7 @@
 /* A file of documents: which format it has, and where each record starts and ends. */
 #pragma once
 
+#include "core/host.h"
 #include "io/document_table.h"
 
 /* What the caller knows, for a file whose start could be several formats. */
@@ -26,3 +27,13 @@ void wf_document_file_free(wf_document_file *file);
 /* Appends the next record and a LF. *line is 0 at the end. */
 wf_status wf_document_file_next(wf_document_file *file, wf_buffer *records, uint64_t *line,
                                 wf_error *err);
+
+/* What the user should hear of a file that has been read. It outlives the file. */
+typedef struct wf_document_remarks {
+    const char *file;
+    uint64_t n_claimed, n_found;
+    uint64_t totals_line, units_line; /* Or 0. */
+} wf_document_remarks;
+
+wf_document_remarks wf_document_file_remarks(const wf_document_file *file);
+void wf_document_remarks_warn(const wf_document_remarks *remarks, const wf_host *host);

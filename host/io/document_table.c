@@ -21,6 +21,7 @@ wf_status wf_document_table_open(wf_input *in, const wf_columns *columns, wf_doc
     snprintf(first, sizeof first, "%.*s", (int)strcspn(columns->text, ","), columns->text);
     WF_TRY(wf_table_open(in, 0, &out->table, err));
     WF_TRY(wf_table_read_header(out->table, first, err));
+    if (columns->labels) wf_table_skip_totals(out->table);
     const char *const lists[N_PARTS] = {columns->id, columns->labels, columns->text};
     for (int part = N_PARTS; part-- > 0;)
         if (lists[part])
@@ -41,14 +42,17 @@ wf_status wf_document_table_next(wf_document_table *table, wf_buffer *records, u
     wf_table_row row;
     WF_TRY(wf_table_next(table->table, &row, err));
     *line = row.n_cells ? row.line : 0;
+    size_t n_bytes[N_PARTS] = {0};
     for (size_t part = 0; *line && part < N_PARTS; part++) {
         for (size_t i = 0; i < WF_N_ITEMS(size_t, table->columns[part]); i++) {
             const wf_span cell = row.cells[WF_ITEMS(size_t, table->columns[part])[i]];
             WF_TRY(
                 wf_buffer_append(records, &(cell_head){part, cell.size}, sizeof(cell_head), err));
             WF_TRY(wf_buffer_append(records, cell.data, cell.size, err));
+            n_bytes[part] += cell.size;
         }
     }
+    if (table->n_rows++ == 0 && n_bytes[LABELS] && !n_bytes[TEXT]) table->units_line = *line;
     return WF_OK;
 }
 

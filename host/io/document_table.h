@@ -8,9 +8,11 @@
 typedef struct wf_document_table {
     struct wf_table *table;
     wf_buffer columns[3]; /* size_t: those of the id, of the labels, and of the text. */
+    uint64_t n_rows;
+    uint64_t units_line; /* The first row's, if it has labels but no text; else 0. */
 } wf_document_table;
 
-/* Free *out even on failure. */
+/* Where labels are wanted, a row of totals is passed over. Free *out even on failure. */
 wf_status wf_document_table_open(wf_input *in, const wf_columns *columns, wf_document_table *out,
                                  wf_error *err);
 void wf_document_table_free(wf_document_table *table);

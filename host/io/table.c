@@ -108,6 +108,24 @@ size_t wf_table_n_filled(const wf_table *t)
     return n;
 }
 
+/* Leaves no cells if they are the totals. */
+static wf_status cut(wf_table *t, wf_span line, wf_error *err)
+{
+    bool is_last = false;
+    if (t->skips_totals && wf_line_may_be_totals(line)) {
+        t->held.size = 0;
+        WF_TRY(wf_buffer_append(&t->held, line.data, line.size, err));
+        line.data = t->held.data;
+        WF_TRY(wf_table_is_at_end(t, &is_last, err));
+    }
+    WF_TRY(memchr(line.data, '"', line.size) ? cut_quoted(t, line, err) : cut_plain(t, line, err));
+    if (is_last && wf_table_holds_totals(t)) {
+        t->totals_line = wf_input_line_number(t->in);
+        t->cells.size = 0;
+    }
+    return WF_OK;
+}
+
 wf_status wf_table_next(wf_table *t, wf_table_row *row, wf_error *err)
 {
     size_t n_filled = 0;
@@ -117,8 +135,7 @@ wf_status wf_table_next(wf_table *t, wf_table_row *row, wf_error *err)
         WF_TRY(wf_input_line(t->in, &line, err));
         if (!line.data) return WF_OK;
         row->line = wf_input_line_number(t->in);
-        WF_TRY(memchr(line.data, '"', line.size) ? cut_quoted(t, line, err)
-                                                 : cut_plain(t, line, err));
+        WF_TRY(cut(t, line, err));
         n_filled = wf_table_n_filled(t);
     }
     if (t->width && n_filled > t->width)
@@ -141,6 +158,7 @@ void wf_table_release(wf_table *t)
     wf_buffer_free(&t->names);
     wf_buffer_free(&t->cells);
     wf_buffer_free(&t->unquoted);
+    wf_buffer_free(&t->held);
     csv_free(&t->parser);
 }
 

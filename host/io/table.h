@@ -22,6 +22,11 @@ void wf_table_free(wf_table *table);
 /* Rows of nothing but empty cells are passed over. */
 wf_status wf_table_next(wf_table *table, wf_table_row *row, wf_error *err);
 
+/* From here on, a last row that has "Total" and then only numbers is passed over too. */
+void wf_table_skip_totals(wf_table *table);
+uint64_t wf_table_totals_line(const wf_table *table); /* 0 if there was none. */
+void wf_warn_of_totals(const wf_host *host, const char *file, uint64_t line);
+
 /* The finite number in a cell, or NaN if the cell is empty or says NA or the like. Decimal commas
  * and marks between thousands are understood. Anything else is an error. */
 wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t column,

@@ -44,6 +44,8 @@ static const char *skip_cell(const char *at, char separator)
 static const char *parse_line(const reader *r, const char *at, const char *end, double *values)
 {
     const char separator = r->table->separator, mark = wf_table_usual_mark(r->table);
+    if (r->places[0] == UNUSED && wf_line_may_be_totals((wf_span){at, (size_t)(end - at)}))
+        return NULL;
     for (size_t column = 0, last = r->table->width - 1; column <= last; column++) {
         while (*at == ' ')
             at++;

@@ -20,6 +20,10 @@ struct wf_table {
 
     size_t width;    /* 0 until the header is read. */
     wf_buffer names; /* char *, each owned; empty if there is no header. */
+
+    bool skips_totals;
+    wf_buffer held; /* A line that may be the totals, while we look past it. */
+    uint64_t totals_line;
 };
 
 /* Frees what a table holds, but not the table. */
@@ -36,6 +40,12 @@ static inline char wf_table_usual_mark(const wf_table *table)
 
 /* The decimal marks with which a cell is a number; 0 if it is none. */
 unsigned wf_cell_marks(wf_span cell);
+
+/* A row is the totals if it starts like them, only empty rows follow it, and its cells agree. The
+ * second peeks at the input; the third looks at the last row, which must have a cell. */
+bool wf_line_may_be_totals(wf_span line);
+wf_status wf_table_is_at_end(wf_table *table, bool *is_at_end, wf_error *err);
+bool wf_table_holds_totals(const wf_table *table);
 
 /* Whether a cell is that name, but for case. */
 bool wf_cell_is_name(wf_span cell, wf_span name);

@@ -26,10 +26,12 @@ wf_status wf_columns_read(wf_columns *columns, const wf_host *host, bool keeps_m
 {
     wf_table_numbers *numbers = &columns->numbers;
     numbers->keeps_missing = keeps_missing;
+    if (!keeps_missing) wf_table_skip_totals(columns->table);
     wf_range_push("read table");
     const wf_status st =
         wf_table_read_numbers(columns->table, host, &columns->chosen, numbers, err);
     wf_range_pop();
+    wf_warn_of_totals(host, wf_input_name(columns->in), wf_table_totals_line(columns->table));
     if (st == WF_OK && numbers->n_missing)
         wf_say(host, WF_WARNING,
                "%s: %s %" PRIu64 " row%s with a missing value, the first on line %" PRIu64,

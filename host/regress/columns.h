@@ -14,6 +14,7 @@ typedef struct wf_columns {
 wf_status wf_columns_open(wf_columns *columns, const char *path, const char *hint, wf_error *err);
 void wf_columns_close(wf_columns *columns);
 
-/* Fills the numbers from the chosen columns, and warns of rows that lack a value. */
+/* Fills the numbers from the chosen columns, and warns of rows that lack a value. With
+ * keeps_missing every row is kept, even one of totals. */
 wf_status wf_columns_read(wf_columns *columns, const wf_host *host, bool keeps_missing,
                           wf_error *err);

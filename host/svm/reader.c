@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define CHUNK_BYTES (128 * WF_KIB)
 #define CHUNK_RECORDS 512
@@ -32,10 +31,8 @@ typedef struct reader {
     wf_paths paths;
     size_t n_opened;
     wf_document_file file;
-    uint64_t n_read; /* Bytes of the files that are done, or rows in memory. */
-    const char *miscounted_file;
-    uint64_t n_claimed;
-    uint64_t n_found;
+    uint64_t n_read;   /* Bytes of the files that are done, or rows in memory. */
+    wf_buffer remarks; /* wf_document_remarks: of the files that are done. */
 
     /* The side that delivers. */
     wf_bad_bytes bad;
@@ -114,15 +111,12 @@ static wf_status open_file(reader *r, wf_error *err)
                                  &r->file, err);
 }
 
-static void close_file(reader *r)
+static wf_status close_file(reader *r, wf_error *err)
 {
-    if (r->file.has_header && r->file.n_claimed != r->file.n_records) {
-        r->miscounted_file = wf_input_name(r->file.in);
-        r->n_claimed = r->file.n_claimed;
-        r->n_found = r->file.n_records;
-    }
+    const wf_document_remarks remarks = wf_document_file_remarks(&r->file);
     r->n_read += wf_input_offset(r->file.in);
     wf_document_file_free(&r->file);
+    return wf_buffer_append(&r->remarks, &remarks, sizeof remarks, err);
 }
 
 static wf_status read_records(reader *r, wf_svm_chunk *chunk, wf_error *err)
@@ -135,10 +129,7 @@ static wf_status read_records(reader *r, wf_svm_chunk *chunk, wf_error *err)
     for (int i = 0; i < CHUNK_RECORDS && chunk->text.size < CHUNK_BYTES; i++) {
         wf_svm_record record;
         WF_TRY(wf_document_file_next(&r->file, &chunk->text, &record.line, err));
-        if (record.line == 0) {
-            close_file(r);
-            break;
-        }
+        if (record.line == 0) return close_file(r, err);
         record.end = chunk->text.size;
         WF_TRY(wf_buffer_append(&chunk->records, &record, sizeof record, err));
     }
@@ -223,9 +214,8 @@ static wf_status read_all(reader *r, const char *stage, wf_svm_chunk_fn *on_chun
     WF_TRY(wf_tell_progress(r->host, progress, began, err));
 
     wf_bad_bytes_warn(&r->bad, r->host);
-    if (r->miscounted_file)
-        wf_say(r->host, WF_WARNING, "%s: its header says %" PRIu64 " rows, but it has %" PRIu64,
-               r->miscounted_file, r->n_claimed, r->n_found);
+    for (size_t i = 0; i < WF_N_ITEMS(wf_document_remarks, r->remarks); i++)
+        wf_document_remarks_warn(WF_ITEMS(wf_document_remarks, r->remarks) + i, r->host);
     return WF_OK;
 }
 
@@ -245,6 +235,7 @@ wf_status wf_svm_read(const wf_host *host, const wf_svm_request *request, const 
         wf_svm_chunk_free(&chunks[i]);
     free(chunks);
     wf_document_file_free(&r.file);
+    wf_buffer_free(&r.remarks);
     wf_paths_free(&r.paths);
     return st;
 }

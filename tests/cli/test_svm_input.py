@@ -110,6 +110,21 @@ def test_doubtful_input_is_reported(warpfit):
     assert "a:2: not UTF-8 (2 bad bytes" in warpfit.last.stderr
 
 
+def test_rows_of_totals_and_of_units(warpfit):
+    header, rows = "text,labels,price\n", "red,1,2\ntotal,2,3\nblue,2,4\n"
+    expected = scores(warpfit, "a.csv", header + rows)
+    assert "warning" not in warpfit.last.stderr
+
+    assert scores(warpfit, "a.csv", header + rows + "Total,5,9\n").startswith(expected)
+    assert "a.csv:5: skipped the last row, which holds totals" in warpfit.last.stderr
+    assert warpfit.json("svm", "test", "m", "a.csv")["documents"] == 3
+    assert warpfit.run("svm", "predict", "m", "a.csv").stdout.count("\n") == 4
+
+    assert scores(warpfit, "a.csv", header + ",,EUR\n" + rows).endswith(expected)
+    scores(warpfit, "a.csv", header + ",stars,EUR\n" + rows)
+    assert "a.csv:2: the first row has labels but no text" in warpfit.last.stderr
+
+
 def test_the_order_of_rows_changes_no_label_or_sign(warpfit, save):
     rows = ["-1 1:1\n", "1 2:1\n", "-1 1:2\n"]
     results = []

@@ -76,6 +76,24 @@ def test_rows_that_lack_a_value_are_counted_aloud(warpfit, save, clean):
 
 
 @pytest.mark.parametrize(
+    "totals", ["Total,6,15\n", '"TOTALS:","6","15"', "Grand Total,6,15\n,,\n\n", "total,,15\n"]
+)
+def test_a_last_row_of_totals_is_skipped_aloud(warpfit, save, totals):
+    save("t.csv", "kind,x,y\na,1,3\ntotal,2,5\nc,3,7\n" + totals)
+    fit = ["regress", "t.csv", "--x=x", "--y=y", "-o", "m"]
+    assert "t.csv:5: skipped the last row, which holds totals" in warpfit.run(*fit).stderr
+    report = warpfit.json(*fit)
+    assert report["rows"] == 3 and report["coefficients"] == pytest.approx([1, 2])
+    assert warpfit.run("regress", "predict", "m", "t.csv").stdout.count("\n") == 4
+
+
+@pytest.mark.parametrize("last", ["TotalEnergies,3,7,", "Total,3,7,France"])
+def test_a_last_row_may_only_start_like_totals(warpfit, save, last):
+    save("t.csv", "firm,x,y,seat\na,1,3,\nb,2,5,\n" + last + "\n")
+    assert warpfit.json("regress", "t.csv", "--x=x", "--y=y")["rows"] == 3
+
+
+@pytest.mark.parametrize(
     ("table", "says"),
     [
         ("", "t.csv: the table is empty"),
