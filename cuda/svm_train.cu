@@ -46,6 +46,13 @@ struct piece {
         return place(i) < whole.end;
     }
 
+    __device__ void gather(const float *weights, float (&own)[lane_entries]) const
+    {
+#pragma unroll
+        for (unsigned i = 0; i < lane_entries; i++)
+            own[i] = has(i) ? weights[columns[i]] : 0;
+    }
+
     __device__ piece next(wf_sparse rows) const
     {
         return {rows, {whole.start + piece_entries, whole.end}};
@@ -57,9 +64,7 @@ __device__ float dot(wf_sparse rows, piece p, const float *weights)
     float sum = 0;
     for (; p.has(0); p = p.next(rows)) {
         float own[lane_entries];
-#pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++)
-            own[i] = p.has(i) ? weights[p.columns[i]] : 0;
+        p.gather(weights, own);
 #pragma unroll
         for (unsigned i = 0; i < lane_entries; i++)
             sum += p.values[i] * own[i];
@@ -73,9 +78,7 @@ __device__ void add_row(wf_sparse rows, piece p, float change, float *weights)
     __syncwarp(); /* Earlier rows may have been read by other lanes than now write. */
     for (; p.has(0); p = p.next(rows)) {
         float own[lane_entries];
-#pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++)
-            own[i] = p.has(i) ? weights[p.columns[i]] : 0;
+        p.gather(weights, own);
 #pragma unroll
         for (unsigned i = 0; i < lane_entries; i++)
             if (p.has(i)) weights[p.columns[i]] = own[i] + p.values[i] * change;
