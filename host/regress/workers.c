@@ -48,13 +48,12 @@ wf_status wf_workers_open(wf_workers *w, wf_arena *arena, const wf_points *point
     wf_arena measure = {.device = w->device, .only_measures = true};
     reserve(w, &measure, points, expanded);
     const size_t n_bytes = wf_arena_total(&measure);
-    if (n_bytes > arena->budget_bytes)
-        return wf_fail(err, WF_ERR_MEMORY,
-                       "%s: needs at least %zu bytes (%s) for %s with %u workers, but %zu bytes "
-                       "(%s) are free",
-                       w->device->info.id, n_bytes, wf_phrase_bytes(n_bytes).text,
-                       wf_design_name(descent->design), descent->n_workers, arena->budget_bytes,
-                       wf_phrase_bytes(arena->budget_bytes).text);
+    if (n_bytes > arena->budget_bytes) { /* It may be one run of many, so say which. */
+        wf_error refusal;
+        wf_arena_refuse(arena, n_bytes, &refusal);
+        return wf_fail(err, refusal.status, "%s (%s with %u workers)", refusal.message,
+                       wf_design_name(descent->design), descent->n_workers);
+    }
     reserve(w, arena, points, expanded);
     return wf_device_drain(w->device, err);
 }

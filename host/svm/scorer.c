@@ -82,12 +82,7 @@ wf_status wf_svm_scorer_open(wf_svm_scorer *s, wf_arena *arena, bool overlaps, w
            (s->max_rows * s->result_bytes > MAX_RESULT_BYTES || measure(s) > arena->budget_bytes))
         s->max_rows /= 2;
     const size_t n_bytes = measure(s);
-    if (n_bytes > arena->budget_bytes)
-        return wf_fail(err, WF_ERR_MEMORY,
-                       "%s: needs at least %zu bytes (%s) for the model and its batches, but %zu "
-                       "bytes (%s) are free",
-                       device->info.id, n_bytes, wf_phrase_bytes(n_bytes).text, arena->budget_bytes,
-                       wf_phrase_bytes(arena->budget_bytes).text);
+    if (n_bytes > arena->budget_bytes) return wf_arena_refuse(arena, n_bytes, err);
 
     reserve(s, arena);
     for (int i = 0; i < s->n_batches * WF_SVM_N_EVENTS; i++)

@@ -43,12 +43,7 @@ wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dat
         data, opts, device,
         .pass = {.n_columns = n_columns, .width = device->svm->tile_width(n_labels)}};
     const size_t least_bytes = measure(s, 1), tile_bytes = measure(s, 2) - least_bytes;
-    if (least_bytes > arena->budget_bytes)
-        return wf_fail(err, WF_ERR_MEMORY,
-                       "%s: needs at least %zu bytes (%s) to train on these documents, but %zu "
-                       "bytes (%s) are free",
-                       device->info.id, least_bytes, wf_phrase_bytes(least_bytes).text,
-                       arena->budget_bytes, wf_phrase_bytes(arena->budget_bytes).text);
+    if (least_bytes > arena->budget_bytes) return wf_arena_refuse(arena, least_bytes, err);
 
     /* Half of what is left: where the device is the host, the model is there too. */
     const size_t n_fitting = 1 + (arena->budget_bytes - least_bytes) / 2 / tile_bytes;
