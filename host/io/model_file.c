@@ -133,7 +133,7 @@ wf_status wf_model_file_read(wf_input *in, wf_model_format format, wf_model_file
                              wf_error *err)
 {
     header head;
-    *file = (wf_model_file){0};
+    *file = (wf_model_file){.name = wf_input_name(in)};
     WF_TRY(read_header(in, format, &head, err));
 
     size_t starts[WF_MODEL_FILE_ARRAYS], n_bytes = 0;

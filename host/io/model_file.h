@@ -16,6 +16,7 @@ typedef struct wf_model_format {
 } wf_model_format;
 
 typedef struct wf_model_file {
+    const char *name; /* For messages. It lives as long as the path. */
     uint32_t version;
     wf_span arrays[WF_MODEL_FILE_ARRAYS]; /* Each starts a cache line. Those not saved are empty. */
     void *memory;

@@ -156,17 +156,14 @@ static bool take_terms(wf_regressor *model, wf_span terms, wf_span names)
 
 wf_status wf_regressor_load(const char *path, wf_regressor **out, wf_error *err)
 {
-    wf_input *in = NULL;
     wf_model_file file = {0};
     wf_regressor *model = calloc(1, sizeof *model);
-    wf_status st = model ? wf_input_open(path, &in, err) : wf_fail_memory(err);
-    if (st == WF_OK) st = wf_model_file_read(in, format, &file, err);
+    wf_status st = model ? wf_model_file_load(path, format, &file, err) : wf_fail_memory(err);
     if (st == WF_OK && !take_terms(model, file.arrays[TERMS], file.arrays[NAMES]))
-        st = wf_fail(err, WF_ERR_FORMAT, "%s: the model's parts do not agree", wf_input_name(in));
+        st = wf_fail(err, WF_ERR_FORMAT, "%s: the model's parts do not agree", file.name);
     if (st == WF_OK) st = complete(model, file.arrays[NAMES], err);
     if (st != WF_OK) wf_regressor_free(model);
     *out = st == WF_OK ? model : NULL;
     wf_model_file_free(&file);
-    wf_input_free(in);
     return st;
 }

@@ -112,7 +112,7 @@ static bool is_consistent(const wf_svm *svm, const wf_span *arrays)
 }
 
 /* The large arrays stay where they were read. */
-static wf_status restore(wf_model_file *file, const char *name, wf_svm *svm, wf_error *err)
+static wf_status restore(wf_model_file *file, wf_svm *svm, wf_error *err)
 {
     const wf_span *arrays = file->arrays;
     shape head = {0};
@@ -132,14 +132,14 @@ static wf_status restore(wf_model_file *file, const char *name, wf_svm *svm, wf_
     svm->weights = (wf_matrix){WF_ITEMS(float, arrays[WEIGHTS]), head.n_columns, svm->labels.count,
                                wf_svm_stride(svm->labels.count)};
     if (is_consistent(svm, arrays)) return WF_OK;
-    return wf_fail(err, WF_ERR_FORMAT, "%s: the file is damaged: its parts disagree", name);
+    return wf_fail(err, WF_ERR_FORMAT, "%s: the file is damaged: its parts disagree", file->name);
 }
 
 static wf_status read_own(wf_input *in, wf_svm *svm, wf_error *err)
 {
     wf_model_file file;
     wf_status st = wf_model_file_read(in, own_format, &file, err);
-    if (st == WF_OK) st = restore(&file, wf_input_name(in), svm, err);
+    if (st == WF_OK) st = restore(&file, svm, err);
     wf_model_file_free(&file);
     return st;
 }
