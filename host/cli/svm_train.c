@@ -32,7 +32,6 @@ int cli_svm_train(int argc, char **argv)
         {"tune-thresholds", CLI_SWITCH, &tunes, NULL, "choose each label's by cross-validation"},
         {"epochs", CLI_COUNT, &opts.epochs, "N", "the most passes over the data"},
         {"seed", CLI_SEED, &opts.seed, "N", "for the order of the documents"},
-
         {0},
     };
     const cli_syntax syntax = {

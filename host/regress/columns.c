@@ -4,16 +4,17 @@
 
 #include <inttypes.h>
 
-wf_status wf_columns_open(wf_columns *columns, const char *path, const char *hint, wf_error *err)
+wf_status wf_regress_columns_open(wf_regress_columns *columns, const char *path, const char *hint,
+                                  wf_error *err)
 {
-    *columns = (wf_columns){0};
+    *columns = (wf_regress_columns){0};
     WF_TRY(wf_input_open(path, &columns->in, err));
     WF_TRY(wf_input_as_text(columns->in, err));
     WF_TRY(wf_table_open(columns->in, 0, &columns->table, err));
     return wf_table_read_header(columns->table, hint, err);
 }
 
-void wf_columns_close(wf_columns *columns)
+void wf_regress_columns_close(wf_regress_columns *columns)
 {
     wf_table_free(columns->table);
     wf_input_free(columns->in);
@@ -21,8 +22,8 @@ void wf_columns_close(wf_columns *columns)
     wf_buffer_free(&columns->numbers.rows);
 }
 
-wf_status wf_columns_read(wf_columns *columns, const wf_host *host, bool keeps_missing,
-                          wf_error *err)
+wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *host,
+                                  bool keeps_missing, wf_error *err)
 {
     wf_table_numbers *numbers = &columns->numbers;
     numbers->keeps_missing = keeps_missing;

@@ -3,18 +3,19 @@
 
 #include "io/table.h"
 
-typedef struct wf_columns {
+typedef struct wf_regress_columns {
     wf_input *in;
     wf_table *table;
     wf_buffer chosen; /* size_t */
     wf_table_numbers numbers;
-} wf_columns;
+} wf_regress_columns;
 
 /* Reads the header, which may hold the name hint. Close the columns even on failure. */
-wf_status wf_columns_open(wf_columns *columns, const char *path, const char *hint, wf_error *err);
-void wf_columns_close(wf_columns *columns);
+wf_status wf_regress_columns_open(wf_regress_columns *columns, const char *path, const char *hint,
+                                  wf_error *err);
+void wf_regress_columns_close(wf_regress_columns *columns);
 
 /* Fills the numbers from the chosen columns, and warns of rows that lack a value. With
  * keeps_missing every row is kept, even one of totals. */
-wf_status wf_columns_read(wf_columns *columns, const wf_host *host, bool keeps_missing,
-                          wf_error *err);
+wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *host,
+                                  bool keeps_missing, wf_error *err);

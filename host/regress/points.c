@@ -37,7 +37,7 @@ static wf_status add_name(wf_points *points, const char *name, size_t column, wf
 
 /* ---- From a table ---------------------------------------------------------------------------- */
 
-static wf_status choose_columns(wf_points *points, wf_columns *columns, const char *x,
+static wf_status choose_columns(wf_points *points, wf_regress_columns *columns, const char *x,
                                 const char *y, wf_error *err)
 {
     const wf_table *table = columns->table;
@@ -56,10 +56,10 @@ static wf_status choose_columns(wf_points *points, wf_columns *columns, const ch
     return wf_buffer_append(chosen, &found, sizeof found, err);
 }
 
-static wf_status read_rows(wf_points *points, wf_columns *columns, const wf_host *host,
+static wf_status read_rows(wf_points *points, wf_regress_columns *columns, const wf_host *host,
                            wf_error *err)
 {
-    WF_TRY(wf_columns_read(columns, host, false, err));
+    WF_TRY(wf_regress_columns_read(columns, host, false, err));
     points->rows = columns->numbers.rows;
     points->n_skipped = columns->numbers.n_missing;
     columns->numbers.rows = (wf_buffer){0};
@@ -76,12 +76,12 @@ static wf_status read_rows(wf_points *points, wf_columns *columns, const wf_host
 wf_status wf_points_read(wf_context *ctx, const char *path, const char *x, const char *y,
                          wf_points **out, wf_error *err)
 {
-    wf_columns columns = {0};
+    wf_regress_columns columns = {0};
     wf_points *points = calloc(1, sizeof *points);
-    wf_status st = points ? wf_columns_open(&columns, path, y, err) : wf_fail_memory(err);
+    wf_status st = points ? wf_regress_columns_open(&columns, path, y, err) : wf_fail_memory(err);
     if (st == WF_OK) st = choose_columns(points, &columns, x, y, err);
     if (st == WF_OK) st = read_rows(points, &columns, &ctx->host, err);
-    wf_columns_close(&columns);
+    wf_regress_columns_close(&columns);
     return deliver(st, points, out);
 }
 

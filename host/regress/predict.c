@@ -33,8 +33,8 @@ wf_status wf_regressor_predict(const wf_regressor *model, const double *x, size_
     return WF_OK;
 }
 
-static wf_status choose_columns(const wf_regressor *model, wf_columns *columns, const char *x,
-                                wf_error *err)
+static wf_status choose_columns(const wf_regressor *model, wf_regress_columns *columns,
+                                const char *x, wf_error *err)
 {
     const char *name = model->names.data;
     if (x) WF_TRY(wf_table_find_list(columns->table, x, &columns->chosen, err));
@@ -48,18 +48,18 @@ static wf_status choose_columns(const wf_regressor *model, wf_columns *columns, 
 wf_status wf_regressor_predict_table(wf_context *ctx, const wf_regressor *model, const char *path,
                                      const char *x, double **y, size_t *n_rows, wf_error *err)
 {
-    wf_columns columns;
+    wf_regress_columns columns;
     *y = NULL;
     *n_rows = 0;
-    wf_status st = wf_columns_open(&columns, path, x ? x : model->names.data, err);
+    wf_status st = wf_regress_columns_open(&columns, path, x ? x : model->names.data, err);
     if (st == WF_OK) st = choose_columns(model, &columns, x, err);
-    if (st == WF_OK) st = wf_columns_read(&columns, &ctx->host, true, err);
+    if (st == WF_OK) st = wf_regress_columns_read(&columns, &ctx->host, true, err);
     if (st == WF_OK) { /* Each y takes the place of an x that has been used. */
         *y = WF_ITEMS(double, columns.numbers.rows);
         *n_rows = WF_N_ITEMS(double, columns.numbers.rows) / model->n_columns;
         columns.numbers.rows = (wf_buffer){0};
         st = wf_regressor_predict(model, *y, *n_rows, model->n_columns, *y, err);
     }
-    wf_columns_close(&columns);
+    wf_regress_columns_close(&columns);
     return st;
 }

@@ -6,7 +6,6 @@
 #include "regress/regressor.h"
 #include "regress/workers.h"
 #include "train/report.h"
-#include "train/trainer.h"
 
 #include <math.h>
 #include <stdio.h>

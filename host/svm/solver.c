@@ -2,8 +2,8 @@
 
 #include "core/size.h"
 
-#define TILES_PER_PLANNER                                                                          \
-    16 /* Enough warps to fill a multiprocessor, or tasks to balance threads. */
+/* Enough warps to fill a multiprocessor, or tasks to balance threads. */
+#define TILES_PER_PLANNER 16
 
 static void reserve(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
 {
