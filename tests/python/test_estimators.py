@@ -137,6 +137,19 @@ def test_the_regressor_finds_least_squares(parabola, cpu_only):
     assert list(map(float, printed.split())) == pytest.approx(model.predict(x), abs=1e-4)
 
 
+def test_a_regressor_loads_the_commands_model(parabola, cpu_only):
+    x, y = parabola
+    pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": y}).to_csv("t.csv")
+    fit = cpu_only.json("regress", "t.csv", "--x=a,b", "--y=y", "--degree=2", "-o", "model")
+    model = Regressor.load("model")
+    assert [model.intercept_, *model.coef_] == pytest.approx(fit["coefficients"])
+    assert model.predict(x) == pytest.approx(y, abs=1e-3)
+    with pytest.raises(ValueError, match="x has 1 columns, but the model was fitted to 2"):
+        model.predict(x[:, :1])
+    with pytest.raises(ValueError, match="not a warpfit regression"):
+        Regressor.load("t.csv")
+
+
 def test_a_search_over_a_pipeline_of_texts(documents):
     texts, labels = documents
     labels = [label if i % 2 else "red" for i, label in enumerate(labels)]

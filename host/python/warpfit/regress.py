@@ -56,10 +56,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         points, model, report = Points(), RegressorModel(), _library.Report()
         call(lib.wf_points_create, x.ctypes, target.ctypes, *x.shape, points)
         run.call(lib.wf_regress_train, points, opts, model, report)
-
-        terms = [term.value for term in read_items(lib.wf_regressor_coefficients, model, False)]
-        self.intercept_, self.coef_ = terms[0], np.array(terms[1:])
-        self._model, self.report_ = model, read_report(report)
+        self._adopt(model)
+        self.report_ = read_report(report)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
@@ -74,7 +72,19 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "_model")
         self._model.save(path)
 
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Reads a saved model. X needs its columns in the order that they were fitted in."""
+        regressor, model = cls(), RegressorModel()
+        model.load(path)
+        regressor._adopt(model)
+        return regressor
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def _adopt(self, model: RegressorModel) -> None:
+        terms = [term.value for term in read_items(lib.wf_regressor_coefficients, model, False)]
+        self._model, self.intercept_, self.coef_ = model, terms[0], np.array(terms[1:])
