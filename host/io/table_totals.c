@@ -13,7 +13,8 @@
 static bool take_word(wf_span *text, const char *word)
 {
     const size_t size = strlen(word);
-    if (text->size < size || (*text->data | ' ') != *word || strncasecmp(text->data, word, size))
+    if (text->size < size || (*text->data | ' ') != *word ||
+        strncasecmp(text->data, word, size) != 0)
         return false;
     *text = (wf_span){text->data + size, text->size - size};
     return true;

@@ -146,7 +146,9 @@ def test_the_emulated_gpu_agrees_and_minds_its_memory(warpfit):
     for a, b in zip(gpu, cpu, strict=True):
         assert a["device"] == "cuda:0"
         assert a["coefficients"] == pytest.approx(b["coefficients"], rel=1e-9)
-    warpfit.fails(*args, "--device=cuda", "--device-memory=1K", says="cuda:0: needs at least")
+    small = ["--device=cuda", "--device-memory=1K"]
+    refused = warpfit.fails(*args, *small, says="cuda:0: needs at least")
+    assert "are free (batch with 3 workers)" in refused.stderr
 
 
 def test_a_comparison_has_one_table_and_one_plot(warpfit):
