@@ -38,7 +38,7 @@ wf_status wf_table_is_at_end(wf_table *t, bool *is_at_end, wf_error *err)
     WF_TRY(wf_input_peek(t->in, MOST_PADDING, &rest, err));
     *is_at_end = rest.size < MOST_PADDING;
     for (size_t i = 0; *is_at_end && i < rest.size; i++)
-        *is_at_end = rest.data[i] == t->separator || memchr(" \t\n\"", rest.data[i], 4);
+        *is_at_end = rest.data[i] == t->separator || strchr(" \t\n\"", rest.data[i]);
     return WF_OK;
 }
 
