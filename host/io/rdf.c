@@ -9,20 +9,19 @@
 #include <string.h>
 
 #define XSD_STRING "http://www.w3.org/2001/XMLSchema#string"
-
-/* serd recurses for each bracket, and has no limit of its own. */
-#define MAX_STACK_BYTES (256 * WF_KIB)
+#define RDF_REST "http://www.w3.org/1999/02/22-rdf-syntax-ns#rest"
+#define MAX_DEPTH 1000 /* Each level takes under 1 KiB of stack. */
 
 typedef struct reader {
     wf_input *in;
     wf_triple_sink *sink;
     SerdEnv *env;
-    uintptr_t stack_base;
 
     wf_span unread;
     size_t n_pending; /* Bytes taken since the last triple. */
     uint64_t line;
     char last_byte;
+    unsigned depth; /* Of the open brackets that hold something. */
     wf_buffer keys[3];
     wf_error failure; /* The first. */
 } reader;
@@ -147,8 +146,10 @@ static wf_status put_literal(reader *r, wf_buffer *key, const SerdNode *text, co
 static wf_status take(reader *r, const SerdNode *const terms[3], const SerdNode *type,
                       const SerdNode *language)
 {
-    if (r->stack_base - (uintptr_t)__builtin_frame_address(0) > MAX_STACK_BYTES)
-        return refuse(r, "brackets nest deeper than the limit of several hundred", "");
+    if (r->depth > MAX_DEPTH)
+        return wf_fail(&r->failure, WF_ERR_FORMAT,
+                       "%s:%" PRIu64 ": brackets nest deeper than the limit of %d",
+                       wf_input_name(r->in), r->line, MAX_DEPTH);
     wf_span keys[3];
     for (int i = 0; i < 3; i++) {
         wf_buffer *key = &r->keys[i];
@@ -164,12 +165,33 @@ static wf_status take(reader *r, const SerdNode *const terms[3], const SerdNode 
     return r->sink->take(r->sink->user, &triple, &r->failure);
 }
 
+static SerdStatus on_close(void *self, const SerdNode *node)
+{
+    reader *r = self;
+    r->depth -= r->depth > 0;
+    return SERD_SUCCESS;
+}
+
+/* serd recurses for each bracket, with no limit of its own, but first gives a statement that flags
+ * it. A subject's bracket is outermost, and may be flagged twice. serd reports the end of [ ], but
+ * that of ( ) shows only as a rest that is nil instead of a blank node. */
+static void follow_brackets(reader *r, SerdStatementFlags flags, const SerdNode *predicate,
+                            const SerdNode *object)
+{
+    if (flags & (SERD_ANON_S_BEGIN | SERD_LIST_S_BEGIN) && r->depth == 0) r->depth = 1;
+    if (flags & (SERD_ANON_O_BEGIN | SERD_LIST_O_BEGIN)) r->depth++;
+    if (flags & SERD_LIST_CONT && object->type == SERD_URI &&
+        strcmp((const char *)predicate->buf, RDF_REST) == 0)
+        on_close(r, object);
+}
+
 static SerdStatus on_statement(void *self, SerdStatementFlags flags, const SerdNode *graph,
                                const SerdNode *subject, const SerdNode *predicate,
                                const SerdNode *object, const SerdNode *type,
                                const SerdNode *language)
 {
     const SerdNode *const terms[] = {subject, predicate, object};
+    follow_brackets(self, flags, predicate, object);
     return has_failed(self) || take(self, terms, type, language) != WF_OK ? SERD_ERR_BAD_SYNTAX
                                                                           : SERD_SUCCESS;
 }
@@ -177,9 +199,9 @@ static SerdStatus on_statement(void *self, SerdStatementFlags flags, const SerdN
 wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, wf_error *err)
 {
     static const SerdSyntax syntaxes[] = {SERD_NTRIPLES, SERD_TURTLE, SERD_NQUADS, SERD_TRIG};
-    reader r = {in, sink, serd_env_new(NULL), (uintptr_t)__builtin_frame_address(0), .line = 1};
+    reader r = {in, sink, serd_env_new(NULL), .line = 1};
     SerdReader *parser =
-        serd_reader_new(syntaxes[syntax], &r, NULL, on_base, on_prefix, on_statement, NULL);
+        serd_reader_new(syntaxes[syntax], &r, NULL, on_base, on_prefix, on_statement, on_close);
     serd_reader_set_strict(parser, true);
     serd_reader_set_error_sink(parser, on_error, &r);
     const SerdStatus result = serd_reader_read_source(parser, read_byte, has_failed, &r, NULL, 1);

@@ -164,9 +164,29 @@ def test_a_broken_graph_names_its_line(warpfit, save, name):
     warpfit.fails("graph", save(name, content), "-o", "v", says=message)
 
 
-def test_deep_nesting_within_the_limit(release, save):
-    save("g.ttl", "<a> <p> " + "[ <p> " * 300 + "<b>" + " ]" * 300 + " .")
-    assert len(matrix(release, "g.ttl")[0]) == 303
+RDF = "@prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .\n"
+BRACKETS = {
+    "nodes": [("[ <p> ", " ]")],
+    "lists": [("( ", " )")],
+    "both": [("( ", " <b> )"), ("[ <p> ", " ; <q> <b> ]")],
+    "after closed ones": [("( [ <p> <b> ] ( 1 ) () ", " )"), ("[ <p> [], ( [] ), ", " ]")],
+    "after a list's end in words": [("( rdf:nil ", " )"), ("[ rdf:rest rdf:nil, (), ", " ]")],
+}
+
+
+@pytest.mark.parametrize("statement", ["<a> <p> {} .\n", "{} <p> <a> .\n"])
+@pytest.mark.parametrize("kind", BRACKETS)
+def test_brackets_nest_exactly_to_the_limit(warpfit, save, kind, statement):
+    def nested(depth):
+        outer = [BRACKETS[kind][i % len(BRACKETS[kind])] for i in range(depth - 1)]
+        opened, closed = zip(*outer, ("[ <p> ", " ]"), strict=True)
+        return statement.format("".join(opened) + "<b>" + "".join(reversed(closed)))
+
+    args = ["graph", "g.ttl", "--epsilon=1", "--device=cpu", "--records-out=records"]
+    save("g.ttl", RDF + nested(1000) * 2)
+    warpfit.run(*args)
+    save("g.ttl", RDF + nested(1000) + nested(1001))
+    warpfit.fails(*args, says="g.ttl:3: brackets nest deeper than the limit of 1000")
 
 
 def test_the_w3c_ntriples_suite(warpfit, data):
