@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/cut.h"
 #include "io/number.h"
 
 #include <inttypes.h>
@@ -45,7 +46,7 @@ void wf_questions_close(wf_questions *q)
     free(q->standard);
 }
 
-/* Tab, semicolon or comma: the first that makes at least three fields. */
+/* Tab, semicolon or comma: the first that makes at least three fields. 0 for white space. */
 static char find_separator(wf_span line)
 {
     for (const char *separator = "\t;,"; *separator; separator++)
@@ -58,16 +59,10 @@ static char find_separator(wf_span line)
 static wf_span take_field(wf_span *line, char separator)
 {
     if (!separator) return wf_next_field(line);
-    const char *cut = memchr(line->data, separator, line->size),
-               *line_end = line->data + line->size;
-    const char *start = line->data, *end = cut ? cut : line_end;
-    *line = cut ? (wf_span){cut + 1, (size_t)(line_end - cut - 1)} : (wf_span){line_end, 0};
-    while (start < end && *start == ' ')
-        start++;
-    while (start < end && end[-1] == ' ')
-        end--;
-    const bool is_quoted = end - start >= 2 && *start == '"' && end[-1] == '"';
-    return (wf_span){start + is_quoted, (size_t)(end - start) - (is_quoted ? 2 : 0)};
+    const wf_span field = wf_trim_spaces(wf_cut(line, separator));
+    const bool is_quoted =
+        field.size >= 2 && *field.data == '"' && field.data[field.size - 1] == '"';
+    return is_quoted ? (wf_span){field.data + 1, field.size - 2} : field;
 }
 
 wf_status wf_questions_next(wf_questions *q, wf_error *err)
@@ -76,9 +71,9 @@ wf_status wf_questions_next(wf_questions *q, wf_error *err)
         wf_span line;
         WF_TRY(wf_input_line(q->in, &line, err));
         if (!line.data) break;
-        q->separator = find_separator(line);
+        const char separator = find_separator(line);
         for (size_t n = 0; line.size > 0; n++) {
-            const wf_span field = take_field(&line, q->separator);
+            const wf_span field = take_field(&line, separator);
             if (n == 0 && field.size && *field.data == '#') break;
             if (n < WF_MAX_FIELDS) q->fields[n] = field;
             if (field.size) q->n_fields = n + 1; /* A spreadsheet pads rows with empty cells. */

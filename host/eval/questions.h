@@ -18,7 +18,6 @@ typedef struct wf_questions {
     /* The line at hand. Fields past the last that fits are counted, but not kept. */
     wf_span fields[WF_MAX_FIELDS];
     size_t n_fields;
-    char separator; /* 0 for white space. */
 } wf_questions;
 
 /* Knows the first n_rows rows; 0 means all. Close it even on failure. */

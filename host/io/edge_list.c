@@ -1,6 +1,7 @@
 /* Graphs with a triple, or the two ends of an edge, on each line. */
 #include "core/error.h"
 #include "core/size.h"
+#include "io/cut.h"
 #include "io/number.h"
 #include "io/table.h"
 #include "io/triples.h"
@@ -23,8 +24,7 @@ typedef struct row {
 
 typedef struct reader {
     wf_input *in;
-    wf_table
-        *table; /* Only for commas and semicolons: between tabs, a name may start with a quote. */
+    wf_table *table; /* Not for tabs or spaces: there, a name may start with a quote. */
     char separator;
     wf_triple_sink *sink;
     size_t width;            /* That of the header, or else of the first edge. */
@@ -39,22 +39,9 @@ typedef struct reader {
     double most_second, most_third;
 } reader;
 
-static wf_span trim(wf_span text)
-{
-    for (; text.size && text.data[0] == ' '; text.size--)
-        text.data++;
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
-    return text;
-}
-
 static wf_span take_field(wf_span *line, char separator)
 {
-    if (separator == ' ') return wf_next_field(line);
-    const char *tab = memchr(line->data, '\t', line->size);
-    const wf_span field = {line->data, tab ? (size_t)(tab - line->data) : line->size};
-    *line = (wf_span){field.data + field.size + !!tab, line->size - field.size - !!tab};
-    return trim(field);
+    return separator == ' ' ? wf_next_field(line) : wf_trim_spaces(wf_cut(line, separator));
 }
 
 static void add_field(row *to, size_t index, wf_span field)

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/cut.h"
 #include "io/number.h"
 #include "io/paths.h"
 
@@ -15,9 +16,7 @@
 static wf_span next_line(wf_span *text)
 {
     while (text->size) {
-        const char *end = memchr(text->data, '\n', text->size);
-        wf_span line = {text->data, end ? (size_t)(end - text->data) : text->size}, rest = line;
-        *text = (wf_span){line.data + line.size + !!end, text->size - line.size - !!end};
+        wf_span line = wf_cut(text, '\n'), rest = line;
         const wf_span first = wf_next_field(&rest);
         if (first.size && !strchr("#%", *first.data))
             return (wf_span){first.data, (size_t)(line.data + line.size - first.data)};

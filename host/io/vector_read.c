@@ -3,6 +3,7 @@
 
 #include "core/bounds.h"
 #include "core/error.h"
+#include "io/cut.h"
 #include "io/key_escape.h"
 #include "io/number.h"
 
@@ -75,22 +76,13 @@ bool wf_parse_vector_header(wf_span line, uint64_t *n_rows, uint64_t *dim)
            wf_parse_count(wf_next_field(&line), dim) && wf_next_field(&line).size == 0;
 }
 
-static wf_span take_line(wf_span *text)
-{
-    const char *end = memchr(text->data, '\n', text->size);
-    const wf_span line = {text->data, end ? (size_t)(end - text->data) : text->size};
-    *text =
-        (wf_span){line.data + line.size + (end != NULL), text->size - line.size - (end != NULL)};
-    return line;
-}
-
 /* Binary has a header, then something that is neither a row of text nor a botched one. */
 static bool looks_binary(wf_span start)
 {
     uint64_t n_rows, dim;
-    if (!wf_parse_vector_header(take_line(&start), &n_rows, &dim)) return false;
+    if (!wf_parse_vector_header(wf_cut(&start, '\n'), &n_rows, &dim)) return false;
     wf_span rest = start;
-    if (wf_is_text_row(take_line(&rest), dim)) return false;
+    if (wf_is_text_row(wf_cut(&rest, '\n'), dim)) return false;
 
     for (size_t i = 0; i < start.size; i++) {
         const unsigned char c = (unsigned char)start.data[i];

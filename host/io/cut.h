@@ -1,0 +1,23 @@
+/* Taking text apart, where no quote can hide a separator. */
+#pragma once
+
+#include "core/buffer.h"
+
+/* Takes what comes before the first separator off the front, and drops that. Without one, all. */
+static inline wf_span wf_cut(wf_span *text, char separator)
+{
+    const char *found = memchr(text->data, separator, text->size);
+    const wf_span piece = {text->data, found ? (size_t)(found - text->data) : text->size};
+    const size_t n_taken = piece.size + (found != NULL);
+    *text = (wf_span){text->data + n_taken, text->size - n_taken};
+    return piece;
+}
+
+static inline wf_span wf_trim_spaces(wf_span text)
+{
+    for (; text.size && text.data[0] == ' '; text.size--)
+        text.data++;
+    while (text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    return text;
+}
