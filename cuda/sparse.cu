@@ -21,19 +21,25 @@ __device__ bool is_long(wf_sparse a, size_t row)
     return a.starts[row + 1] - a.starts[row] > long_warps / 2 * WF_SPARSE_RUN;
 }
 
+/* A tile at a time. Lanes past the last quad repeat it, because the shuffles need them all. */
+template <auto times_quad>
+__device__ void multiply_row(wf_sparse a, uint32_t row, wf_matrix b, wf_matrix product,
+                             bool gets_sum)
+{
+    const uint32_t n_quads = b.stride / 4;
+    for (uint32_t left = 0; left < n_quads; left += warp_lanes) {
+        const uint32_t quad = left + lane_index();
+        const float4 sum = times_quad(a, row, b, WF_MIN(quad, n_quads - 1));
+        if (gets_sum && quad < n_quads) quads_of(product, row)[quad] = sum;
+    }
+}
+
 __global__ void __launch_bounds__(short_threads, 6)
     multiply_short_rows(wf_sparse a, wf_matrix b, wf_matrix product)
 {
-    const uint32_t n_quads = b.stride / 4;
     for (size_t row = blockIdx.x * short_warps + warp_index(); row < a.n_rows;
-         row += gridDim.x * short_warps) {
-        if (is_long(a, row)) continue;
-        for (uint32_t left = 0; left < n_quads; left += warp_lanes) {
-            const uint32_t quad = left + lane_index();
-            const float4 sum = row_times_quad(a, row, b, WF_MIN(quad, n_quads - 1));
-            if (quad < n_quads) quads_of(product, row)[quad] = sum;
-        }
-    }
+         row += gridDim.x * short_warps)
+        if (!is_long(a, row)) multiply_row<row_times_quad>(a, row, b, product, true);
 }
 
 /* As row_times_quad, by the whole block. Its first warp gets the sum. */
@@ -54,22 +60,16 @@ __device__ float4 long_row_times_quad(wf_sparse a, uint32_t row, wf_matrix b, ui
     return sum;
 }
 
-/* Hubs lie side by side, so rows are dealt round the blocks. Each looks at 32 of its own at once.
- */
+/* Hubs lie side by side, so rows are dealt round the blocks. Each looks at 32 at once. */
 __global__ void __launch_bounds__(long_threads, 1)
     multiply_long_rows(wf_sparse a, wf_matrix b, wf_matrix product)
 {
-    const uint32_t n_quads = b.stride / 4;
     for (size_t first = blockIdx.x; first < a.n_rows; first += gridDim.x * warp_lanes) {
         const size_t own = first + lane_index() * gridDim.x;
         for (unsigned found = __ballot_sync(all_lanes, own < a.n_rows && is_long(a, own)); found;
              found &= found - 1) {
             const uint32_t row = first + (__ffs(static_cast<int>(found)) - 1) * gridDim.x;
-            for (uint32_t left = 0; left < n_quads; left += warp_lanes) {
-                const uint32_t quad = left + lane_index();
-                const float4 sum = long_row_times_quad(a, row, b, WF_MIN(quad, n_quads - 1));
-                if (warp_index() == 0 && quad < n_quads) quads_of(product, row)[quad] = sum;
-            }
+            multiply_row<long_row_times_quad>(a, row, b, product, warp_index() == 0);
         }
     }
 }
