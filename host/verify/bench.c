@@ -6,9 +6,6 @@
 #include "train/report.h"
 #include "verify/samples.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #define ROW_BYTES (WF_SAMPLE_DIM * sizeof(float))
 #define GLOVE_DIM 50
 #define SVD_COLUMNS 110

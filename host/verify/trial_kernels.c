@@ -11,8 +11,7 @@
 
 #define MAX_SOURCES 2000u
 #define N_ROWS 300
-#define RANDOM_RANGE                                                                               \
-    0.3f /* Dot products then stay far from the sigmoid's clamp, which is a jump. */
+#define RANDOM_RANGE 0.3f /* Keeps dot products far from the sigmoid's clamp, which is a jump. */
 
 wf_status wf_trial_add(wf_trial *trial, double value, wf_error *err)
 {
@@ -36,7 +35,7 @@ static wf_status fetch(wf_trial *trial, const void *d_from, size_t n_bytes, void
     return wf_device_drain(device, err);
 }
 
-wf_status wf_trial_add_words(wf_trial *trial, const void *d_words, size_t n_words, wf_error *err)
+static wf_status add_words(wf_trial *trial, const void *d_words, size_t n_words, wf_error *err)
 {
     void *words;
     WF_TRY(fetch(trial, d_words, n_words * sizeof(uint32_t), &words, err));
@@ -45,7 +44,7 @@ wf_status wf_trial_add_words(wf_trial *trial, const void *d_words, size_t n_word
     return WF_OK;
 }
 
-wf_status wf_trial_add_matrix(wf_trial *trial, wf_matrix matrix, wf_error *err)
+static wf_status add_matrix(wf_trial *trial, wf_matrix matrix, wf_error *err)
 {
     float *values;
     WF_TRY(wf_copy_matrix(trial->arena->device, matrix, &values, err));
@@ -67,11 +66,10 @@ wf_status wf_try_init(wf_trial *trial, wf_error *err)
 {
     const wf_matrix matrix = random_matrix(trial, N_ROWS, 1);
     WF_TRY(wf_device_status(trial->arena->device, err));
-    return wf_trial_add_matrix(trial, matrix, err);
+    return add_matrix(trial, matrix, err);
 }
 
-/* ---- word2vec: the corpus as one segment, and one batch ----------------------------------------
- */
+/* ---- word2vec: the corpus as one segment, and one batch ------------------------------------- */
 
 typedef wf_status batch_fn(wf_trial *trial, wf_w2v_job *job, const wf_trainer *trainer,
                            const wf_batch *batch, wf_error *err);
@@ -113,13 +111,12 @@ static wf_status add_plan(wf_trial *trial, wf_w2v_job *job, const wf_trainer *tr
     const wf_w2v_plan *plan = &job->slots[0].plan;
     const wf_w2v_counts counts = *job->slots[0].counts;
     if (!job->setup.combine) {
-        WF_TRY(wf_trial_add_words(trial, plan->words, counts.n_kept, err));
-        return wf_trial_add_words(trial, plan->reaches, counts.n_kept, err);
+        WF_TRY(add_words(trial, plan->words, counts.n_kept, err));
+        return add_words(trial, plan->reaches, counts.n_kept, err);
     }
-    WF_TRY(wf_trial_add_words(trial, plan->starts, counts.n_items + 1, err));
-    WF_TRY(wf_trial_add_words(trial, plan->members, counts.n_kept, err));
-    return wf_trial_add_words(trial, plan->samples,
-                              (size_t)2 * counts.n_items * job->setup.n_samples, err);
+    WF_TRY(add_words(trial, plan->starts, counts.n_items + 1, err));
+    WF_TRY(add_words(trial, plan->members, counts.n_kept, err));
+    return add_words(trial, plan->samples, (size_t)2 * counts.n_items * job->setup.n_samples, err);
 }
 
 static wf_status train_batch(wf_trial *trial, wf_w2v_job *job, const wf_trainer *trainer,
@@ -128,8 +125,8 @@ static wf_status train_batch(wf_trial *trial, wf_w2v_job *job, const wf_trainer 
     job->device->matrix->init(job->device, WF_STREAM_0, job->model.in, 1, RANDOM_RANGE);
     job->device->matrix->init(job->device, WF_STREAM_0, job->model.out, 2, RANDOM_RANGE);
     trainer->train(job, batch, WF_STREAM_0);
-    WF_TRY(wf_trial_add_matrix(trial, job->model.in, err));
-    return wf_trial_add_matrix(trial, job->model.out, err);
+    WF_TRY(add_matrix(trial, job->model.in, err));
+    return add_matrix(trial, job->model.out, err);
 }
 
 wf_status wf_try_plan(wf_trial *trial, wf_error *err)
@@ -167,28 +164,29 @@ wf_status wf_try_colouring(wf_trial *trial, wf_error *err)
 
 wf_status wf_try_sparse(wf_trial *trial, wf_error *err)
 {
-    enum { N_ENTRIES = 3 * WF_SPARSE_RUN, N_SPARSE_ROWS = 16 };
+    enum { N_SPARSE_ROWS = 16 };
+    const uint32_t n_entries = (uint32_t)trial->variant * WF_SPARSE_RUN;
     wf_arena *arena = trial->arena;
     uint64_t *starts =
         wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, N_SPARSE_ROWS + 1, sizeof *starts);
-    uint32_t *columns = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, N_ENTRIES, sizeof *columns);
+    uint32_t *columns = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_entries, sizeof *columns);
     WF_TRY(wf_device_status(arena->device, err));
     for (uint32_t row = 0; row <= N_SPARSE_ROWS; row++) /* Each is twice as long as the last. */
-        starts[row] = N_ENTRIES >> (N_SPARSE_ROWS - row);
-    for (uint32_t i = 0; i < N_ENTRIES; i++)
+        starts[row] = n_entries >> (N_SPARSE_ROWS - row);
+    for (uint32_t i = 0; i < n_entries; i++)
         columns[i] = wf_below(wf_wang_hash(i), N_ROWS);
 
-    wf_matrix values = wf_arena_take_matrix(arena, 1, N_ENTRIES);
+    wf_matrix values = wf_arena_take_matrix(arena, 1, n_entries);
     const wf_sparse a = {
         wf_arena_view(arena, WF_FOR_INPUT, starts, (N_SPARSE_ROWS + 1) * sizeof *starts),
-        wf_arena_view(arena, WF_FOR_INPUT, columns, N_ENTRIES * sizeof *columns), values.values,
+        wf_arena_view(arena, WF_FOR_INPUT, columns, n_entries * sizeof *columns), values.values,
         N_SPARSE_ROWS};
     const wf_matrix b = random_matrix(trial, N_ROWS, 1),
                     product = wf_arena_take_matrix(arena, N_SPARSE_ROWS, b.dim);
     WF_TRY(wf_device_status(arena->device, err));
     arena->device->matrix->init(arena->device, WF_STREAM_0, values, 2, 1);
     arena->device->sparse->multiply(arena->device, WF_STREAM_0, a, b, product);
-    return wf_trial_add_matrix(trial, product, err);
+    return add_matrix(trial, product, err);
 }
 
 wf_status wf_try_gram(wf_trial *trial, wf_error *err)
@@ -217,5 +215,5 @@ wf_status wf_try_transform(wf_trial *trial, wf_error *err)
     const wf_matrix product = wf_arena_take_matrix(trial->arena, N_ROWS, a.dim);
     WF_TRY(wf_device_status(device, err));
     device->dense->transform(device, WF_STREAM_0, a, t.values, product.values);
-    return wf_trial_add_matrix(trial, product, err);
+    return add_matrix(trial, product, err);
 }

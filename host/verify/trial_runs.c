@@ -146,7 +146,7 @@ static bool add_scores(void *user, const char *id, const wf_svm_tag *tags, uint3
     return has_room;
 }
 
-/* The best few scores, in falling order.  */
+/* The best few scores, in falling order. */
 wf_status wf_try_svm_scores(wf_trial *trial, wf_error *err)
 {
     wf_svm_predict_options opts;

@@ -18,15 +18,12 @@ typedef wf_status wf_trial_fn(wf_trial *trial, wf_error *err);
 wf_status wf_trial_add(wf_trial *trial, double value, wf_error *err);
 wf_status wf_trial_add_floats(wf_trial *trial, const float *values, size_t n, wf_error *err);
 
-/* These two read the device. */
-wf_status wf_trial_add_words(wf_trial *trial, const void *d_words, size_t n_words, wf_error *err);
-wf_status wf_trial_add_matrix(wf_trial *trial, wf_matrix matrix, wf_error *err);
-
-/* In trial_kernels.c. The variant of a plan or a batch is a wf_word2vec_method. */
+/* In trial_kernels.c. The variant of a plan or a batch is a wf_word2vec_method. That of a
+ * sparse product is its number of runs, half of which are in one row. */
 wf_trial_fn wf_try_init, wf_try_plan, wf_try_batch, wf_try_colouring, wf_try_sparse, wf_try_gram,
     wf_try_transform;
 
-/* In trial_runs.c. A variant is a method, a design, a scoring kernel, or as these say. */
+/* In trial_runs.c. A variant is a method, a design, a loss, a scoring kernel, or as these say. */
 #define WF_GLOVE_VARIANT(schedule, optimizer) (4 * (schedule) + (optimizer))
 #define WF_DETERMINISTIC_VARIANT 64
 #define WF_THREAD_PER_RECORD_VARIANT 128

@@ -1,5 +1,4 @@
 /* wf_verify: the checks, their tolerances, and which devices are compared. */
-
 #include "core/error.h"
 #include "core/options.h"
 #include "core/size.h"
@@ -49,7 +48,8 @@ static const struct check {
     {"glove.rotating", ROOTS, GLOVE(ROTATING, ADAGRAD)},
     {"glove.alternating", ROOTS, GLOVE(ALTERNATING, ADAGRAD_TEXTBOOK)},
     {"graph.colour", EXACT, wf_try_colouring},
-    {"graph.sparse_product", PRODUCTS, wf_try_sparse},
+    {"graph.sparse_product", PRODUCTS, wf_try_sparse, 3},
+    {"graph.hub_product", PRODUCTS, wf_try_sparse, 20}, /* A GPU gives such a row a block. */
     {"graph.gram", DOUBLES, wf_try_gram},
     {"graph.transform", PRODUCTS, wf_try_transform},
     {"graph.run", TRAINING, wf_try_graph},

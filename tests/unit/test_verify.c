@@ -9,12 +9,14 @@
 
 static wf_device sound;
 static float planted;
+static uint64_t last_row_length;
 
 static void multiply_wrongly(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b,
                              wf_matrix product)
 {
     sound.sparse->multiply(device, stream, a, b, product);
     wf_row(product, a.n_rows - 1)[3] += planted;
+    last_row_length = a.starts[a.n_rows] - a.starts[a.n_rows - 1];
 }
 
 static void train_wrongly(wf_device *device, wf_stream stream, const wf_glove_model *model,
@@ -60,8 +62,19 @@ static void a_wrong_value_or_a_nan_fails(void **state)
     wf_context_free(ctx);
 }
 
+/* A GPU has a kernel of its own for rows of over 8 runs. */
+static void a_wrong_hub_fails(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    assert_true(verify_with(ctx, "graph.hub_product", 0).passed);
+    assert_false(verify_with(ctx, "graph.hub_product", 1e-2f).passed);
+    assert_true(last_row_length > 8 * WF_SPARSE_RUN);
+    wf_context_free(ctx);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_wrong_value_or_a_nan_fails)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_wrong_value_or_a_nan_fails),
+                                       cmocka_unit_test(a_wrong_hub_fails)};
     return RUN_TESTS(tests);
 }
