@@ -2,8 +2,8 @@
 #include "core/bounds.h"
 #include "core/error.h"
 #include "glove/records.h"
-#include "io/unicode.h"
 #include "train/context.h"
+#include "vectors/vectors.h"
 
 #include <math.h>
 
@@ -17,14 +17,8 @@ typedef struct arrays {
 static wf_status copy_keys(const char *const *keys, uint32_t n_keys, wf_keys *to, wf_error *err)
 {
     WF_TRY(wf_check_range("the number of keys", n_keys, 1, WF_MAX_KEYS, err));
-    for (uint32_t i = 0, id; i < n_keys; i++) {
-        const wf_span key = wf_span_of(keys[i]);
-        if (key.size == 0 || key.size > WF_MAX_TOKEN_BYTES || !wf_utf8_is_valid(key))
-            return wf_fail(err, WF_ERR_ARGUMENT, "key %u is empty, over %s, or not UTF-8", i,
-                           wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
-        WF_TRY(wf_keys_add(to, key, &id, err));
-        if (id != i) return wf_fail(err, WF_ERR_ARGUMENT, "keys %u and %u are equal", id, i);
-    }
+    for (uint32_t i = 0; i < n_keys; i++)
+        WF_TRY(wf_add_given_key(to, wf_span_of(keys[i]), err));
     return WF_OK;
 }
 

@@ -39,6 +39,18 @@ wf_status wf_vectors_at_random(const wf_keys *keys, uint32_t dim, wf_vectors **o
     return wf_vectors_adopt(keys, matrix.values, dim, out, err);
 }
 
+wf_status wf_add_given_key(wf_keys *keys, wf_span key, wf_error *err)
+{
+    const uint32_t place = keys->count;
+    if (key.size == 0 || key.size > WF_MAX_TOKEN_BYTES || !wf_utf8_is_valid(key))
+        return wf_fail(err, WF_ERR_ARGUMENT, "key %u is empty, over %s, or not UTF-8", place,
+                       wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+    uint32_t id;
+    WF_TRY(wf_keys_add(keys, key, &id, err));
+    if (id == place) return WF_OK;
+    return wf_fail(err, WF_ERR_ARGUMENT, "keys %u and %u are equal", id, place);
+}
+
 static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const size_t *key_lengths,
                            const float *values, uint32_t n_rows, uint32_t dim, wf_error *err)
 {
@@ -48,13 +60,9 @@ static wf_status copy_rows(wf_keyed_rows *rows, const char *const *keys, const s
     rows->values = malloc((size_t)n_rows * dim * sizeof *values);
     if (!rows->values) return wf_fail_memory(err);
 
-    for (uint32_t row = 0, id; row < n_rows; row++) {
+    for (uint32_t row = 0; row < n_rows; row++) {
         const wf_span key = {keys[row], key_lengths ? key_lengths[row] : strlen(keys[row])};
-        if (key.size == 0 || key.size > WF_MAX_TOKEN_BYTES || !wf_utf8_is_valid(key))
-            return wf_fail(err, WF_ERR_ARGUMENT, "key %u is empty, over %s, or not UTF-8", row,
-                           wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
-        WF_TRY(wf_keys_add(&rows->keys, key, &id, err));
-        if (id != row) return wf_fail(err, WF_ERR_ARGUMENT, "keys %u and %u are equal", id, row);
+        WF_TRY(wf_add_given_key(&rows->keys, key, err));
         for (size_t i = (size_t)row * dim; i < ((size_t)row + 1) * dim; i++) {
             if (!isfinite(values[i]))
                 return wf_fail(err, WF_ERR_ARGUMENT, "row %u has a value that is not finite", row);

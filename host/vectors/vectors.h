@@ -12,6 +12,9 @@ struct wf_vectors {
 wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_vectors **out,
                            wf_error *err);
 
+/* Adds the next of a caller's keys. Refuses one that no file could hold, or that came before. */
+wf_status wf_add_given_key(wf_keys *keys, wf_span key, wf_error *err);
+
 /* Uniform within 1 of 0, and always the same. There may be no keys. */
 wf_status wf_vectors_at_random(const wf_keys *keys, uint32_t dim, wf_vectors **out, wf_error *err);
 
