@@ -29,6 +29,11 @@ typedef struct wf_id_triple {
 wf_status wf_graph_link(wf_graph *graph, const wf_host *host, const wf_id_triple *triples, size_t n,
                         wf_error *err);
 
+/* Fills in the entities, which are the things unless the options list others, and any PageRank that
+ * the options give. */
+wf_status wf_graph_annotate(wf_graph *graph, const wf_host *host, const wf_graph_read_options *opts,
+                            const wf_keys *things, wf_error *err);
+
 /* A graph without edges can be read, but not embedded. */
 wf_status wf_graph_check_edges(const wf_graph *graph, wf_error *err);
 

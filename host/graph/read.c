@@ -1,9 +1,8 @@
-/* Reading a graph: which triples count, their ids, and what other files say of its nodes. */
+/* Reading a graph: which triples count, and their ids. */
 #include "core/bounds.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "graph/graph.h"
-#include "io/label_file.h"
 #include "io/paths.h"
 #include "io/triple_arrays.h"
 #include "train/context.h"
@@ -13,7 +12,6 @@
 
 #define RDF_TYPE "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 #define OWL_THING "http://www.w3.org/2002/07/owl#Thing"
-#define UNLISTED_PAGERANK 0.2
 #define TRIPLES_PER_REPORT 65536
 #define MAX_HELD 16
 
@@ -38,7 +36,6 @@ typedef struct builder {
     wf_keys things;    /* By name: their type triples may be excluded, and make no nodes. */
     wf_keys excluded;
     bool *was_excluded;
-    wf_labels *entities, *pagerank; /* From files. */
     uint64_t n_literals;
     const char *last_files[2]; /* With a plain edge, and with a triple. */
 } builder;
@@ -144,80 +141,6 @@ static wf_status read_input(builder *b, wf_input *in, wf_error *err)
     return st;
 }
 
-static wf_status mark_entity(wf_graph *graph, uint32_t node, const wf_labels *list, uint32_t name,
-                             wf_error *err)
-{
-    graph->n_entities += !graph->is_entity[node];
-    graph->is_entity[node] = true;
-    return WF_OK;
-}
-
-static wf_status set_pagerank(wf_graph *graph, uint32_t node, const wf_labels *list, uint32_t name,
-                              wf_error *err)
-{
-    const wf_label *label = wf_label_of(list, name);
-    WF_TRY(wf_label_check_number(list, name, err));
-    graph->pagerank[node] = label->number;
-    if (label->number >= 1e-30 && label->number <= 1e30) return WF_OK;
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": a PageRank must be from 1e-30 to 1e30",
-                   list->file, label->line);
-}
-
-typedef wf_status listed_fn(wf_graph *graph, uint32_t node, const wf_labels *list, uint32_t name,
-                            wf_error *err);
-
-static wf_status visit_listed(builder *b, const wf_labels *list, listed_fn *visit, wf_error *err)
-{
-    const wf_keys *nodes = &b->graph->nodes;
-    const uint32_t first = wf_first_label(list, nodes), n_names = list->names.count - first;
-    if (first)
-        wf_say(b->host, WF_NOTE, "%s: took %s for a header", list->file,
-               wf_phrase_quote(wf_keys_get(&list->names, 0).data, wf_keys_get(&list->names, 0).size)
-                   .text);
-    uint32_t n_known = 0;
-    wf_status st = WF_OK;
-    for (uint32_t name = first; st == WF_OK && name < list->names.count; name++) {
-        const uint32_t node = wf_find_label(list, name, nodes);
-        n_known += node != WF_NO_KEY;
-        if (node != WF_NO_KEY) st = visit(b->graph, node, list, name, err);
-    }
-    if (st == WF_OK && n_known == 0)
-        st = wf_fail(err, WF_ERR_FORMAT, "%s: names no node of the graph", list->file);
-    if (st == WF_OK && n_known < n_names)
-        wf_say(b->host, WF_WARNING, "%s: %u of its %u names are not nodes of the graph", list->file,
-               n_names - n_known, n_names);
-    return st;
-}
-
-static wf_status find_entities(builder *b, wf_error *err)
-{
-    wf_graph *graph = b->graph;
-    graph->is_entity = calloc((size_t)graph->nodes.count + 1, sizeof *graph->is_entity);
-    if (!graph->is_entity) return wf_fail_memory(err);
-    if (b->opts.entities) return visit_listed(b, b->opts.entities, mark_entity, err);
-    if (b->opts.entities_path) {
-        WF_TRY(wf_names_load(b->opts.entities_path, &b->entities, err));
-        return visit_listed(b, b->entities, mark_entity, err);
-    }
-    for (uint32_t thing = 0; thing < b->things.count; thing++) {
-        const uint32_t node = wf_keys_find(&graph->nodes, wf_keys_get(&b->things, thing));
-        if (node != WF_NO_KEY) mark_entity(graph, node, NULL, 0, err);
-    }
-    return WF_OK;
-}
-
-static wf_status read_pagerank(builder *b, wf_error *err)
-{
-    wf_graph *graph = b->graph;
-    graph->pagerank = malloc(((size_t)graph->nodes.count + 1) * sizeof *graph->pagerank);
-    if (!graph->pagerank) return wf_fail_memory(err);
-    for (uint32_t node = 0; node < graph->nodes.count; node++)
-        graph->pagerank[node] = UNLISTED_PAGERANK;
-    if (b->opts.pagerank) return visit_listed(b, b->opts.pagerank, set_pagerank, err);
-    WF_TRY(wf_labels_load(b->opts.pagerank_path, NULL, NULL, &b->pagerank, err));
-    return visit_listed(b, b->pagerank, set_pagerank, err);
-}
-
 static wf_status complete(builder *b, wf_error *err)
 {
     wf_graph *graph = b->graph;
@@ -239,8 +162,7 @@ static wf_status complete(builder *b, wf_error *err)
         wf_say(b->host, WF_NOTE,
                "left out %" PRIu64 " triples with literals, which the option literals keeps",
                b->n_literals);
-    WF_TRY(find_entities(b, err));
-    return b->opts.pagerank || b->opts.pagerank_path ? read_pagerank(b, err) : WF_OK;
+    return wf_graph_annotate(graph, b->host, &b->opts, &b->things, err);
 }
 
 static wf_status finish(builder *b, wf_status st, wf_graph **out, wf_error *err)
@@ -252,8 +174,6 @@ static wf_status finish(builder *b, wf_status st, wf_graph **out, wf_error *err)
     wf_keys_free(&b->things);
     wf_keys_free(&b->excluded);
     free(b->was_excluded);
-    wf_labels_free(b->entities);
-    wf_labels_free(b->pagerank);
     *out = st == WF_OK ? b->graph : NULL;
     if (st != WF_OK) wf_graph_free(b->graph);
     return st;
