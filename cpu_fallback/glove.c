@@ -97,7 +97,6 @@ static void train_freely(wf_device *device, wf_stream stream, const wf_glove_mod
             sum += train_task(model, true, effect, items + first, n);
         else if (effect == WF_EFFECT_STORE)
             sum += train_task(model, false, WF_EFFECT_STORE, items + first, n);
-
         else
             sum += train_task(model, false, WF_EFFECT_ATOMIC, items + first, n);
         wf_restore_denormals(mode);

@@ -1,7 +1,7 @@
 /* GloVe, in every schedule.
  * Owns: a team of 16 lanes is a worker, and takes one record at a time, each lane every 16th quad
- * of its two rows. No lane reads another's quads, so there are no barriers. Workers stride over the
- *   items, or each has a list of its own. In Altabba's kernel, which is kept as a baseline, a
+ *   of its two rows. No lane reads another's quads, so there are no barriers. Workers stride over
+ *   the items, or each has a list of its own. In Altabba's kernel, which is kept as a baseline, a
  *   team is one thread, and its accesses cannot coalesce.
  * Traffic: per record, a context's row read, and written or added to, in float4s. In a round, the
  *   word's row stays in shared memory for its item.

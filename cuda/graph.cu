@@ -1,6 +1,6 @@
 /* Bookmark colouring.
  * Owns: a block of one warp, a source per grid stride and a hash table of its paint. The lanes
- * share out the steps of 32 wet nodes at a time, whatever their degrees, and count in registers.
+ *   share out the steps of 32 wet nodes at a time, whatever their degrees, and count in registers.
  * Traffic: for each step, 12 B read in order, and two atomics on one sector at random; bound by
  *   latency, which thousands of resident sources hide.
  * Most sources touch few columns, so the first launch has many small tables. Each later one has

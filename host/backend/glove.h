@@ -35,8 +35,7 @@ typedef struct wf_glove_model {
     const float *gains;     /* What gradients are multiplied by: a word's part, then a context's. */
 
     /* For rounds, and zero between them. */
-    wf_matrix
-        sums; /* For each row, what will change its first two parts; with Adam, its gradients. */
+    wf_matrix sums; /* What will change each row's first two parts; with Adam, its gradients. */
     float *loads;
     char *workspace; /* workspace_bytes of it, zero at first, for the backend's own use. */
 

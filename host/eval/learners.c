@@ -9,8 +9,7 @@
 
 #define N_NEIGHBOURS 3
 #define VARIANCE_FLOOR 1e-9 /* As a share of the widest dimension's. */
-#define RANK_CUTOFF                                                                                \
-    1e-6 /* Smaller singular values, beside the largest, are the floats' rounding. */
+#define RANK_CUTOFF 1e-6    /* A singular value under this share of the largest is rounding. */
 
 bool wf_predict_by_neighbours(const wf_split *split, double *predictions)
 {

@@ -21,6 +21,8 @@ typedef struct painter {
 
     wf_device *device;
     wf_colouring c; /* Its n_sources is the most in a batch. */
+
+    /* Copies even on the CPU, whose next batch is coloured before this one is sorted. */
     uint64_t *n_entries, *pool, *scratch;
     wf_row_place *places;
     wf_rows rows;

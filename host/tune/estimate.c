@@ -1,6 +1,5 @@
 /* How long a search will take. Colouring is timed on a few nodes and evaluation on random vectors;
  * the solver's time is reckoned from the entries that those nodes had, at a CPU's speed. */
-
 #include "core/error.h"
 #include "core/size.h"
 #include "glove/options.h"

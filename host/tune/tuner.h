@@ -25,7 +25,7 @@ typedef struct wf_tuner {
     wf_buffer finished; /* wf_finished_run: those of the checkpoint, and then the new ones. */
     size_t n_resumed;
     uint32_t setup[WF_N_SETTINGS]; /* Checksums of all else that a run's result depends on. */
-    uint32_t run_at[WF_N_POINTS];  /* A point's place among those, from 1; 0 if it has not run. */
+    uint32_t run_at[WF_N_POINTS];  /* A point's place in finished, from 1; 0 if it has not run. */
 } wf_tuner;
 
 static inline const wf_labels *wf_tuner_labels(const wf_tuner *tuner, size_t i)

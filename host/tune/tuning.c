@@ -2,7 +2,6 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "eval/ranks.h"
-
 #include "io/csv_writer.h"
 #include "io/plot.h"
 #include "tune/tuner.h"
