@@ -184,13 +184,13 @@ static wf_status read_rows(reader *r, const wf_host *host, wf_table *table, wf_e
         WF_TRY(add_row(r, &row, err));
     }
     wf_bad_bytes_warn(&r->bad, host);
-    if (are_many(r->rivals.n_rows, r->n_rows))
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the path may be %s or %s; " ADVICE,
-                       r->name, r->rivals.first_line, r->rivals.other.text, r->rivals.taken.text);
     if (r->doc.labels.size == 0)
         return wf_fail(err, WF_ERR_FORMAT, "%s: no row holds a name, a tab and a tree number",
                        r->name);
-    if (r->guesses.n_rows > 0 && r->n_likely == 0)
+    if (are_many(r->rivals.n_rows, r->n_rows))
+        wf_say(host, WF_WARNING, "%s:%" PRIu64 ": the path may be %s, but %s is taken; " ADVICE,
+               r->name, r->rivals.first_line, r->rivals.other.text, r->rivals.taken.text);
+    else if (r->guesses.n_rows > 0 && r->n_likely == 0)
         wf_say(host, WF_WARNING,
                "%s:%" PRIu64
                ": no column looks like paths, so the last cell, %s, is taken for one; " ADVICE,

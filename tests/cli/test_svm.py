@@ -194,9 +194,9 @@ TREE = [("dog", "a.dog"), ("cat", "a.cat"), ("oak", "b")]
 MESH = [("fir", ""), ("dog", "B01.1"), ("cat", "B01.2"), ("oak", "B02")]
 
 
-def train_mapped(program, save, header, row, pairs, **options):
+def train_mapped(program, save, header, row, pairs):
     save("map", header + "".join(row.format(*pair) + "\n" for pair in pairs))
-    return program.run("svm", "train", save("a.csv", MAPPED), "--label-map=map", "-om", **options)
+    return program.run("svm", "train", save("a.csv", MAPPED), "--label-map=map", "-om")
 
 
 @pytest.mark.parametrize(
@@ -218,17 +218,24 @@ def test_a_label_map_may_have_its_columns_in_any_order(warpfit, save, header, ro
 
 
 @pytest.mark.parametrize(
-    ("row", "pairs", "status", "says"),
+    ("row", "pairs", "says"),
     [
-        ("{1},{0}", TREE, 1, 'map:1: the path may be "a.dog" or "dog"; add a header'),
-        ("{0},{1},checked", TREE, 1, 'map:1: the path may be "a.dog" or "checked"'),
-        ("{0},{1},0.5", TREE, 1, 'map:1: the path may be "a.dog" or "0.5"'),
-        ("{0},{1},B01", MESH, 1, 'map:2: the path may be "B01.1" or "B01"'),
-        ("{0},{1},{0}s", [("dog", "a"), ("oak", "b")], 0, "map:1: no column looks like paths"),
+        ("{1},{0}", TREE, 'the path may be "a.dog", but "dog" is taken; add a header'),
+        ("{0},{1},checked", TREE, 'the path may be "a.dog", but "checked" is taken'),
+        ("{0},{1},0.5", TREE, 'the path may be "a.dog", but "0.5" is taken'),
+        ("{0},{1},B01", MESH[1:], 'the path may be "B01.1", but "B01" is taken'),
+        ("{0},{1},{0}s", [("dog", "a"), ("oak", "b")], "no column looks like paths"),
     ],
 )
-def test_a_label_map_of_doubtful_columns_is_explained(warpfit, save, row, pairs, status, says):
-    assert says in train_mapped(warpfit, save, "", row, pairs, status=status).stderr
+def test_a_label_map_of_doubtful_columns_is_explained(warpfit, save, row, pairs, says):
+    assert f"warning: map:1: {says}" in train_mapped(warpfit, save, "", row, pairs).stderr
+
+
+def test_dotted_names_may_map_to_flat_groups(warpfit, save):
+    documents = save("a.csv", "text,labels\nproof,cs.LO\nring,math.RA\n")
+    groups = save("map", "cs.LO,computing\nmath.RA,algebra\n")
+    warpfit.run("svm", "train", documents, "--label-map", groups, "-om")
+    assert predict(warpfit, "m", documents) == [["computing"], ["algebra"]]
 
 
 def test_a_few_names_may_look_like_paths(warpfit, save):
