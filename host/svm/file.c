@@ -132,7 +132,7 @@ static wf_status restore(wf_model_file *file, wf_svm *svm, wf_error *err)
     svm->weights = (wf_matrix){WF_ITEMS(float, arrays[WEIGHTS]), head.n_columns, svm->labels.count,
                                wf_svm_stride(svm->labels.count)};
     if (is_consistent(svm, arrays)) return WF_OK;
-    return wf_fail(err, WF_ERR_FORMAT, "%s: the file is damaged: its parts disagree", file->name);
+    return wf_model_file_refuse(file->name, err);
 }
 
 static wf_status read_own(wf_input *in, wf_svm *svm, wf_error *err)

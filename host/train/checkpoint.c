@@ -18,11 +18,6 @@ static wf_span span_of(const void *data, size_t size)
     return (wf_span){data, size};
 }
 
-static wf_status refuse_damage(const char *path, wf_error *err)
-{
-    return wf_fail(err, WF_ERR_FORMAT, "%s: the file is damaged: its parts disagree", path);
-}
-
 /* ---- Settings -------------------------------------------------------------------------------- */
 
 static wf_status add_setting(wf_checkpointer *c, const char *name, double value, wf_error *err)
@@ -82,9 +77,8 @@ static bool find_setting(wf_span names, wf_span values, const char *name, size_t
     return false;
 }
 
-static bool has_whole_names(const wf_model_file *file)
+static bool are_whole(wf_span names)
 {
-    const wf_span names = file->arrays[NAMES];
     return names.size > 0 && names.data[names.size - 1] == '\0';
 }
 
@@ -95,11 +89,11 @@ static wf_status compare_settings(const wf_checkpointer *c, const wf_model_file 
     const wf_span names = file->arrays[NAMES], values = file->arrays[VALUES];
     const wf_span own_names = span_of(c->names.data, c->names.size);
     const wf_span own_values = span_of(c->values.data, c->values.size);
-    if (!has_whole_names(file)) return refuse_damage(c->path, err);
+    if (!are_whole(names)) return wf_model_file_refuse(c->path, err);
     size_t place = 0, own;
     for (const char *name = names.data; name < names.data + names.size;
          name += strlen(name) + 1, place++) {
-        if (place >= WF_N_ITEMS(double, values)) return refuse_damage(c->path, err);
+        if (place >= WF_N_ITEMS(double, values)) return wf_model_file_refuse(c->path, err);
         const double then = WF_ITEMS(const double, values)[place];
         if (find_setting(own_names, own_values, name, &own) &&
             WF_ITEMS(double, c->values)[own] != then)
@@ -110,13 +104,15 @@ static wf_status compare_settings(const wf_checkpointer *c, const wf_model_file 
 
 void wf_checkpoint_setting(const char *path, const char *kind, const char *name, double *value)
 {
-    wf_model_file file;
+    wf_input *in;
+    wf_span arrays[VALUES + 1];
     size_t index;
-    if (wf_model_file_load(path, (wf_model_format){kind, VERSION}, &file, NULL) == WF_OK &&
-        has_whole_names(&file) &&
-        find_setting(file.arrays[NAMES], file.arrays[VALUES], name, &index))
-        *value = WF_ITEMS(const double, file.arrays[VALUES])[index];
-    wf_model_file_free(&file);
+    if (wf_input_open(path, &in, NULL) != WF_OK) return;
+    if (wf_model_file_peek(in, (wf_model_format){kind, VERSION}, arrays, WF_COUNT(arrays), NULL) ==
+            WF_OK &&
+        are_whole(arrays[NAMES]) && find_setting(arrays[NAMES], arrays[VALUES], name, &index))
+        memcpy(value, arrays[VALUES].data + index * sizeof *value, sizeof *value);
+    wf_input_free(in);
 }
 
 /* ---- The state ------------------------------------------------------------------------------- */
@@ -181,14 +177,14 @@ static wf_status restore(const wf_checkpointer *c, const wf_model_file *file, wf
                          double *losses, wf_error *err)
 {
     WF_TRY(compare_settings(c, file, err));
-    if (file->arrays[POSITION].size != sizeof *at) return refuse_damage(c->path, err);
+    if (file->arrays[POSITION].size != sizeof *at) return wf_model_file_refuse(c->path, err);
     memcpy(at, file->arrays[POSITION].data, sizeof *at);
     if (at->epoch > c->n_epochs || file->arrays[LOSSES].size != at->epoch * sizeof *losses)
-        return refuse_damage(c->path, err);
+        return wf_model_file_refuse(c->path, err);
     memcpy(losses, file->arrays[LOSSES].data, file->arrays[LOSSES].size);
     for (size_t i = 0; i < c->state.n_parts; i++) {
         const wf_span rows = file->arrays[FIRST_PART + i];
-        if (rows.size != part_bytes(c->state.parts[i])) return refuse_damage(c->path, err);
+        if (rows.size != part_bytes(c->state.parts[i])) return wf_model_file_refuse(c->path, err);
         WF_TRY(
             put_rows(c->device, c->state.parts[i], WF_ITEMS(const float, rows), NULL, NULL, err));
     }
@@ -214,17 +210,17 @@ wf_status wf_earlier_run_load(const char *path, wf_earlier_run *run, wf_error *e
     WF_TRY(wf_model_file_load(path, (wf_model_format){WF_WORD2VEC_RUN, VERSION}, &run->file, err));
     const wf_span text = run->file.arrays[WORDS], ends = run->file.arrays[WORD_ENDS];
     if (ends.size < sizeof(uint64_t) || run->file.arrays[COUNTS].size != ends.size)
-        return refuse_damage(path, err);
+        return wf_model_file_refuse(path, err);
     run->counts = WF_ITEMS(const uint64_t, run->file.arrays[COUNTS]);
     for (size_t i = 0, start = 0; i < WF_N_ITEMS(uint64_t, ends);
          start = WF_ITEMS(const uint64_t, ends)[i++]) {
         const uint64_t end = WF_ITEMS(const uint64_t, ends)[i];
         uint32_t id;
-        if (end < start + 2 || end > text.size) return refuse_damage(path, err);
+        if (end < start + 2 || end > text.size) return wf_model_file_refuse(path, err);
         WF_TRY(wf_keys_add(&run->words, span_of(text.data + start, end - start - 1), &id, err));
         if (id != i || !wf_utf8_is_valid(wf_keys_get(&run->words, id)) || run->counts[i] < 1 ||
             run->counts[i] > MAX_COUNT)
-            return refuse_damage(path, err);
+            return wf_model_file_refuse(path, err);
     }
     return WF_OK;
 }

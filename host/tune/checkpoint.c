@@ -91,7 +91,7 @@ static wf_status take_runs(wf_tuner *tuner, const setting *settings, const wf_mo
         is_sound = point < WF_N_POINTS;
         if (is_sound) tuner->run_at[point] = i + 1;
     }
-    if (!is_sound) return wf_fail(err, WF_ERR_FORMAT, "%s: damaged: its parts disagree", path);
+    if (!is_sound) return wf_model_file_refuse(path, err);
 
     for (size_t i = 0; i < WF_N_SETTINGS; i++)
         if (WF_ITEMS(const uint32_t, setup)[i] != settings[i].sum)
