@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/cut.h"
 #include "io/number.h"
 #include "io/paths.h"
 #include "io/table.h"
@@ -27,10 +28,9 @@ static bool is_record(wf_parser *parse, wf_span line)
 static wf_span first_line(wf_span text)
 {
     for (;;) {
-        const char *end = memchr(text.data, '\n', text.size);
-        const wf_span line = {text.data, end ? (size_t)(end - text.data) : text.size};
-        if (!end || !is_blank_or_comment(line)) return line;
-        text = (wf_span){end + 1, text.size - line.size - 1};
+        const size_t n_left = text.size;
+        const wf_span line = wf_cut(&text, '\n');
+        if (line.size == n_left || !is_blank_or_comment(line)) return line;
     }
 }
 
