@@ -1,8 +1,13 @@
 """What the Python package adds to a run's time, against the command on the same input."""
 
+import json
 import sys
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 from harness import WARPFIT, measure, print_table, print_targets, unpack_corpus
 
@@ -11,7 +16,6 @@ RUNS: dict[str, dict[str, float]] = {
     "glove": {"dim": 50, "window": 15, "x_max": 10, "epochs": 15},
 }
 SHARED = {"device": "cpu", "threads": 2}
-REPEATS = 3
 TOKENS_IN_LINE = 1000
 
 # Making the lists is the caller's work, so it is timed apart and taken off.
@@ -22,10 +26,18 @@ import warpfit
 
 began = time.perf_counter()
 corpus = [line.split() for line in open({corpus!r})] if {as_tokens} else {corpus!r}
-print(time.perf_counter() - began, flush=True)
-warpfit.{trainer}(corpus, **{options}).save({vectors!r})
+listing = time.perf_counter() - began
+vectors = warpfit.{trainer}(corpus, **{options})
+vectors.save({vectors!r})
+print(listing, vectors.report.seconds["train"], flush=True)
 os._exit(0)  # So is freeing them.
 """
+
+
+@dataclass(frozen=True)
+class Seconds:
+    training: float
+    rest: float
 
 
 def break_into_lines(corpus: Path) -> None:
@@ -34,13 +46,15 @@ def break_into_lines(corpus: Path) -> None:
     corpus.write_text("".join(" ".join(tokens[at : at + TOKENS_IN_LINE]) + "\n" for at in starts))
 
 
-def time_command(trainer: str, corpus: Path, vectors: Path) -> float:
+def time_command(trainer: str, corpus: Path, vectors: Path) -> Seconds:
     options = {**RUNS[trainer], **SHARED}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    return measure([WARPFIT, trainer, corpus, "-o", vectors, "-q", *flags]).seconds
+    cost = measure([WARPFIT, trainer, corpus, "-o", vectors, "-q", "--json", *flags])
+    training = json.loads(cost.output)["seconds"]["train"]
+    return Seconds(training, cost.seconds - training)
 
 
-def time_python(trainer: str, corpus: Path, vectors: Path, as_tokens: bool) -> float:
+def time_python(trainer: str, corpus: Path, vectors: Path, as_tokens: bool) -> Seconds:
     script = vectors.with_name("train.py")
     script.write_text(
         PROGRAM.format(
@@ -53,7 +67,42 @@ def time_python(trainer: str, corpus: Path, vectors: Path, as_tokens: bool) -> f
         )
     )
     cost = measure([sys.executable, script])
-    return cost.seconds - float(cost.output)
+    listing, training = map(float, cost.output.split())
+    return Seconds(training, cost.seconds - listing - training)
+
+
+def take_turns(ways: dict[str, Callable[[], Seconds]]) -> dict[str, list[Seconds]]:
+    """Each way goes first once."""
+    names = list(ways)
+    runs: dict[str, list[Seconds]] = {name: [] for name in names}
+    for turn in range(len(names)):
+        for name in names[turn:] + names[:turn]:
+            runs[name].append(ways[name]())
+    return runs
+
+
+def compare(trainer: str, corpus: Path, vectors: Path) -> tuple[list[list[str]], float]:
+    """The table's rows, and the most that Python adds."""
+    runs = take_turns(
+        {
+            "the command": partial(time_command, trainer, corpus, vectors),
+            "Python, a path": partial(time_python, trainer, corpus, vectors, False),
+            "Python, tokens": partial(time_python, trainer, corpus, vectors, True),
+        }
+    )
+    rests = {name: median(run.rest for run in turns) for name, turns in runs.items()}
+    whole = median(run.training + run.rest for run in runs["the command"])
+    added = {name: (rest - rests["the command"]) / whole for name, rest in rests.items()}
+    rows = [
+        [
+            f"{trainer}, {name}",
+            ", ".join(f"{run.training:.1f}" for run in turns),
+            f"{rests[name]:.2f}",
+            f"{added[name]:+.1%}",
+        ]
+        for name, turns in runs.items()
+    ]
+    return rows, max(added.values())
 
 
 def main() -> int:
@@ -62,18 +111,10 @@ def main() -> int:
         corpus, vectors = unpack_corpus(Path(folder)), Path(folder) / "v.bin"
         break_into_lines(corpus)
         for trainer in sys.argv[1:] or RUNS:
-            job = trainer, corpus, vectors
-            turns = [
-                (time_command(*job), time_python(*job, False), time_python(*job, True))
-                for _ in range(REPEATS)
-            ]
-            command, *pythons = map(min, zip(*turns, strict=True))
-            cells = [f"{seconds:.1f} ({seconds / command - 1:+.1%})" for seconds in pythons]
-            rows.append([trainer, f"{command:.1f}", *cells])
-            targets[f"Python adds under 5% to {trainer}"] = max(pythons) < 1.05 * command
-    print_table(
-        [f"seconds, best of {REPEATS}", "command", "Python, a path", "Python, tokens"], rows
-    )
+            own_rows, added = compare(trainer, corpus, vectors)
+            rows += own_rows
+            targets[f"Python adds under 5% to {trainer}"] = added < 0.05
+    print_table(["Seconds", "training, each turn", "all else, median", "added to the run"], rows)
     return print_targets(targets)
 
 

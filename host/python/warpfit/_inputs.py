@@ -19,8 +19,7 @@ Paths: TypeAlias = Path | Iterable[Path]
 Sentences: TypeAlias = Iterable[Collection[str]]
 Edges: TypeAlias = Iterable[Sequence[object]]
 
-SENTENCES_AT_ONCE = 256
-WHITE_SPACE = string.whitespace.encode()
+SENTENCES_AT_ONCE = 32  # So that their text stays in the cache.
 
 
 def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
@@ -31,17 +30,25 @@ def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
     raise ValueError("the input is empty")
 
 
+def _refuse_white_space(sentences: list[Collection[str]], lines: bytes) -> None:
+    """Only text with more spaces and control codes than separators needs a closer look."""
+    n_separators = sum(len(sentence) or 1 for sentence in sentences)
+    if np.count_nonzero(np.frombuffer(lines, np.uint8) <= ord(" ")) == n_separators:
+        return
+    for token in chain(*sentences):
+        if not set(token).isdisjoint(string.whitespace):
+            raise ValueError(f"the token {token!r} holds white space; join its parts with _")
+
+
 def _join(sentences: Iterator[Collection[str]], keeps_tokens: bool) -> bytearray:
     """A line for each sentence. All the work for each token is done in C."""
     text = bytearray()
     while some := list(islice(sentences, SENTENCES_AT_ONCE)):
         if any(isinstance(sentence, str) for sentence in some):
             raise TypeError("a sentence must be a list of tokens, not a string")
-        lines = "\n".join(map(" ".join, some)).encode() + b"\n"
-        n_separators = sum(len(sentence) or 1 for sentence in some)
-        if keeps_tokens and len(lines) - len(lines.translate(None, WHITE_SPACE)) != n_separators:
-            token = next(t for t in chain(*some) if not set(t).isdisjoint(string.whitespace))
-            raise ValueError(f"the token {token!r} holds white space; join its parts with _")
+        lines = "\n".join([*map(" ".join, some), ""]).encode()
+        if keeps_tokens:
+            _refuse_white_space(some, lines)
         text += lines
     return text
 
