@@ -2,8 +2,6 @@
 #include "cli/print.h"
 #include "cli/run.h"
 
-#include <string.h>
-
 int cli_convert(int argc, char **argv)
 {
     cli_run run;
@@ -19,8 +17,7 @@ int cli_convert(int argc, char **argv)
     };
     const cli_arguments args = cli_parse(&syntax, argc, argv);
     const char *input = args.items[0], *output = args.items[1];
-    if (run.wants_json && strcmp(output, "-") == 0)
-        cli_wrong_usage(&syntax, "--json and - cannot share standard output");
+    cli_check_distinct(&run, &syntax, output, NULL);
 
     wf_vectors *vectors = NULL;
     wf_status st = cli_run_start(&run);

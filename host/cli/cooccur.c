@@ -51,8 +51,8 @@ int cli_cooccur(int argc, char **argv)
     uint64_t n_records = 0;
     wf_status st = wf_cooccur_options_check(&opts, err);
     if (st == WF_OK) st = cli_run_start(&e.run);
-    if (st == WF_OK) st = wf_check_output(e.output, e.inputs.items, e.inputs.count, err);
-    if (st == WF_OK) st = wf_check_output(vocabulary, e.inputs.items, e.inputs.count, err);
+    if (st == WF_OK) st = cli_check_files(&e.run, e.output, e.inputs);
+    if (st == WF_OK) st = cli_check_files(&e.run, vocabulary, e.inputs);
     if (st == WF_OK) st = cli_read_corpus(&e);
     cli_cancel_on_signals();
     if (st == WF_OK)

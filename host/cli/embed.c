@@ -1,8 +1,5 @@
 #include "cli/embed.h"
 
-#include <limits.h>
-#include <string.h>
-
 void cli_embedding_init(cli_embedding *e, const char *command)
 {
     wf_corpus_options *opts = &e->corpus_opts;
@@ -25,22 +22,10 @@ void cli_embedding_init(cli_embedding *e, const char *command)
     wf_corpus_options_init(opts, sizeof *opts);
 }
 
-static bool ends_with(const char *path, const char *suffix)
-{
-    const size_t length = strlen(path), n = strlen(suffix);
-    return length >= n && strcasecmp(path + length - n, suffix) == 0;
-}
-
 void cli_check_usage(const cli_embedding *e, const cli_syntax *syntax, const char *other_output)
 {
     if (!e->output) cli_wrong_usage(syntax, "name the output with -o");
-    cli_check_distinct(&e->run, syntax, e->output, other_output);
-
-    const bool is_npy = ends_with(e->output, ".npy");
-    if (!is_npy && !ends_with(e->output, ".npy.gz")) return;
-    char keys[PATH_MAX]; /* The second file that wf_vectors_save writes. */
-    snprintf(keys, sizeof keys, "%.*s.keys.txt", (int)strlen(e->output) - 4 * is_npy, e->output);
-    cli_check_distinct(&e->run, syntax, keys, other_output);
+    cli_check_distinct_with_vectors(&e->run, syntax, e->output, other_output, NULL);
 }
 
 wf_status cli_check_outputs(cli_embedding *e, uint32_t n_rows, uint32_t dim)
@@ -48,7 +33,7 @@ wf_status cli_check_outputs(cli_embedding *e, uint32_t n_rows, uint32_t dim)
     const cli_arguments in = e->inputs;
     const wf_status st =
         wf_vectors_check_output(e->output, n_rows, dim, in.items, in.count, &e->run.err);
-    return st == WF_OK ? cli_check_traces(&e->run, in) : st;
+    return st == WF_OK ? cli_check_files(&e->run, NULL, in) : st;
 }
 
 wf_status cli_read_corpus(cli_embedding *e)

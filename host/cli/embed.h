@@ -23,7 +23,7 @@ typedef struct cli_embedding {
 /* The tables point into it, so it must not move afterwards. */
 void cli_embedding_init(cli_embedding *e, const char *command);
 
-/* Exits unless there is an output, and no two things go to one place. other may be NULL. */
+/* Exits unless there is an output, and no two things go to one place. other_output may be NULL. */
 void cli_check_usage(const cli_embedding *e, const cli_syntax *syntax, const char *other_output);
 
 /* Pass 0 rows while their number is unknown. */

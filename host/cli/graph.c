@@ -55,9 +55,8 @@ static cli_arguments parse(job *j, bool is_kglove, int argc, char **argv)
     if (opts->solver == WF_GRAPH_SVD && (run->opts.checkpoint_path || run->opts.timeline_path))
         cli_wrong_usage(&syntax, "--checkpoint and --timeline are for the solver glove");
     if (j->vocabulary && !j->records) cli_wrong_usage(&syntax, "--vocab-out needs --records-out");
-    if (j->e.output || !j->records) cli_check_usage(&j->e, &syntax, j->records);
-    cli_check_distinct(run, &syntax, j->vocabulary, j->records);
-    if (j->e.output) cli_check_usage(&j->e, &syntax, j->vocabulary);
+    if (!j->records) cli_check_usage(&j->e, &syntax, NULL);
+    cli_check_distinct_with_vectors(run, &syntax, j->e.output, j->records, j->vocabulary);
     return graphs;
 }
 
@@ -104,10 +103,8 @@ static int run_command(bool is_kglove, int argc, char **argv)
     wf_status st = cli_graph_input_start(&j.g, &e->run, graphs, (cli_arguments){0});
     e->inputs = (cli_arguments){j.g.inputs, j.g.n_inputs};
     if (st == WF_OK && e->output) st = cli_check_outputs(e, 0, 0);
-    if (st == WF_OK && j.records)
-        st = wf_check_output(j.records, j.g.inputs, j.g.n_inputs, &e->run.err);
-    if (st == WF_OK && j.vocabulary)
-        st = wf_check_output(j.vocabulary, j.g.inputs, j.g.n_inputs, &e->run.err);
+    if (st == WF_OK && j.records) st = cli_check_files(&e->run, j.records, e->inputs);
+    if (st == WF_OK && j.vocabulary) st = cli_check_files(&e->run, j.vocabulary, e->inputs);
     if (st == WF_OK) st = cli_graph_input_read(&j.g, &e->run, graphs);
     if (st == WF_OK && j.records) st = save_records(&j);
     if (st == WF_OK && e->output) st = embed(&j);

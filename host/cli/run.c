@@ -5,11 +5,9 @@
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -115,24 +113,14 @@ void cli_run_init(cli_run *run)
     opts->user = run;
 }
 
-/* Whether two paths have the same name in the same folder, however that is spelt. */
-static bool is_same_place(const char *a, const char *b)
+static bool is_dash(const char *path)
 {
-    struct stat folders[2];
-    const char *names[2];
-    for (int i = 0; i < 2; i++) {
-        const char *path = i ? b : a, *slash = strrchr(path, '/');
-        char folder[PATH_MAX];
-        names[i] = slash ? slash + 1 : path;
-        snprintf(folder, sizeof folder, "%.*s.", (int)(names[i] - path), path);
-        if (stat(folder, &folders[i]) != 0) return false;
-    }
-    return strcmp(names[0], names[1]) == 0 && strcmp(a, "/dev/null") != 0 &&
-           folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino;
+    return path && strcmp(path, "-") == 0;
 }
 
-void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
-                        const char *other_output)
+void cli_check_distinct_with_vectors(const cli_run *run, const cli_syntax *syntax,
+                                     const char *vectors, const char *output,
+                                     const char *other_output)
 {
     const char *paths[] = {output,
                            other_output,
@@ -140,20 +128,25 @@ void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char
                            run->plot_path,
                            run->opts.checkpoint_path,
                            run->opts.timeline_path};
-    if (run->opts.checkpoint_path && strcmp(run->opts.checkpoint_path, "-") == 0)
-        cli_wrong_usage(syntax, "a checkpoint must be a file");
-    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
-        if (paths[i] && run->wants_json && strcmp(paths[i], "-") == 0)
+    const size_t n_paths = sizeof paths / sizeof *paths;
+    if (is_dash(run->opts.checkpoint_path)) cli_wrong_usage(syntax, "a checkpoint must be a file");
+    for (size_t i = 0; run->wants_json && i < n_paths; i++)
+        if (is_dash(vectors) || is_dash(paths[i]))
             cli_wrong_usage(syntax, "--json and - cannot share standard output");
-        for (size_t j = 0; paths[i] && j < i; j++)
-            if (paths[j] && is_same_place(paths[i], paths[j]))
-                cli_wrong_usage(syntax, "two outputs are both %s", paths[i]);
-    }
+    wf_error err;
+    if (wf_check_outputs_differ(vectors, paths, n_paths, &err) != WF_OK)
+        cli_wrong_usage(syntax, "%s", err.message);
 }
 
-wf_status cli_check_traces(cli_run *run, cli_arguments inputs)
+void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
+                        const char *other_output)
 {
-    const char *paths[] = {run->log_path, run->plot_path, run->opts.checkpoint_path,
+    cli_check_distinct_with_vectors(run, syntax, NULL, output, other_output);
+}
+
+wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs)
+{
+    const char *paths[] = {output, run->log_path, run->plot_path, run->opts.checkpoint_path,
                            run->opts.timeline_path};
     wf_status st = WF_OK;
     for (size_t i = 0; st == WF_OK && i < sizeof paths / sizeof *paths; i++)
@@ -177,13 +170,6 @@ wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
     vsnprintf(run->err.message, sizeof run->err.message, format, args);
     va_end(args);
     return run->err.status = status;
-}
-
-wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs)
-{
-    const wf_status st =
-        output ? wf_check_output(output, inputs.items, inputs.count, &run->err) : WF_OK;
-    return st == WF_OK ? cli_check_traces(run, inputs) : st;
 }
 
 wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,

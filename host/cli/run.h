@@ -48,10 +48,12 @@ void cli_end_stage(cli_run *run, const char *name);
 void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
                         const char *other_output);
 
-/* Checks that the run's own outputs can be written, and would replace no input. */
-wf_status cli_check_traces(cli_run *run, cli_arguments inputs);
+/* The same, for a command that also saves vectors. */
+void cli_check_distinct_with_vectors(const cli_run *run, const cli_syntax *syntax,
+                                     const char *vectors, const char *output,
+                                     const char *other_output);
 
-/* The same, after checking the command's output, which may be NULL. */
+/* Checks that output, which may be NULL, and the run's own can be written and replace no input. */
 wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs);
 
 /* Once the output is saved: draws the plot, ends the stage "write", and prints the report. */

@@ -71,13 +71,12 @@ static void parse(job *j, int argc, char **argv)
 
 static wf_status check_outputs(job *j)
 {
-    const char *paths[] = {j->opts.checkpoint_path, j->table_path, j->run.plot_path};
-    wf_status st = WF_OK;
-    if (j->must_resume && access(*paths, F_OK) != 0)
-        return cli_fail(&j->run, WF_ERR_IO, "%s: there is no checkpoint to resume", *paths);
-    for (size_t i = 0; st == WF_OK && i < sizeof paths / sizeof *paths; i++)
-        if (paths[i]) st = wf_check_output(paths[i], j->g.inputs, j->g.n_inputs, &j->run.err);
-    return st;
+    const char *checkpoint = j->opts.checkpoint_path;
+    if (j->must_resume && access(checkpoint, F_OK) != 0)
+        return cli_fail(&j->run, WF_ERR_IO, "%s: there is no checkpoint to resume", checkpoint);
+    const cli_arguments inputs = {j->g.inputs, j->g.n_inputs};
+    const wf_status st = cli_check_files(&j->run, checkpoint, inputs);
+    return st == WF_OK ? cli_check_files(&j->run, j->table_path, inputs) : st;
 }
 
 static wf_status load_labels(job *j)

@@ -165,6 +165,11 @@ wf_status wf_vectors_check_output(const char *path, uint32_t n_rows, uint32_t di
 wf_status wf_check_output(const char *path, const char *const *inputs, size_t n_inputs,
                           wf_error *err);
 
+/* Refuses outputs of which two would be one file. vectors_path is for wf_vectors_save, which may
+ * write a second file beside it. Any path may be NULL. */
+wf_status wf_check_outputs_differ(const char *vectors_path, const char *const *others,
+                                  size_t n_others, wf_error *err);
+
 void wf_vectors_free(wf_vectors *vectors);
 
 uint32_t wf_vectors_count(const wf_vectors *vectors);

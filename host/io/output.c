@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,9 +148,7 @@ static wf_status check_not_an_input(const char *path, const char *const *inputs,
     for (size_t i = 0; st == WF_OK && i < files.count; i++) {
         const char *input = wf_paths_get(&files, i);
         st = check_not(path, &target, input, err);
-        if (st != WF_OK ||
-            !(wf_path_ends_with(input, ".npy") || wf_path_ends_with(input, ".npy.gz")))
-            continue;
+        if (st != WF_OK || !wf_path_is_npy(input)) continue;
         char *keys_path = wf_npy_keys_path(input);
         st = keys_path ? check_not(path, &target, keys_path, err) : wf_fail_memory(err);
         free(keys_path);
@@ -181,4 +180,44 @@ wf_status wf_check_output(const char *path, const char *const *inputs, size_t n_
                           wf_error *err)
 {
     return wf_output_check(path, 0, inputs, n_inputs, err);
+}
+
+/* Whether two paths have the same name in the same folder, however that is spelt. */
+static bool is_same_place(const char *a, const char *b)
+{
+    struct stat folders[2];
+    const char *names[2];
+    for (int i = 0; i < 2; i++) {
+        const char *path = i ? b : a, *slash = strrchr(path, '/');
+        char folder[PATH_MAX];
+        names[i] = slash ? slash + 1 : path;
+        snprintf(folder, sizeof folder, "%.*s.", (int)(names[i] - path), path);
+        if (stat(folder, &folders[i]) != 0) return false;
+    }
+    return strcmp(names[0], names[1]) == 0 && strcmp(a, "/dev/null") != 0 &&
+           folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino;
+}
+
+static wf_status check_differs(const char *path, const char *const *others, size_t n_others,
+                               wf_error *err)
+{
+    for (size_t i = 0; path && i < n_others; i++)
+        if (others[i] && is_same_place(path, others[i]))
+            return wf_fail(err, WF_ERR_ARGUMENT, "two outputs are both %s", others[i]);
+    return WF_OK;
+}
+
+wf_status wf_check_outputs_differ(const char *vectors_path, const char *const *others,
+                                  size_t n_others, wf_error *err)
+{
+    for (size_t i = 0; i < n_others; i++)
+        WF_TRY(check_differs(others[i], others + i + 1, n_others - i - 1, err));
+    WF_TRY(check_differs(vectors_path, others, n_others, err));
+    if (!vectors_path || !wf_path_is_npy(vectors_path)) return WF_OK;
+
+    char *keys_path = wf_npy_keys_path(vectors_path);
+    const wf_status st =
+        keys_path ? check_differs(keys_path, others, n_others, err) : wf_fail_memory(err);
+    free(keys_path);
+    return st;
 }

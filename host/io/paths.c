@@ -75,6 +75,11 @@ bool wf_path_ends_with(const char *path, const char *suffix)
     return true;
 }
 
+bool wf_path_is_npy(const char *path)
+{
+    return wf_path_ends_with(path, ".npy") || wf_path_ends_with(path, ".npy.gz");
+}
+
 char *wf_npy_keys_path(const char *path)
 {
     const size_t suffix = wf_path_ends_with(path, ".npy") ? 4 : 0;

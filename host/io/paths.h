@@ -21,5 +21,7 @@ static inline const char *wf_paths_get(const wf_paths *paths, size_t index)
 /* Ignores ASCII case. */
 bool wf_path_ends_with(const char *path, const char *suffix);
 
+bool wf_path_is_npy(const char *path); /* Gzipped or not. */
+
 /* The name of the keys that go with a NumPy file; free it. NULL if there is no memory. */
 char *wf_npy_keys_path(const char *path);

@@ -25,8 +25,7 @@ static const format npy_keys = {NULL, wf_format_key_row, 0};
 static const format *format_of(const char *path)
 {
     if (wf_path_ends_with(path, ".bin") || wf_path_ends_with(path, ".bin.gz")) return &binary;
-    if (wf_path_ends_with(path, ".npy") || wf_path_ends_with(path, ".npy.gz")) return &npy;
-    return &text;
+    return wf_path_is_npy(path) ? &npy : &text;
 }
 
 size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES])
