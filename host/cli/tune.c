@@ -65,6 +65,8 @@ static void parse(job *j, int argc, char **argv)
                         CLI_MAX_TEXTS);
     for (size_t i = 0; i < targets.count; i++)
         j->files.items[j->files.count++] = targets.items[i];
+    if (strcmp(j->opts.checkpoint_path, "-") == 0)
+        cli_wrong_usage(&syntax, "a checkpoint must be a file");
     cli_check_distinct(run, &syntax, j->opts.checkpoint_path, j->table_path);
     j->labelling.opts.seed = j->g.opts.seed;
 }

@@ -155,6 +155,7 @@ def test_unusable_questions_are_named(warpfit, save, task, content, says):
         ("word2vec in -o out --device gpu", 'the device "gpu" is not auto, cpu, cuda or cuda:N'),
         ("word2vec in -o - --json", "cannot share standard output"),
         ("convert v - --json", "cannot share standard output"),
+        ("tune g --labels l --grid --checkpoint -", "a checkpoint must be a file"),
         ("nearest v", "give either words or --all"),
         ("analogy v a b c d", '"d" is one argument too many'),
         ("eval quality v q", 'there is no evaluation "quality"'),
