@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
@@ -154,8 +155,19 @@ wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs
     return st;
 }
 
+static void warn_unless_svg(cli_run *run, const char *path)
+{
+    if (!path || fnmatch("*.@(png|jpg|jpeg|pdf)", path, FNM_EXTMATCH | FNM_CASEFOLD) != 0) return;
+    char text[sizeof run->err.message];
+    snprintf(text, sizeof text, "%s will hold SVG, whatever its name; rsvg-convert converts that",
+             path);
+    cli_show_message(&run->display, WF_WARNING, text);
+}
+
 wf_status cli_run_start(cli_run *run)
 {
+    warn_unless_svg(run, run->plot_path);
+    warn_unless_svg(run, run->opts.timeline_path);
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error like a full disk. */
     run->opts.deterministic = run->is_deterministic;
     run->opts.resume = run->resumes;

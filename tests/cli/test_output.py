@@ -141,6 +141,12 @@ def test_the_log_has_a_row_for_each_epoch(warpfit, text):
     assert [float(row["loss"]) for row in rows] == pytest.approx(report["loss"])
 
 
+@pytest.mark.parametrize("flag", ["--plot", "--timeline"])
+def test_a_picture_under_the_name_of_another_format_is_pointed_out(warpfit, text, flag):
+    assert "p.PNG will hold SVG" in warpfit.run(*TRAIN, "-o", "v", flag, "p.PNG").stderr
+    assert "will hold SVG" not in warpfit.run(*TRAIN, "-o", "v", flag, "p.svg").stderr
+
+
 def test_any_word_stays_text_in_json(warpfit, save):
     words = ["<b>&", "=1+1", 'a"b', "a\\b", "\0", "a\0b", "\x01", "é😀", "1e5"]
     save("v.txt", "".join(f"{word} 1 {i}\n" for i, word in enumerate(words)))
