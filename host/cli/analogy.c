@@ -1,6 +1,6 @@
 /* warpfit analogy */
 #include "cli/print.h"
-#include "cli/run.h"
+#include "cli/query.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,6 @@
 #include "cli/print.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <signal.h>
@@ -217,21 +216,6 @@ int cli_run_finish(cli_run *run, wf_status status)
     if (status == WF_OK) return CLI_OK;
     fprintf(stderr, "warpfit: %s\n", run->err.message);
     return status == WF_ERR_ARGUMENT ? CLI_WRONG_USAGE : CLI_FAILED;
-}
-
-wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *path, const char *word,
-                        uint32_t *row)
-{
-    *row = wf_vectors_find(vectors, word, strlen(word));
-    if (*row != WF_NO_ROW) return WF_OK;
-
-    char lower[64];
-    snprintf(lower, sizeof lower, "%s", word);
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    if (wf_vectors_find(vectors, lower, strlen(lower)) != WF_NO_ROW)
-        return cli_fail(run, WF_ERR_FORMAT, "%s has no \"%s\", but has \"%s\"", path, word, lower);
-    return cli_fail(run, WF_ERR_FORMAT, "%s has no \"%s\"", path, word);
 }
 
 static void catch_signal(int number)

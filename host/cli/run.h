@@ -60,10 +60,6 @@ wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs
 wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,
                        const char *output);
 
-/* Finds a word that the user typed. */
-wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *path, const char *word,
-                        uint32_t *row);
-
 wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

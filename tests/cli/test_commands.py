@@ -81,6 +81,21 @@ def test_an_unknown_word_is_named(warpfit, save):
     warpfit.fails("analogy", "v.txt", "man", "king", "Woman", says='but has "woman"')
 
 
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("paris", ', but has "Paris"'),
+        ("rome", ', but has "http://x/Rome"'),
+        ("<http://x/Rome>", ', but has "http://x/Rome"'),
+        ("ome", ""),
+        ("", ""),
+    ],
+)
+def test_a_key_that_may_be_meant_is_named(warpfit, save, typed, hint):
+    save("v", "Paris 1 0\nhttp://x/Rome 0 1\nhttp://x/ 1 1\n")
+    warpfit.fails("nearest", "v", typed, says=f'v has no "{typed}"{hint}\n')
+
+
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_analogies_ignore_case_and_unknown_words(warpfit, save, device):
     questions = ": royal\nMan King Woman Queen\nman king woman apple\nman king boy prince\n"

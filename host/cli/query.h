@@ -1,0 +1,8 @@
+/* What nearest and analogy share: finding the words that the user typed. */
+#pragma once
+
+#include "cli/run.h"
+
+/* The failure names a key that may have been meant. path is that of the vectors. */
+wf_status cli_find_word(cli_run *run, const wf_vectors *vectors, const char *path, const char *word,
+                        uint32_t *row);
