@@ -166,6 +166,13 @@ static void list_flags(const cli_syntax *syntax, flag_list *list)
     list->options[list->count] = (struct option){"help", no_argument, NULL, 'h'};
 }
 
+static const cli_flag *find_flag(const flag_list *list, int code)
+{
+    for (int i = 0; i < list->count; i++)
+        if (list->options[i].val == code) return &list->flags[i];
+    return NULL;
+}
+
 cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
 {
     flag_list list;
@@ -177,24 +184,21 @@ cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
             exit(CLI_OK);
         }
         if (code == ':') cli_wrong_usage(syntax, "%s needs a value", argv[optind - 1]);
-        if (code == '?' && optopt > 0 && optopt < FIRST_LONG_ONLY)
-            cli_wrong_usage(syntax, "there is no option -%c", optopt);
+        const cli_flag *flag = find_flag(&list, code == '?' ? optopt : code);
+        if (code == '?' && flag) cli_wrong_usage(syntax, "--%s takes no value", flag->name);
+        if (code == '?' && optopt) cli_wrong_usage(syntax, "there is no option -%c", optopt);
+        if (!flag) cli_wrong_usage(syntax, "there is no option %s", argv[optind - 1]);
 
         /* An abbreviation would break when a later release adds an option like it. */
         const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
-        const char *name = at >= 0 ? list.options[at].name : NULL;
-        if (code == '?' || (name && strcspn(typed + 2, "=") != strlen(name)))
-            cli_wrong_usage(syntax, "there is no option %s", typed);
+        if (at >= 0 && strcspn(typed + 2, "=") != strlen(flag->name))
+            cli_wrong_usage(syntax, "there is no option %s, but there is --%s", typed, flag->name);
 
-        for (at = 0; at < list.count && list.options[at].val != code;)
-            at++;
-        assert(at < list.count);
-        const char *wanted = set_flag(&list.flags[at], optarg);
-        while (!wanted && list.flags[at].kind == CLI_FILES && optind < argc && *argv[optind] != '-')
-            wanted = set_flag(&list.flags[at], argv[optind++]);
+        const char *wanted = set_flag(flag, optarg);
+        while (!wanted && flag->kind == CLI_FILES && optind < argc && *argv[optind] != '-')
+            wanted = set_flag(flag, argv[optind++]);
         if (wanted)
-            cli_wrong_usage(syntax, "--%s takes %s, not \"%s\"", list.flags[at].name, wanted,
-                            optarg);
+            cli_wrong_usage(syntax, "--%s takes %s, not \"%s\"", flag->name, wanted, optarg);
     }
 
     const int count = argc - optind;
