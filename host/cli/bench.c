@@ -22,12 +22,10 @@ static void take_reading(void *user, const wf_reading *reading)
         cJSON_AddItemToArray(j->readings, item);
         return;
     }
-    const char *prefix = " kMGT";
     double value = reading->value;
-    for (; value >= 999.5 && prefix[1]; prefix++)
-        value /= 1000;
+    const char prefix = cli_scale(&value);
     cli_clear_bar(&j->run.display);
-    printf("%-26s %9.3g%c %-*s", reading->name, value, *prefix, isnan(reading->share) ? 0 : 12,
+    printf("%-26s %9.3g%c %-*s", reading->name, value, prefix, isnan(reading->share) ? 0 : 12,
            reading->unit);
     if (!isnan(reading->share))
         printf(" %8.1f GB/s %5.0f%% of bandwidth", reading->bytes_per_second / 1e9,

@@ -1,5 +1,6 @@
 #include "cli/display.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -21,12 +22,18 @@ void cli_show_message(cli_display *display, wf_level level, const char *text)
     fprintf(stderr, "%s%s\n", level == WF_WARNING ? "warpfit: warning: " : "", text);
 }
 
-static void put_amount(FILE *to, double amount, const char *unit)
+char cli_scale(double *amount)
 {
     const char *prefix = " kMGT";
-    for (; amount >= 999.5 && prefix[1]; prefix++)
-        amount /= 1000;
-    fprintf(to, "  %.3g%.*s %s", amount, *prefix != ' ', prefix, unit);
+    for (; *amount >= 999.5 && prefix[1]; prefix++)
+        *amount /= 1000;
+    return *prefix;
+}
+
+static void put_amount(FILE *to, double amount, const char *unit)
+{
+    const char prefix[] = {cli_scale(&amount), '\0'};
+    fprintf(to, "  %.3g%s %s", amount, *prefix == ' ' ? "" : prefix, unit);
 }
 
 static void describe(FILE *to, const wf_progress *progress, bool with_bar)
@@ -91,4 +98,25 @@ void cli_show_progress(cli_display *display, const wf_progress *progress)
         return;
     }
     display->shown_at = is_last ? 0 : progress->seconds;
+}
+
+static void show_figures(const char *title, const wf_figure *figures, size_t n)
+{
+    fputs(title, stderr);
+    for (size_t i = 0; i < n; i++) {
+        const double value = figures[i].value;
+        fprintf(stderr, "%s %s %.*f", i ? "," : ":", figures[i].name,
+                value >= 1000 || value == floor(value) ? 0 : 2, value);
+    }
+    fputc('\n', stderr);
+}
+
+void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
+{
+    size_t n;
+    const wf_figure *figures = wf_report_figures(report, &n);
+    show_figures("trained", figures, n);
+    figures = wf_report_seconds(report, &n);
+    show_figures("seconds", figures, n);
+    show_figures("seconds", stages, n_stages);
 }

@@ -1,4 +1,4 @@
-/* What goes to standard error: notes, warnings and progress. */
+/* What goes to standard error: notes, warnings, progress and reports. */
 #pragma once
 
 #include "warpfit.h"
@@ -13,3 +13,9 @@ typedef struct cli_display {
 void cli_show_message(cli_display *display, wf_level level, const char *text);
 void cli_show_progress(cli_display *display, const wf_progress *progress);
 void cli_clear_bar(cli_display *display);
+
+/* A training report's figures and times, and then those of the command's own stages. */
+void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_stages);
+
+/* Brings the amount under 1,000, and returns its prefix: k, M, G, T, or a space. */
+char cli_scale(double *amount);

@@ -97,24 +97,3 @@ cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t 
     cli_json_add_figures(object, figures, n);
     return object;
 }
-
-static void show_figures(const char *title, const wf_figure *figures, size_t n)
-{
-    fputs(title, stderr);
-    for (size_t i = 0; i < n; i++) {
-        const double value = figures[i].value;
-        fprintf(stderr, "%s %s %.*f", i ? "," : ":", figures[i].name,
-                value >= 1000 || value == floor(value) ? 0 : 2, value);
-    }
-    fputc('\n', stderr);
-}
-
-void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_stages)
-{
-    size_t n;
-    const wf_figure *figures = wf_report_figures(report, &n);
-    show_figures("trained", figures, n);
-    figures = wf_report_seconds(report, &n);
-    show_figures("seconds", figures, n);
-    show_figures("seconds", stages, n_stages);
-}

@@ -20,7 +20,5 @@ void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hit
 
 void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n);
 
-/* A training report as JSON, or its figures and times as notes on standard error. stages are the
- * command's own, such as reading and writing. */
+/* stages are the command's own, such as reading and writing. */
 cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t n_stages);
-void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_stages);

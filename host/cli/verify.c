@@ -55,8 +55,10 @@ static wf_status read_data(job *j)
     wf_context *ctx = j->run.ctx;
     wf_error *err = &j->run.err;
     wf_status st = WF_OK;
-    const wf_corpus_options pairs = {sizeof pairs, .min_count = 2};
-    if (j->corpus_path) st = wf_corpus_read(ctx, &j->corpus_path, 1, &pairs, &j->corpus, err);
+    wf_corpus_options corpus_opts;
+    wf_corpus_options_init(&corpus_opts, sizeof corpus_opts);
+    corpus_opts.min_count = 2;
+    if (j->corpus_path) st = wf_corpus_read(ctx, &j->corpus_path, 1, &corpus_opts, &j->corpus, err);
     if (st == WF_OK && j->graph_path)
         st = wf_graph_read(ctx, &j->graph_path, 1, NULL, &j->graph, err);
     if (st == WF_OK && j->table_path)
