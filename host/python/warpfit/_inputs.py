@@ -57,8 +57,13 @@ def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any])
     corpus, opts = Corpus(), CORPUS.fill(options)
     are_paths, items = _peek(source)
     if are_paths:
-        paths = c_paths(list(items))
-        run.call(lib.wf_corpus_read, paths.ctypes, len(paths), opts, corpus)
+        paths = c_paths(names := list(items))
+        try:
+            run.call(lib.wf_corpus_read, paths.ctypes, len(paths), opts, corpus)
+        except OSError as error:
+            if any(isinstance(name, str) and " " in name for name in names):
+                error.add_note("A string is a path. Give texts as lists of tokens: text.split().")
+            raise
     else:
         text = np.frombuffer(_join(items, options.get("tokenize") != "words"), np.uint8)
         run.call(lib.wf_corpus_from_text, text.ctypes, len(text), opts, corpus)
