@@ -7,6 +7,9 @@
  * - An options struct is filled by its _init function, given sizeof the struct, and then changed.
  *   Later releases only append fields. Passing NULL for options means the defaults, which a
  *   later release may improve. Structs of results never change.
+ * - Enums may gain values, and reports figures. Fields called reserved are to be left alone.
+ * - A call copies what it keeps of its options and input. A handle may outlive the context that
+ *   made it, and be used with another.
  * - Text is UTF-8. An input path may name a gzip file, or be "-" for standard input.
  * - A context serves one call at a time. Separate contexts may work at once. */
 #ifndef WARPFIT_H
@@ -143,8 +146,7 @@ typedef struct wf_vectors wf_vectors;
 
 #define WF_NO_ROW UINT32_MAX
 
-/* Copies n_rows keys and n_rows x dim values, row by row. If key_lengths is NULL, keys end at NUL.
- */
+/* Copies n_rows keys and n_rows x dim values, row by row. Without key_lengths, keys end at NUL. */
 wf_status wf_vectors_create(const char *const *keys, const size_t *key_lengths, const float *values,
                             uint32_t n_rows, uint32_t dim, wf_vectors **out, wf_error *err);
 
@@ -176,8 +178,11 @@ uint32_t wf_vectors_count(const wf_vectors *vectors);
 uint32_t wf_vectors_dim(const wf_vectors *vectors);
 const float *wf_vectors_values(const wf_vectors *vectors); /* count x dim, row by row. */
 
-/* A key ends in NUL, but may also hold one: *length (may be NULL) is its size in bytes. */
+/* A key ends in NUL, but may also hold one: *length (may be NULL) is its size in bytes. It is NULL
+ * past the last row. Keys and values stay valid until the vectors are freed. */
 const char *wf_vectors_key(const wf_vectors *vectors, uint32_t row, size_t *length);
+
+/* The row whose key has exactly these bytes, or WF_NO_ROW. */
 uint32_t wf_vectors_find(const wf_vectors *vectors, const char *key, size_t length);
 
 typedef struct wf_hit {
@@ -207,6 +212,7 @@ const char *wf_report_device(const wf_report *report);
 const double *wf_report_losses(const wf_report *report, size_t *n_epochs);
 const wf_figure *wf_report_seconds(const wf_report *report, size_t *n); /* "train", then stages. */
 const wf_figure *wf_report_figures(const wf_report *report, size_t *n); /* Counts and means. */
+
 /* Draws the loss against the epoch, as SVG. */
 wf_status wf_report_plot(const wf_report *report, const char *title, const char *path,
                          wf_error *err);
@@ -342,8 +348,7 @@ typedef struct wf_graph wf_graph;
 
 typedef struct wf_graph_read_options {
     uint32_t size;
-    uint32_t
-        literals; /* 1 to make a node of each distinct literal; default 0, drop their triples. */
+    uint32_t literals;           /* 1 to make nodes of literals; default 0, drop them. */
     const char *const *excluded; /* Predicates whose triples are dropped. */
     size_t n_excluded;
     const char *entities_path; /* A node on each line; by default, those of type owl:Thing. */
@@ -427,8 +432,8 @@ wf_status wf_graph_options_check(const wf_graph_options *opts, wf_error *err);
 wf_status wf_graph_train(wf_context *ctx, const wf_graph *graph, const wf_graph_options *opts,
                          wf_vectors **out, wf_report **report, wf_error *err);
 
-/* Writes the matrix that a solver would get, as wf_cooccur_save does. The last three may be NULL.
- */
+/* Writes the matrix that a solver would get, as wf_cooccur_save does. vocabulary_path and n_records
+ * may be NULL. */
 wf_status wf_graph_save_records(wf_context *ctx, const wf_graph *graph,
                                 const wf_graph_options *opts, const char *records_path,
                                 const char *vocabulary_path, uint64_t *n_records, wf_error *err);
@@ -488,7 +493,8 @@ typedef struct wf_evaluation {
     uint32_t chosen;                /* The best in cross-validation, even if there is a test set. */
 } wf_evaluation;
 
-/* Learn the labels from the vectors. Without a test set, they cross-validate. */
+/* Learn the labels from the vectors. Without a test set, they cross-validate. The first silences
+ * libsvm, whose print function serves the whole process. */
 wf_status wf_eval_classify(wf_context *ctx, const wf_vectors *vectors, const wf_labels *labels,
                            const wf_labels *test, const wf_eval_options *opts, wf_evaluation *out,
                            wf_error *err);
@@ -694,6 +700,7 @@ wf_status wf_svm_load(const char *path, wf_svm **out, wf_error *err);
 wf_status wf_svm_save(const wf_svm *svm, const char *path, wf_svm_format format, wf_error *err);
 void wf_svm_free(wf_svm *svm);
 
+/* A label is a number under this count. The functions that take one do not check it. */
 uint32_t wf_svm_label_count(const wf_svm *svm);
 const char *wf_svm_label(const wf_svm *svm, uint32_t label);
 
@@ -805,8 +812,7 @@ typedef struct wf_reading {
 
 typedef void wf_reading_fn(void *user, const wf_reading *reading);
 
-/* Times the kernels on made-up data, of which a scale of 1 keeps two cores busy for half a minute.
- */
+/* Times the kernels on made-up data. A scale of 1 keeps two cores busy for half a minute. */
 wf_status wf_bench(wf_context *ctx, double scale, wf_reading_fn *on_reading, void *user,
                    wf_error *err);
 
