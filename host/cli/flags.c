@@ -173,6 +173,20 @@ static const cli_flag *find_flag(const flag_list *list, int code)
     return NULL;
 }
 
+/* Names the shortest option that starts as the typed one does. */
+static _Noreturn void refuse_option(const cli_syntax *syntax, const flag_list *list,
+                                    const char *typed)
+{
+    const char *like = NULL;
+    for (int i = 0; i < list->count; i++) {
+        const char *name = list->flags[i].name;
+        if (strncmp(name, typed + 2, strcspn(typed + 2, "=")) != 0) continue;
+        if (!like || strlen(name) < strlen(like)) like = name;
+    }
+    if (like) cli_wrong_usage(syntax, "there is no option %s, but there is --%s", typed, like);
+    cli_wrong_usage(syntax, "there is no option %s", typed);
+}
+
 cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
 {
     flag_list list;
@@ -187,12 +201,12 @@ cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
         const cli_flag *flag = find_flag(&list, code == '?' ? optopt : code);
         if (code == '?' && flag) cli_wrong_usage(syntax, "--%s takes no value", flag->name);
         if (code == '?' && optopt) cli_wrong_usage(syntax, "there is no option -%c", optopt);
-        if (!flag) cli_wrong_usage(syntax, "there is no option %s", argv[optind - 1]);
+        if (!flag) refuse_option(syntax, &list, argv[optind - 1]);
 
         /* An abbreviation would break when a later release adds an option like it. */
         const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
         if (at >= 0 && strcspn(typed + 2, "=") != strlen(flag->name))
-            cli_wrong_usage(syntax, "there is no option %s, but there is --%s", typed, flag->name);
+            refuse_option(syntax, &list, typed);
 
         const char *wanted = set_flag(flag, optarg);
         while (!wanted && flag->kind == CLI_FILES && optind < argc && *argv[optind] != '-')

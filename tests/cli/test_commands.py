@@ -159,6 +159,7 @@ def test_unusable_questions_are_named(warpfit, save, task, content, says):
         ("word2vec in -o", "-o needs a value"),
         ("word2vec in -o out --size 5", "there is no option --size"),
         ("word2vec in -o out --epoch 5", "there is no option --epoch, but there is --epochs"),
+        ("svm train in --label tags", "there is no option --label, but there is --labels\n"),
         ("word2vec in -o out --quiet=1", "--quiet takes no value"),
         ("word2vec in -o out --json=1", "--json takes no value"),
         ("word2vec in -o out -x", "there is no option -x"),
