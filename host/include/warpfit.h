@@ -7,7 +7,7 @@
  * - An options struct is filled by its _init function, given sizeof the struct, and then changed.
  *   Later releases only append fields. Passing NULL for options means the defaults, which a
  *   later release may improve. Structs of results never change.
- * - Enums may gain values, and reports figures. Fields called reserved are to be left alone.
+ * - An enum may gain values, and a report may gain figures. Leave fields called reserved alone.
  * - A call copies what it keeps of its options and input. A handle may outlive the context that
  *   made it, and be used with another.
  * - Text is UTF-8. An input path may name a gzip file, or be "-" for standard input.
