@@ -30,6 +30,7 @@ typedef struct job {
     uint32_t n_rows;
     cli_labelling labelling;
     const char *files[3]; /* Vectors, questions or labels, and any test set. */
+    const char *output;
     wf_vectors *vectors;
     wf_labels *labels[2];
 } job;
@@ -44,6 +45,8 @@ static void parse(job *j, int argc, char **argv)
         {0},
     };
     const cli_flag label_flags[] = {
+        {"out", CLI_TEXT, &j->output, "CSV", "write the best learner's label for every other name",
+         'o'},
         {"test", CLI_TEXT, &j->files[2], "FILE", "score on these labels, having learnt the others"},
         {"predictions", CLI_TEXT, &opts->predictions_path, "CSV",
          "write every learner's predictions"},
@@ -69,9 +72,9 @@ static void parse(job *j, int argc, char **argv)
     if (!j->task->name) cli_wrong_usage(&syntax, "there is no evaluation \"%s\"", args.items[0]);
     if (j->task->learn && j->n_rows != CLI_UNSET)
         cli_wrong_usage(&syntax, "--restrict is for similarity and analogy");
-    if (!j->task->learn && (j->files[2] || opts->predictions_path))
-        cli_wrong_usage(&syntax, "--test and --predictions are for classify and regress");
-    cli_check_distinct(&j->run, &syntax, opts->predictions_path, NULL);
+    if (!j->task->learn && (j->output || j->files[2] || opts->predictions_path))
+        cli_wrong_usage(&syntax, "-o, --test and --predictions are for classify and regress");
+    cli_check_distinct(&j->run, &syntax, opts->predictions_path, j->output);
     if (j->n_rows == CLI_UNSET) j->n_rows = j->task->default_rows;
     opts->normalize = !is_raw;
     j->files[0] = args.items[1];
@@ -106,9 +109,9 @@ static wf_status load_labels(job *j)
 {
     const cli_labelling *l = &j->labelling;
     const size_t n_sets = j->files[2] ? 2 : 1;
-    wf_status st = WF_OK;
-    if (l->opts.predictions_path)
-        st = wf_check_output(l->opts.predictions_path, j->files, 1 + n_sets, &j->run.err);
+    const cli_arguments inputs = {j->files, 1 + n_sets};
+    wf_status st = cli_check_files(&j->run, l->opts.predictions_path, inputs);
+    if (st == WF_OK) st = cli_check_files(&j->run, j->output, inputs);
     for (size_t i = 0; st == WF_OK && i < n_sets; i++)
         st = wf_labels_load(j->files[1 + i], l->name_column, l->value_column, &j->labels[i],
                             &j->run.err);
@@ -132,6 +135,11 @@ int cli_eval(int argc, char **argv)
                                            &j.labelling.opts, &result, &run->err)
                            : j.task->score(run->ctx, j.vectors, j.files[1], j.n_rows, &result.score,
                                            &run->err);
+    if (st == WF_OK && j.output) {
+        cli_cancel_on_signals();
+        st = wf_eval_predict(run->ctx, j.vectors, j.labels[0], result.chosen, &j.labelling.opts,
+                             j.output, &run->err);
+    }
     if (st == WF_OK) print_result(&j, &result);
     wf_vectors_free(j.vectors);
     wf_labels_free(j.labels[0]);

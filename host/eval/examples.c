@@ -187,6 +187,29 @@ wf_status wf_examples_gather(const wf_host *host, const wf_vectors *vectors,
     return st;
 }
 
+wf_status wf_examples_ask(wf_examples *e, const wf_vectors *vectors, const uint32_t *rows,
+                          uint32_t n_rows, bool normalize, wf_error *err)
+{
+    float *values = realloc(e->values, ((size_t)e->n_train + n_rows) * e->dim * sizeof *values);
+    if (!values) return wf_fail_memory(err);
+    e->values = values;
+    e->count = e->n_train + n_rows;
+    free(e->distances);
+    e->distances = NULL;
+    for (size_t i = 0; i < n_rows; i++)
+        copy_vector(values + (e->n_train + i) * e->dim,
+                    vectors->rows.values + (size_t)rows[i] * e->dim, e->dim, normalize);
+    return WF_OK;
+}
+
+void wf_examples_put(wf_csv *csv, const wf_examples *e, double value)
+{
+    if (e->n_classes)
+        wf_csv_text(csv, WF_ITEMS(wf_span, e->class_names)[(size_t)value]);
+    else
+        wf_csv_number(csv, value);
+}
+
 void wf_examples_free(wf_examples *examples)
 {
     free(examples->values);

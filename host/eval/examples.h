@@ -1,6 +1,7 @@
 /* Labelled vectors, ready to learn from. */
 #pragma once
 
+#include "io/csv_writer.h"
 #include "io/label_file.h"
 #include "vectors/vectors.h"
 
@@ -25,6 +26,13 @@ wf_status wf_examples_gather(const wf_host *host, const wf_vectors *vectors,
                              const wf_labels *labels, const wf_labels *test, bool are_classes,
                              bool normalize, wf_examples *out, wf_error *err);
 void wf_examples_free(wf_examples *examples);
+
+/* Makes these rows of the vectors the test set. They have values, but neither truths nor rows. */
+wf_status wf_examples_ask(wf_examples *examples, const wf_vectors *vectors, const uint32_t *rows,
+                          uint32_t n_rows, bool normalize, wf_error *err);
+
+/* Writes a truth or a prediction: a number, or the name of a class. */
+void wf_examples_put(wf_csv *csv, const wf_examples *examples, double value);
 
 static inline const float *wf_example(const wf_examples *examples, uint32_t i)
 {

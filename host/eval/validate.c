@@ -54,6 +54,13 @@ const char *wf_measure_name(uint32_t measure)
     return measure < WF_N_MEASURES ? measures[measure].name : NULL;
 }
 
+wf_learner_fn *wf_measure_learner(uint32_t measure, uint32_t *place)
+{
+    for (*place = 0; !measures[measure - *place].learn;)
+        ++*place;
+    return measures[measure - *place].learn;
+}
+
 void wf_eval_options_init(wf_eval_options *opts, size_t size)
 {
     wf_options_init(opts, size, &defaults, sizeof defaults);
@@ -178,14 +185,6 @@ static wf_evaluation summarise(const validation *v)
     return result;
 }
 
-static void put_value(wf_csv *csv, const wf_examples *e, double value)
-{
-    if (e->n_classes)
-        wf_csv_text(csv, WF_ITEMS(wf_span, e->class_names)[(size_t)value]);
-    else
-        wf_csv_number(csv, value);
-}
-
 /* Those on the test set if there is one, and otherwise those of every repeat. */
 static wf_status write_predictions(const validation *v, const wf_keys *keys, wf_error *err)
 {
@@ -203,9 +202,9 @@ static wf_status write_predictions(const validation *v, const wf_keys *keys, wf_
             if (!is_test) wf_csv_number(&csv, repeat + 1);
             if (!is_test) wf_csv_number(&csv, v->folds[(size_t)repeat * e->count + i] + 1);
             wf_csv_text(&csv, wf_keys_get(keys, e->rows[i]));
-            put_value(&csv, e, e->truths[i]);
+            wf_examples_put(&csv, e, e->truths[i]);
             for (uint32_t m = v->first_measure; m < v->end_measure; m++)
-                put_value(&csv, e, predictions_of(v, repeat, m)[i]);
+                wf_examples_put(&csv, e, predictions_of(v, repeat, m)[i]);
             wf_csv_end_row(&csv);
         }
     }

@@ -502,6 +502,12 @@ wf_status wf_eval_regress(wf_context *ctx, const wf_vectors *vectors, const wf_l
                           const wf_labels *test, const wf_eval_options *opts, wf_evaluation *out,
                           wf_error *err);
 
+/* Teaches all the labels to a measure's learner, such as an evaluation's chosen one. Writes its
+ * answer for every other vector, as CSV with the columns name and label. */
+wf_status wf_eval_predict(wf_context *ctx, const wf_vectors *vectors, const wf_labels *labels,
+                          uint32_t measure, const wf_eval_options *opts, const char *path,
+                          wf_error *err);
+
 /* ---- Searching for graph options ------------------------------------------------------------- */
 
 typedef struct wf_tuning wf_tuning;

@@ -97,3 +97,19 @@ def test_a_test_set_with_other_classes_is_pointed_out(warpfit, save):
     files = [save("train", CLASSES), "--test", save("test", "=1+1\tRed\n")]
     result = warpfit.run("eval", "classify", "v", *files, *QUICK)
     assert "test: 1 of its names have a class that is not trained on" in result.stderr
+
+
+@pytest.mark.parametrize(("task", "labels"), [("classify", CLASSES), ("regress", NUMBERS)])
+def test_other_names_get_the_best_learners_answer(warpfit, save, task, labels):
+    lines = labels.splitlines(True)
+    save("test", "".join(lines[:3]))
+    args = ["eval", task, "v", save("train", "".join(lines[3:])), *QUICK]
+    chosen = warpfit.json(*args, "--test=test", "--predictions=p")["chosen"]
+    expected = {r["name"]: r[chosen] for r in csv.DictReader(Path("p").read_text().splitlines())}
+
+    warpfit.run(*args, "-o", "out.csv")
+    header, *rows = csv.reader(Path("out.csv").read_text().splitlines())
+    assert header == ["name", "label"]
+    assert [name for name, _ in rows] == ["x:n0", "x:n1", "x:n2", "'=1+1"]
+    assert dict(rows[:3]) == expected
+    warpfit.fails(*args, "-o", "train", says="would replace")
