@@ -1,6 +1,7 @@
 #include "io/document.h"
 
 #include "core/error.h"
+#include "core/size.h"
 #include "io/unicode.h"
 
 #include <stdlib.h>
@@ -61,18 +62,40 @@ wf_status wf_document_add_label(wf_document *doc, wf_span name, wf_error *err)
     return wf_buffer_append(&doc->labels, "", 1, err);
 }
 
+/* Takes the text before the first of the stops, and that stop. */
+static wf_span take_until(wf_span *text, const char *stops)
+{
+    wf_span taken = {text->data, 0};
+    while (taken.size < text->size && !strchr(stops, text->data[taken.size]))
+        taken.size++;
+    const size_t n_used = WF_MIN(taken.size + 1, text->size);
+    *text = (wf_span){text->data + n_used, text->size - n_used};
+    return taken;
+}
+
+/* pandas saves a list as ['a', "b's, too"], and an array as ['a' 'b']. */
+static wf_status add_label_list(wf_document *doc, wf_span rest, const char *separators,
+                                wf_error *err)
+{
+    while ((rest = trim(rest, " \n,[]")).size > 0) {
+        const char quote[] = {*rest.data, '\0'};
+        const bool is_quoted = *quote == '\'' || *quote == '"';
+        if (is_quoted) take_until(&rest, quote);
+        const wf_span name = take_until(&rest, is_quoted ? quote : separators);
+        WF_TRY(wf_document_add_label(doc, trim(name, " []'\""), err));
+    }
+    return WF_OK;
+}
+
 wf_status wf_document_add_label_cell(wf_document *doc, wf_span cell, const char *separators,
                                      wf_error *err)
 {
-    /* pandas saves a list as ['a', 'b']. */
-    const bool is_list = cell.size > 1 && cell.data[0] == '[' && cell.data[cell.size - 1] == ']';
-    for (size_t start = 0, end = 0; end <= cell.size; end++) {
-        if (end < cell.size && !strchr(separators, cell.data[end])) continue;
-        const wf_span name =
-            trim((wf_span){cell.data + start, end - start}, is_list ? " []'\"" : " ");
-        doc->has_spaced_label |= !is_list && memchr(name.data, ' ', name.size);
+    if (cell.size > 1 && cell.data[0] == '[' && cell.data[cell.size - 1] == ']')
+        return add_label_list(doc, cell, separators, err);
+    while (cell.size > 0) {
+        const wf_span name = trim(take_until(&cell, separators), " ");
+        doc->has_spaced_label |= memchr(name.data, ' ', name.size) != NULL;
         WF_TRY(wf_document_add_label(doc, name, err));
-        start = end + 1;
     }
     return WF_OK;
 }

@@ -172,7 +172,7 @@ static wf_status check_chunk(reader *r, const wf_svm_chunk *chunk, wf_error *err
         !request->documents.label_map && !r->has_warned_of_spaces) {
         wf_say(r->host, WF_WARNING,
                "%s:%" PRIu64 ": a label holds a space, which becomes _; if spaces part the labels, "
-               "say so with label-separators",
+               "or commas do not, say so with label-separators",
                chunk->file, chunk->spaced_line);
         r->has_warned_of_spaces = true;
     }

@@ -225,3 +225,14 @@ def test_data_of_the_wrong_kind_for_the_model(warpfit, save):
     )
     warpfit.run("svm", "train", "numbers", "-o", "m")
     warpfit.fails("svm", "predict", "m", "text", says="the model was trained on numbered features")
+
+
+@pytest.mark.parametrize(
+    "cell", ["""['Signs, Symptoms', "Crohn's", 'x']""", """['Signs, Symptoms' "Crohn's" 'x']"""]
+)
+@pytest.mark.parametrize("flags", [[], ["--label-separators=;"]])
+def test_a_quoted_item_of_a_list_is_one_label(warpfit, save, cell, flags):
+    documents = save("a.tsv", f"text\tlabels\nache\t{cell}\nfine\t['y']\n")
+    warpfit.run("svm", "train", documents, "-o", "m", *flags)
+    first, second = warpfit.run("svm", "predict", "m", documents).stdout.splitlines()
+    assert (sorted(first.split()), second) == (["Crohn's", "Signs,_Symptoms", "x"], "y")
