@@ -103,8 +103,11 @@ static void parse(job *j, int argc, char **argv)
                    run->output_flags},
     };
     j->table = cli_parse(&syntax, argc, argv);
-    if (j->n_generated ? j->table.count || j->x || j->y : !j->table.count || !j->x || !j->y)
+    if (j->n_generated ? j->table.count || j->x || j->y : !j->table.count)
         cli_wrong_usage(&syntax, "give either a table with --x and --y, or --generate");
+    if (j->table.count && (!j->x || !j->y))
+        cli_wrong_usage(&syntax, "name the %s",
+                        j->x ? "column to predict with --y" : "columns to predict from with --x");
     if (samples && design != ALL_DESIGNS && !has_samples(design))
         cli_wrong_usage(&syntax, "--samples needs the design samples, block or all");
     for (opts.design = 0; (unsigned)opts.design < ALL_DESIGNS; opts.design++)
@@ -157,6 +160,11 @@ static wf_status deliver(job *j)
     wf_status st = j->output ? wf_regressor_save(best->model, j->output, &run->err) : WF_OK;
     if (st == WF_OK && run->plot_path)
         st = wf_regress_plot(reports, j->n_fits, run->plot_path, &run->err);
+    size_t n_epochs;
+    wf_report_losses(best->report, &n_epochs);
+    if (st == WF_OK && run->plot_path && j->n_fits == 1 && n_epochs == 1)
+        cli_show_message(&run->display, WF_WARNING,
+                         "the fit took one epoch, so the plot shows little; try --design all");
     cli_end_stage(run, "write");
     if (st == WF_OK && !is_standard_output(j->output) && !is_standard_output(run->plot_path) &&
         !is_standard_output(run->log_path))

@@ -122,7 +122,8 @@ int cli_svm_predict(int argc, char **argv)
         .usage = "svm predict MODEL DATA...",
         .about =
             "Prints a line for each document: its labels, between spaces. They are those above\n"
-            "their thresholds, or else the best one, unless a training document had none.",
+            "their thresholds, or else the best one, unless a training document had none.\n"
+            "To save them, end the command with > FILE.",
         .min_arguments = 2,
         .max_arguments = -1,
         .tables = {flags, c.decision_flags, c.documents.column_flags, c.run.device_flags,

@@ -62,7 +62,8 @@ static wf_status check_two_columns(const wf_table_row *row, const char *file, wf
         if (row->cells[i].size)
             return wf_fail(err, WF_ERR_FORMAT,
                            "%s:%" PRIu64
-                           ": over two columns; say which hold the name (id) and the value (label)",
+                           ": over two columns; say which hold the name and the value, with the "
+                           "options id and label",
                            file, row->line);
     return WF_OK;
 }

@@ -155,7 +155,7 @@ wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *
     if (!ctx->is_auto)
         return run_on(ctx, ctx->gpu ? ctx->gpu : ctx->cpu, "as asked", run, job, err);
     if (!ctx->gpu && wf_cpu_seconds(ctx, n_flops) < GPU_START_SECONDS)
-        return run_on(ctx, ctx->cpu, "the job is too small to repay a GPU's start-up", run, job,
+        return run_on(ctx, ctx->cpu, "the job is too small to repay looking for a GPU", run, job,
                       err);
     if (!ctx->gpu && wf_cuda_open(0, &ctx->gpu, &problem) != WF_OK)
         return run_on(ctx, ctx->cpu, problem.message, run, job, err);

@@ -151,6 +151,13 @@ def test_the_emulated_gpu_agrees_and_minds_its_memory(warpfit):
     assert "are free (batch with 3 workers)" in refused.stderr
 
 
+def test_a_plot_of_one_step_is_explained(warpfit, root):
+    table = ["regress", root / "data/braking.csv", "--x=speed", "--plot=p.svg"]
+    assert "the plot shows little" in warpfit.run(*table, "--y=distance").stderr
+    assert "warning" not in warpfit.run(*table, "--y=distance", "--design=all").stderr
+    warpfit.fails(*table, status=2, says="name the column to predict with --y")
+
+
 def test_a_comparison_has_one_table_and_one_plot(warpfit):
     args = [*GENERATED, "--design=all", "--workers=1,4", "--samples=1,8", "--epochs=3"]
     report = warpfit.json(*args, "-o", "m")
