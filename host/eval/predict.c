@@ -14,7 +14,7 @@ typedef struct prediction {
     const wf_vectors *vectors;
     wf_eval_options opts;
     uint32_t measure;
-    wf_examples examples;
+    wf_examples *examples;
     uint32_t batch; /* Rows at a time. */
     uint32_t *rows; /* Those without a label. */
     uint32_t n_rows;
@@ -24,7 +24,7 @@ typedef struct prediction {
 
 static wf_status prepare(prediction *p, wf_error *err)
 {
-    const wf_examples *e = &p->examples;
+    const wf_examples *e = p->examples;
     const uint32_t n_vectors = p->vectors->rows.keys.count;
     p->batch = WF_MIN(BATCH_VALUES / e->dim, n_vectors);
     const size_t n_places = (size_t)e->n_train + p->batch;
@@ -44,7 +44,7 @@ static wf_status prepare(prediction *p, wf_error *err)
 
 static wf_status write_answers(prediction *p, const wf_host *host, wf_csv *csv, wf_error *err)
 {
-    wf_examples *e = &p->examples;
+    wf_examples *e = p->examples;
     uint32_t place;
     wf_learner_fn *learn = wf_measure_learner(p->measure, &place);
     const double began = wf_now();
@@ -81,16 +81,17 @@ wf_status wf_eval_predict(wf_context *ctx, const wf_vectors *vectors, const wf_l
                           uint32_t measure, const wf_eval_options *opts, const char *path,
                           wf_error *err)
 {
-    prediction p = {.vectors = vectors, .measure = measure};
+    wf_examples examples = {0};
+    prediction p = {.vectors = vectors, .measure = measure, .examples = &examples};
     WF_TRY(wf_check_range("measure", measure, 0, WF_N_MEASURES - 1, err));
     WF_TRY(wf_eval_options_read(opts, &p.opts, err));
     wf_host quiet = ctx->host; /* The evaluation has warned of names that are left out. */
     quiet.on_message = NULL;
     wf_status st = wf_examples_gather(&quiet, vectors, labels, NULL, measure < WF_N_ACCURACIES,
-                                      p.opts.normalize, &p.examples, err);
+                                      p.opts.normalize, &examples, err);
     if (st == WF_OK) st = prepare(&p, err);
     if (st == WF_OK) st = save(&p, &ctx->host, path, err);
-    wf_examples_free(&p.examples);
+    wf_examples_free(&examples);
     free(p.rows);
     free(p.places);
     free(p.answers);

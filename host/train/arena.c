@@ -76,9 +76,10 @@ size_t wf_arena_total(const wf_arena *arena)
 
 wf_status wf_arena_refuse(const wf_arena *arena, size_t needed_bytes, wf_error *err)
 {
-    return wf_fail(err, WF_ERR_MEMORY, "%s: needs at least %zu bytes (%s), but %zu are free",
+    return wf_fail(err, WF_ERR_MEMORY,
+                   "%s: needs at least %zu bytes (%s), but %zu bytes (%s) are free",
                    arena->device->info.id, needed_bytes, wf_phrase_bytes(needed_bytes).text,
-                   arena->budget_bytes);
+                   arena->budget_bytes, wf_phrase_bytes(arena->budget_bytes).text);
 }
 
 void wf_arena_keep_only(wf_arena *arena, const void *kept)

@@ -54,7 +54,7 @@ def test_the_gpu_agrees_with_the_cpu(warpfit, communities, solver):
 
 def test_too_little_device_memory_says_what_is_needed(warpfit, communities):
     small = ["--device=cuda", "--device-memory=1K"]
-    warpfit.fails("graph", communities, "-o", "v", *small, says="KiB), but 1024 are free")
+    warpfit.fails("graph", communities, "-o", "v", *small, says="but 1024 bytes (1.0 KiB) are free")
 
 
 def test_kglove_is_graph_with_the_published_settings(warpfit, communities):

@@ -175,7 +175,7 @@ static void bits_depend_on_neither_device_nor_batches(void **state)
     ctx->device_memory_bytes = 100;
     CHECK_OK(wf_embedding_open(&e, ctx, graph, &opts, &err));
     CHECK_FAILS(wf_colour(ctx, graph, &opts, e.sources, NULL, NULL, &e.seconds, &err),
-                WF_ERR_MEMORY, "100 are free");
+                WF_ERR_MEMORY, "but 100 bytes");
     free(e.sources.nodes);
     wf_graph_free(graph);
     wf_context_free(ctx);

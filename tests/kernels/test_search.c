@@ -117,7 +117,7 @@ static void queries_go_in_batches_that_fit(void **state)
     wf_vectors *vectors = random_vectors(300, 4);
     wf_hit hit;
     CHECK_FAILS(wf_vectors_analogy(ctx, vectors, 0, 1, 2, 1, &hit, &err), WF_ERR_MEMORY,
-                "100 are free");
+                "but 100 bytes");
     wf_vectors_free(vectors);
     wf_context_free(ctx);
 }
