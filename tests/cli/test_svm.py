@@ -195,7 +195,8 @@ MESH = [("fir", ""), ("dog", "B01.1"), ("cat", "B01.2"), ("oak", "B02")]
 
 
 def train_mapped(program, save, header, row, pairs):
-    save("map", header + "".join(row.format(*pair) + "\n" for pair in pairs))
+    """The row's format may use a name, its path, and the row's number."""
+    save("map", header + "".join(row.format(*pair, n) + "\n" for n, pair in enumerate(pairs, 1)))
     return program.run("svm", "train", save("a.csv", MAPPED), "--label-map=map", "-om")
 
 
@@ -221,9 +222,9 @@ def test_a_label_map_may_have_its_columns_in_any_order(warpfit, save, header, ro
     ("row", "pairs", "says"),
     [
         ("{1},{0}", TREE, 'the path may be "a.dog", but "dog" is taken; add a header'),
-        ("{0},{1},checked", TREE, 'the path may be "a.dog", but "checked" is taken'),
-        ("{0},{1},0.5", TREE, 'the path may be "a.dog", but "0.5" is taken'),
-        ("{0},{1},B01", MESH[1:], 'the path may be "B01.1", but "B01" is taken'),
+        ("{0},{1},note{2}", TREE, 'the path may be "a.dog", but "note1" is taken'),
+        ("{0},{1},{2}.5", TREE, 'the path may be "a.dog", but "1.5" is taken'),
+        ("{0},{1},B0{2}", MESH[1:], 'the path may be "B01.1", but "B01" is taken'),
         ("{0},{1},{0}s", [("dog", "a"), ("oak", "b")], "no column looks like paths"),
     ],
 )
