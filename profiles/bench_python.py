@@ -18,9 +18,9 @@ RUNS: dict[str, dict[str, float]] = {
 SHARED = {"device": "cpu", "threads": 2}
 TOKENS_IN_LINE = 1000
 
-# Making the lists is the caller's work, so it is timed apart and taken off.
+# Making and freeing the lists is the caller's work, so it is timed apart and taken off.
 PROGRAM = """
-import os, sys, time
+import sys, time
 sys.path.insert(0, {package!r})
 import warpfit
 
@@ -29,8 +29,9 @@ corpus = [line.split() for line in open({corpus!r})] if {as_tokens} else {corpus
 listing = time.perf_counter() - began
 vectors = warpfit.{trainer}(corpus, **{options})
 vectors.save({vectors!r})
-print(listing, vectors.report.seconds["train"], flush=True)
-os._exit(0)  # So is freeing them.
+began = time.perf_counter()
+del corpus
+print(listing + time.perf_counter() - began, vectors.report.seconds["train"])
 """
 
 

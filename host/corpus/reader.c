@@ -36,6 +36,7 @@ typedef struct reader {
     wf_paths files;
     size_t n_opened;
     wf_input *in;
+    bool is_from_callback;
     bool is_at_file_start;
     uint64_t closed_bytes; /* On disk, of the files that are done. */
 
@@ -164,8 +165,8 @@ static wf_status store_tokens(reader *r, const wf_chunk *chunks, int n_chunks, w
     return WF_OK;
 }
 
-/* The other set's tokens are stored while its text is replaced. The caller's thread stores, because
- * spilling says so through a callback. */
+/* The other set's tokens are stored while its text is replaced. Callbacks belong on the caller's
+ * thread, so it stores, as spilling is announced through one, and reads any text that one gives. */
 static wf_status take_turn(reader *r, chunk_set *set, chunk_set *other, wf_error *err)
 {
     const int n_unstored = other->count;
@@ -174,9 +175,12 @@ static wf_status take_turn(reader *r, chunk_set *set, chunk_set *other, wf_error
 #pragma omp parallel num_threads(r->host->n_threads)
     {
 #pragma omp master
-        st = store_tokens(r, other->chunks, n_unstored, err);
+        {
+            st = store_tokens(r, other->chunks, n_unstored, err);
+            if (r->is_from_callback) read_error.status = read_set(r, other, &read_error);
+        }
 #pragma omp for schedule(dynamic) nowait
-        for (int i = -1; i < set->count; i++) {
+        for (int i = r->is_from_callback ? 0 : -1; i < set->count; i++) {
             if (i < 0)
                 read_error.status = read_set(r, other, &read_error);
             else
@@ -227,7 +231,7 @@ void wf_corpus_options_init(wf_corpus_options *opts, size_t size)
 }
 
 /* Reads the text if it is given, and otherwise the paths. */
-static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_span *text,
+static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_pieces *text,
                              const char *const *paths, size_t n_paths, wf_error *err)
 {
     r->opts = defaults;
@@ -237,7 +241,8 @@ static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_
 
     const char *name = "the text";
     if (text) {
-        WF_TRY(wf_input_from_memory(*text, name, &r->in, err));
+        r->is_from_callback = text->next != NULL;
+        WF_TRY(wf_input_from_pieces(*text, name, &r->in, err));
         WF_TRY(start_text(r, err));
     } else {
         if (n_paths == 0) return wf_fail(err, WF_ERR_ARGUMENT, "no input was given");
@@ -248,7 +253,7 @@ static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_
     return wf_corpus_rank_words(r->corpus, r->host, &r->opts, name, err);
 }
 
-static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, const wf_span *text,
+static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, const wf_pieces *text,
                              const char *const *paths, size_t n_paths, wf_corpus **out,
                              wf_error *err)
 {
@@ -286,5 +291,12 @@ wf_status wf_corpus_read(wf_context *ctx, const char *const *paths, size_t n_pat
 wf_status wf_corpus_from_text(wf_context *ctx, const char *text, size_t n_bytes,
                               const wf_corpus_options *opts, wf_corpus **out, wf_error *err)
 {
-    return make_corpus(ctx, opts, &(wf_span){text, n_bytes}, NULL, 0, out, err);
+    return make_corpus(ctx, opts, &(wf_pieces){.bytes = {text, n_bytes}}, NULL, 0, out, err);
+}
+
+wf_status wf_corpus_from_pieces(wf_context *ctx, wf_piece_fn *next_piece, void *user,
+                                const wf_corpus_options *opts, wf_corpus **out, wf_error *err)
+{
+    return make_corpus(ctx, opts, &(wf_pieces){.next = next_piece, .user = user}, NULL, 0, out,
+                       err);
 }

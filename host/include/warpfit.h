@@ -35,7 +35,7 @@ typedef enum wf_status {
     WF_ERR_MEMORY = 4,    /* Host or device memory is too small. */
     WF_ERR_DEVICE = 5,    /* The device is absent, or failed. */
     WF_ERR_DIVERGED = 6,  /* Training left the finite numbers. */
-    WF_ERR_CANCELLED = 7, /* The progress callback asked to stop. */
+    WF_ERR_CANCELLED = 7, /* A callback asked to stop. */
 } wf_status;
 
 typedef struct wf_error {
@@ -134,6 +134,12 @@ wf_status wf_corpus_read(wf_context *ctx, const char *const *paths, size_t n_pat
                          const wf_corpus_options *opts, wf_corpus **out, wf_error *err);
 wf_status wf_corpus_from_text(wf_context *ctx, const char *text, size_t n_bytes,
                               const wf_corpus_options *opts, wf_corpus **out, wf_error *err);
+
+/* Gives the next piece of a text, which may be cut anywhere and must last until the next call. No
+ * bytes mean the end. It runs on the thread that called the library, and false cancels the call. */
+typedef bool wf_piece_fn(void *user, const char **bytes, size_t *n_bytes);
+wf_status wf_corpus_from_pieces(wf_context *ctx, wf_piece_fn *next_piece, void *user,
+                                const wf_corpus_options *opts, wf_corpus **out, wf_error *err);
 void wf_corpus_free(wf_corpus *corpus);
 
 uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus);

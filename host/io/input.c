@@ -19,7 +19,8 @@
 
 struct wf_input {
     const char *name;
-    FILE *file;
+    FILE *file; /* NULL if the pieces stand for it. */
+    wf_pieces pieces;
     uint64_t file_offset;
     bool at_end;
 
@@ -40,14 +41,39 @@ struct wf_input {
     wf_buffer undecoded;
 };
 
+static wf_status copy_pieces(wf_pieces *pieces, char *block, size_t *n_copied, wf_error *err)
+{
+    wf_span *left = &pieces->bytes;
+    while (*n_copied < WF_INPUT_BLOCK_BYTES) {
+        if (left->size == 0 && pieces->next &&
+            !pieces->next(pieces->user, &left->data, &left->size))
+            return wf_fail(err, WF_ERR_CANCELLED, "cancelled");
+        if (left->size == 0) {
+            pieces->next = NULL;
+            break;
+        }
+        const size_t n = WF_MIN(left->size, WF_INPUT_BLOCK_BYTES - *n_copied);
+        memcpy(block + *n_copied, left->data, n);
+        *left = (wf_span){left->data + n, left->size - n};
+        *n_copied += n;
+    }
+    return WF_OK;
+}
+
 /* Appends a block of the file; nothing at its end. */
 static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
 {
     WF_TRY(wf_buffer_reserve(to, WF_INPUT_BLOCK_BYTES, err));
-    const size_t n = fread(to->data + to->size, 1, WF_INPUT_BLOCK_BYTES, in->file);
+    size_t n = 0;
+    if (in->file) {
+        n = fread(to->data + to->size, 1, WF_INPUT_BLOCK_BYTES, in->file);
+        if (ferror(in->file)) return wf_fail_errno(err, in->name, "read");
+    } else {
+        WF_TRY(copy_pieces(&in->pieces, to->data + to->size, &n, err));
+    }
     to->size += n;
     in->file_offset += n;
-    return ferror(in->file) ? wf_fail_errno(err, in->name, "read") : WF_OK;
+    return WF_OK;
 }
 
 static wf_status inflate_block(wf_input *in, wf_buffer *to, wf_error *err)
@@ -179,17 +205,16 @@ static wf_status refuse_archives(wf_input *in, wf_error *err)
     return WF_OK;
 }
 
-/* Takes over the file, which is NULL if it did not open. */
-static wf_status start_input(FILE *file, const char *name, wf_input **out, wf_error *err)
+/* Takes over the source's file, if it has one. */
+static wf_status start_input(wf_input source, wf_input **out, wf_error *err)
 {
     *out = NULL;
-    if (!file) return wf_fail_errno(err, name, "open");
     wf_input *in = malloc(sizeof *in);
     if (!in) {
-        fclose(file);
+        if (source.file) fclose(source.file);
         return wf_fail_memory(err);
     }
-    *in = (wf_input){.name = name, .file = file};
+    *in = source;
     wf_status st = start_inflating(in, err);
     if (st == WF_OK) st = refuse_archives(in, err);
     if (st == WF_OK)
@@ -201,21 +226,28 @@ static wf_status start_input(FILE *file, const char *name, wf_input **out, wf_er
 
 wf_status wf_input_open(const char *path, wf_input **out, wf_error *err)
 {
-    if (strcmp(path, "-") == 0)
-        return start_input(fdopen(dup(STDIN_FILENO), "r"), "standard input", out, err);
-    return start_input(fopen(path, "re"), path, out, err);
+    *out = NULL;
+    const bool is_stdin = strcmp(path, "-") == 0;
+    const char *name = is_stdin ? "standard input" : path;
+    FILE *file = is_stdin ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    if (!file) return wf_fail_errno(err, name, "open");
+    return start_input((wf_input){.name = name, .file = file}, out, err);
 }
 
 wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err)
 {
-    return start_input(fmemopen((char *)(bytes.size ? bytes.data : ""), bytes.size, "r"), name, out,
-                       err);
+    return wf_input_from_pieces((wf_pieces){.bytes = bytes}, name, out, err);
+}
+
+wf_status wf_input_from_pieces(wf_pieces pieces, const char *name, wf_input **out, wf_error *err)
+{
+    return start_input((wf_input){.name = name, .pieces = pieces}, out, err);
 }
 
 void wf_input_free(wf_input *in)
 {
     if (!in) return;
-    fclose(in->file);
+    if (in->file) fclose(in->file);
     if (in->is_gzip) inflateEnd(&in->inflater);
     wf_buffer_free(&in->packed);
     if (in->is_utf16) iconv_close(in->decoder);
@@ -285,7 +317,8 @@ uint64_t wf_input_most_bytes(const wf_input *in)
 {
     enum { MOST_INFLATION = 1032 };
     struct stat info;
-    if (fstat(fileno(in->file), &info) != 0 || !S_ISREG(info.st_mode)) return UINT64_MAX;
+    if (!in->file || fstat(fileno(in->file), &info) != 0 || !S_ISREG(info.st_mode))
+        return UINT64_MAX;
     return wf_size_mul((size_t)info.st_size, in->is_gzip ? MOST_INFLATION : 1);
 }
 

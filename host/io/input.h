@@ -6,8 +6,16 @@
 
 typedef struct wf_input wf_input;
 
+/* Bytes in memory, and then those that next gives, unless it is NULL. */
+typedef struct wf_pieces {
+    wf_span bytes;
+    wf_piece_fn *next;
+    void *user;
+} wf_pieces;
+
 wf_status wf_input_open(const char *path, wf_input **out, wf_error *err);
 wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err);
+wf_status wf_input_from_pieces(wf_pieces pieces, const char *name, wf_input **out, wf_error *err);
 void wf_input_free(wf_input *in);
 
 /* Reads the rest as text. Call it before consuming anything. */

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, repeat
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,22 @@ def test_an_exception_in_the_callback_cancels_and_leaves_a_checkpoint(text):
     with pytest.raises(LookupError, match="enough"):
         wf.word2vec("corpus.txt", progress=stop, checkpoint_path="run", **ENDLESS)
     assert Path("run").exists()
+
+
+@pytest.mark.parametrize("n_sentences", [1, 100, 500_000])
+def test_a_generator_runs_on_the_callers_thread_and_its_exception_cancels(n_sentences):
+    def sentences():
+        yield from repeat(["the", "dog", "barks"], n_sentences)
+        raise LookupError(threading.get_ident())
+
+    with pytest.raises(LookupError, match=str(threading.get_ident())):
+        wf.word2vec(sentences())
+
+
+def test_a_generator_is_read_as_it_comes():
+    endless = chain(repeat(["a"], 1_000_000), [["x" * 2_000_000]], repeat(["a"]))
+    with pytest.raises(ValueError, match=r"the text:1000001: the word .* is past the limit"):
+        wf.word2vec(endless)
 
 
 def test_ctrl_c_cancels(text):

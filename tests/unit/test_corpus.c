@@ -4,16 +4,14 @@
 #include "backend/token.h"
 #include "corpus/corpus.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Reads the text, and writes the corpus back out with each word after a space or a LF. */
-static char *read_back(wf_context *ctx, const char *text, wf_corpus_options opts)
+/* Frees the corpus, and returns its words, each after a space or a LF. */
+static char *write_back(wf_corpus *corpus)
 {
-    wf_corpus *corpus;
-    opts.size = sizeof opts;
-    CHECK_OK(wf_corpus_from_text(ctx, text, strlen(text), &opts, &corpus, &err));
     char *result;
     size_t size;
     FILE *out = open_memstream(&result, &size);
@@ -26,6 +24,14 @@ static char *read_back(wf_context *ctx, const char *text, wf_corpus_options opts
     fclose(out);
     wf_corpus_free(corpus);
     return result;
+}
+
+static char *read_back(wf_context *ctx, const char *text, wf_corpus_options opts)
+{
+    wf_corpus *corpus;
+    opts.size = sizeof opts;
+    CHECK_OK(wf_corpus_from_text(ctx, text, strlen(text), &opts, &corpus, &err));
+    return write_back(corpus);
 }
 
 static void check_read(void **state, const char *text, wf_corpus_options opts, const char *expected)
@@ -58,7 +64,7 @@ static void a_dropped_word_leaves_its_line_break(void **state)
 }
 
 /* Several sets of chunks, with words and line ends across their edges. */
-static void threads_and_spilling_change_nothing(void **state)
+static char *long_text(void)
 {
     char *text;
     size_t size;
@@ -70,7 +76,12 @@ static void threads_and_spilling_change_nothing(void **state)
                 "éééééééé", word);
     }
     fclose(out);
+    return text;
+}
 
+static void threads_and_spilling_change_nothing(void **state)
+{
+    char *text = long_text();
     for (uint32_t threads = 1; threads <= 3; threads++) {
         wf_context_options opts;
         wf_context_options_init(&opts, sizeof opts);
@@ -85,6 +96,55 @@ static void threads_and_spilling_change_nothing(void **state)
     free(text);
 }
 
+typedef struct cutter {
+    wf_span left;
+    size_t piece_bytes;
+    bool cancels_at_end, has_ended;
+    pthread_t caller;
+} cutter;
+
+static bool cut_piece(void *user, const char **bytes, size_t *n_bytes)
+{
+    cutter *c = user;
+    if (c->has_ended || !pthread_equal(pthread_self(), c->caller)) return false;
+    *bytes = c->left.data;
+    *n_bytes = WF_MIN(c->left.size, c->piece_bytes);
+    c->left = (wf_span){c->left.data + *n_bytes, c->left.size - *n_bytes};
+    c->has_ended = *n_bytes == 0;
+    return !(c->has_ended && c->cancels_at_end);
+}
+
+static void pieces_may_be_cut_anywhere(void **state)
+{
+    char *text = long_text();
+    wf_context *ctx = context_for(state, NULL);
+    const wf_corpus_options opts = {.size = sizeof opts};
+    for (size_t piece_bytes = 1; piece_bytes < 8 * WF_MIB; piece_bytes *= 50) {
+        cutter c = {.left = wf_span_of(text), .piece_bytes = piece_bytes, .caller = pthread_self()};
+        wf_corpus *corpus;
+        CHECK_OK(wf_corpus_from_pieces(ctx, cut_piece, &c, &opts, &corpus, &err));
+        char *got = write_back(corpus);
+        assert_true(strcmp(got, text) == 0);
+        free(got);
+    }
+    wf_context_free(ctx);
+    free(text);
+}
+
+static void the_giver_of_pieces_can_cancel(void **state)
+{
+    char *text = long_text();
+    wf_context *ctx = context_for(state, NULL);
+    cutter c = {wf_span_of(text), WF_MIB, .cancels_at_end = true, .caller = pthread_self()};
+    wf_corpus *corpus;
+    assert_int_equal(wf_corpus_from_pieces(ctx, cut_piece, &c, NULL, &corpus, NULL),
+                     WF_ERR_CANCELLED);
+    assert_true(c.has_ended);
+    assert_null(corpus);
+    wf_context_free(ctx);
+    free(text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +152,8 @@ int main(void)
         cmocka_unit_test(words_are_folded_and_split),
         cmocka_unit_test(a_dropped_word_leaves_its_line_break),
         cmocka_unit_test(threads_and_spilling_change_nothing),
+        cmocka_unit_test(pieces_may_be_cut_anywhere),
+        cmocka_unit_test(the_giver_of_pieces_can_cancel),
     };
     return RUN_TESTS(tests);
 }

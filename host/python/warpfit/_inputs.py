@@ -20,6 +20,7 @@ Sentences: TypeAlias = Iterable[Collection[str]]
 Edges: TypeAlias = Iterable[Sequence[object]]
 
 SENTENCES_AT_ONCE = 32  # So that their text stays in the cache.
+PIECE_BYTES = 2**19
 
 
 def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
@@ -40,8 +41,8 @@ def _refuse_white_space(sentences: list[Collection[str]], lines: bytes) -> None:
             raise ValueError(f"the token {token!r} holds white space; join its parts with _")
 
 
-def _join(sentences: Iterator[Collection[str]], keeps_tokens: bool) -> bytearray:
-    """A line for each sentence. All the work for each token is done in C."""
+def _join(sentences: Iterator[Collection[str]], keeps_tokens: bool) -> Iterator[bytes]:
+    """A line for each sentence, in pieces. All the work for each token is done in C."""
     text = bytearray()
     while some := list(islice(sentences, SENTENCES_AT_ONCE)):
         if any(isinstance(sentence, str) for sentence in some):
@@ -50,7 +51,10 @@ def _join(sentences: Iterator[Collection[str]], keeps_tokens: bool) -> bytearray
         if keeps_tokens:
             _refuse_white_space(some, lines)
         text += lines
-    return text
+        if len(text) >= PIECE_BYTES:
+            yield bytes(text)
+            text.clear()
+    yield bytes(text)
 
 
 def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any]) -> Corpus:
@@ -65,8 +69,8 @@ def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any])
                 error.add_note("A string is a path. Give texts as lists of tokens: text.split().")
             raise
     else:
-        text = np.frombuffer(_join(items, options.get("tokenize") != "words"), np.uint8)
-        run.call(lib.wf_corpus_from_text, text.ctypes, len(text), opts, corpus)
+        pieces = _join(items, options.get("tokenize") != "words")
+        run.call(lib.wf_corpus_from_pieces, run.feed(pieces), None, opts, corpus)
     return corpus
 
 

@@ -61,6 +61,7 @@ class wf_svm_tag(Structure):
 
 wf_progress_fn = CFUNCTYPE(c_bool, c_void_p, POINTER(wf_progress))
 wf_message_fn = CFUNCTYPE(None, c_void_p, c_uint32, c_char_p)
+wf_piece_fn = CFUNCTYPE(c_bool, c_void_p, POINTER(c_char_p), POINTER(c_size_t))
 
 
 class Handle(c_void_p):
@@ -124,7 +125,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "wf_version": (_TEXT,),
     "wf_context_create": (_STATUS, _P, _OUT, _ERR),
     "wf_corpus_read": (_STATUS, _P, _P, _SIZE, _P, _OUT, _ERR),
-    "wf_corpus_from_text": (_STATUS, _P, _P, _SIZE, _P, _OUT, _ERR),
+    "wf_corpus_from_pieces": (_STATUS, _P, _P, _P, _P, _OUT, _ERR),
     "wf_vectors_create": (_STATUS, _P, _P, _P, _U32, _U32, _OUT, _ERR),
     "wf_vectors_load": (_STATUS, _P, _TEXT, _OUT, _ERR),
     "wf_vectors_save": (_STATUS, _P, _P, _TEXT, _ERR),

@@ -6,7 +6,7 @@ callback, as KeyboardInterrupt would be. The caller's thread waits, and handles 
 
 import logging
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_void_p, cast
 from functools import partial
@@ -15,9 +15,11 @@ from threading import Event
 from typing import Any
 
 from ._layout import CONTEXT
-from ._library import WARNING, Context, call, lib, wf_message_fn, wf_progress_fn
+from ._library import WARNING, Context, call, lib, wf_message_fn, wf_piece_fn, wf_progress_fn
 from ._options import ContextOptions
 from ._progress import Progress, ProgressLine
+
+PIECES_AHEAD = 4
 
 _log = logging.getLogger("warpfit")
 
@@ -34,6 +36,7 @@ class Run:
         events: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         cancelled = Event()
         self._events, self._cancelled = events, cancelled
+        self._pieces: SimpleQueue[bytes] = SimpleQueue()
 
         # Neither refers to self, which would make a cycle and keep the device until a collection.
         def on_progress(user: None, pointer: Any) -> bool:
@@ -63,10 +66,29 @@ class Run:
                     handle()
             except BaseException:
                 self._cancelled.set()
+                self._pieces.put(b"")  # The library may be waiting for one.
                 raise
             finally:
                 self._line.clear()
         outcome.result()
+
+    def feed(self, pieces: Iterator[bytes]) -> object:
+        """A wf_piece_fn for the next call. The caller's thread makes each piece when needed."""
+        piece = b""
+
+        def make_piece() -> None:
+            self._pieces.put(next(pieces, b""))
+
+        def next_piece(user: None, text: Any, n_bytes: Any) -> bool:
+            nonlocal piece  # So that it outlives this call.
+            piece = self._pieces.get()
+            self._events.put(make_piece)
+            text[0], n_bytes[0] = piece, len(piece)
+            return not self._cancelled.is_set()
+
+        for _ in range(PIECES_AHEAD):
+            self._events.put(make_piece)
+        return wf_piece_fn(next_piece)
 
     def _work(self, function: Callable[..., int], args: tuple[object, ...]) -> None:
         try:
