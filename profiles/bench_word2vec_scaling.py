@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from statistics import median
+from statistics import fmean, median
 
 import harness
 from skipgram import SETTINGS, Lab, Options, open_lab
@@ -61,15 +61,20 @@ def growth(lab: Lab) -> dict[str, bool]:
         lab.corpus = once if times == 1 else tenfold
         return lab.run(options | {"min-count": 5 * times})
 
-    before, large, after = run(1), run(10), run(1)
-    ratio = 2 * large.seconds / (before.seconds + after.seconds)
-    harness.print_table(
-        [f"Words, one epoch, `--memory {MEMORY_MB}M`", "seconds", "peak MB"],
-        [
-            [f"{json.loads(cost.output)['words']:,}", f"{cost.seconds:.1f}", f"{cost.peak_mb:.0f}"]
-            for cost in (before, large, after)
-        ],
-    )
+    def row(costs: list[harness.Cost]) -> list[str]:
+        return [
+            f"{json.loads(costs[0].output)['words']:,}",
+            ", ".join(f"{cost.seconds:.1f}" for cost in costs),
+            f"{max(cost.peak_mb for cost in costs):.0f}",
+        ]
+
+    # The small runs last as long together as the large one, so a fast spell weighs alike on both.
+    small = [run(1) for _ in range(5)]
+    large = run(10)
+    small += [run(1) for _ in range(5)]
+    ratio = large.seconds / fmean(cost.seconds for cost in small)
+    header = [f"Words, one epoch, `--memory {MEMORY_MB}M`", "seconds, each run", "peak MB"]
+    harness.print_table(header, [row(small), row([large])])
     print(f"Ten times the corpus takes {ratio:.1f} times as long.\n")
     return {
         "ten times the corpus in at most 11x the time": ratio <= 11,
