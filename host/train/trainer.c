@@ -88,11 +88,11 @@ static wf_status start(run *r, const wf_context *ctx, wf_device *device, wf_erro
             wf_say(r->host, WF_WARNING, "%s will be replaced; resume would go on from it", path);
         return WF_OK;
     }
-    WF_TRY(wf_checkpoint_resume(&r->checkpointer, &r->at, r->losses, err));
-    if (r->at.n_elements >= n_elements_of(trainer) ||
-        (r->at.epoch == trainer->n_epochs && r->at.n_elements))
+    wf_position at;
+    WF_TRY(wf_checkpoint_resume(&r->checkpointer, &at, r->losses, err));
+    if (at.n_elements >= n_elements_of(trainer) || (at.epoch == trainer->n_epochs && at.n_elements))
         return wf_fail(err, WF_ERR_FORMAT, "%s: its run had come further than this one goes", path);
-    r->start = r->at;
+    r->start = r->at = at;
     wf_say(r->host, WF_NOTE, "%s: resuming after %.4g of %u epochs", path,
            (double)progress_at(trainer, r->at) / (double)trainer->progress_per_epoch,
            trainer->n_epochs);

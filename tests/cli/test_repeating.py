@@ -3,6 +3,7 @@
 import random
 import shutil
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from readers import sealed
 
 RUNS = {
     "word2vec": ["word2vec", "long.txt", "--dim=16", "--epochs=6", "--segment=5000", "--sample=0"],
@@ -159,6 +161,14 @@ def test_a_checkpoint_of_version_1_opens_on_either_backend(warpfit, root, comman
     report = warpfit.json(command, *args, "--checkpoint=run", "--resume", "-o", "v.txt")
     assert Path("v.txt").read_text() == (root / f"tests/fixtures/{command}-v1.txt").read_text()
     assert len(report["loss"]) == 2 and all(report["loss"])
+
+
+@pytest.mark.parametrize("n_elements", [1, 2**64 - 2])
+def test_a_checkpoint_past_the_end_of_its_run_is_refused(warpfit, root, save, n_elements):
+    whole = (root / "tests/fixtures/word2vec-v1.checkpoint").read_bytes()
+    save("run", sealed(whole[:264] + struct.pack("<Q", n_elements) + whole[272:]))
+    args = [root / "data/topics.txt", "--min-count=2", "--dim=3", "--epochs=2", "-o", "v.txt"]
+    warpfit.fails("word2vec", *args, "--checkpoint=run", "--resume", says="had come further")
 
 
 def test_auto_is_successive_unless_the_run_was_or_looks_combined(release, text):
