@@ -13,6 +13,7 @@ import pytest
 from gensim.models import KeyedVectors
 from readers import sealed
 
+VERSION_1 = ["--min-count=2", "--dim=3", "--epochs=2"]  # The options of the checkpoint fixtures.
 RUNS = {
     "word2vec": ["word2vec", "long.txt", "--dim=16", "--epochs=6", "--segment=5000", "--sample=0"],
     "glove": ["glove", "long.txt", "--dim=16", "--epochs=30", "--window=5"],
@@ -157,7 +158,7 @@ def test_what_cannot_be_resumed(warpfit, text, save, communities):
 def test_a_checkpoint_of_version_1_opens_on_either_backend(warpfit, root, command, device):
     """Each holds a finished run on data/topics.txt, beside which lie the vectors that it wrote."""
     shutil.copy(root / f"tests/fixtures/{command}-v1.checkpoint", "run")
-    args = [root / "data/topics.txt", "--min-count=2", "--dim=3", "--epochs=2", "--device", device]
+    args = [root / "data/topics.txt", *VERSION_1, "--device", device]
     report = warpfit.json(command, *args, "--checkpoint=run", "--resume", "-o", "v.txt")
     assert Path("v.txt").read_text() == (root / f"tests/fixtures/{command}-v1.txt").read_text()
     assert len(report["loss"]) == 2 and all(report["loss"])
@@ -167,7 +168,7 @@ def test_a_checkpoint_of_version_1_opens_on_either_backend(warpfit, root, comman
 def test_a_checkpoint_past_the_end_of_its_run_is_refused(warpfit, root, save, n_elements):
     whole = (root / "tests/fixtures/word2vec-v1.checkpoint").read_bytes()
     save("run", sealed(whole[:264] + struct.pack("<Q", n_elements) + whole[272:]))
-    args = [root / "data/topics.txt", "--min-count=2", "--dim=3", "--epochs=2", "-o", "v.txt"]
+    args = [root / "data/topics.txt", *VERSION_1, "-o", "v.txt"]
     warpfit.fails("word2vec", *args, "--checkpoint=run", "--resume", says="had come further")
 
 
