@@ -225,8 +225,10 @@ wf_status wf_cuda_open(int ordinal, wf_device **out, wf_error *err)
     gpu->n_planners = gpu->n_multiprocessors = properties.multiProcessorCount;
     gpu->needs_rounds = true;
     gpu->ordinal = ordinal;
+    gpu->max_shared_bytes = properties.sharedMemPerBlockOptin;
 
     WF_CUDA(gpu, cudaSetDevice(ordinal));
+    wf::read_code_version(gpu);
     for (cudaStream_t &stream : gpu->streams)
         WF_CUDA(gpu, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     const wf_status st = wf_device_status(gpu, err);

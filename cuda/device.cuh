@@ -17,6 +17,9 @@ struct cublas;
 struct cuda_device : wf_device {
     int ordinal;
     unsigned n_multiprocessors;
+    unsigned
+        code_version; /* What its kernels were compiled for, such as 80; perhaps not its own. */
+    size_t max_shared_bytes; /* Of one block. */
     cudaStream_t streams[WF_N_STREAMS];
     cublas *blas; /* NULL until the first dense product. */
 };
@@ -37,6 +40,22 @@ extern const wf_regress_kernels cuda_regress;
 extern const wf_svm_kernels cuda_svm;
 extern const wf_probe_kernels cuda_probe;
 
+/* Sets the current device's code_version. It fails if this build has no code for that device. */
+void read_code_version(cuda_device *gpu);
+
+/* Lets a kernel be launched with all the shared memory that a block can have. */
+template <typename... Params>
+cudaError_t allow_all_shared(wf_device *device, void (*kernel)(Params...))
+{
+    const auto *function = reinterpret_cast<const void *>(kernel);
+    cudaFuncAttributes attributes;
+    const cudaError_t result = cudaFuncGetAttributes(&attributes, function);
+    if (result != cudaSuccess) return result;
+    return cudaFuncSetAttribute(
+        function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+        static_cast<int>(as_cuda(device)->max_shared_bytes - attributes.sharedSizeBytes));
+}
+
 /* Keeps the device's first failure, with our source line and the call. True on success. */
 bool succeeded(wf_device *device, cudaError_t result, const char *call, const char *file, int line);
 
@@ -46,9 +65,18 @@ bool succeeded(wf_device *device, cudaError_t result, const char *call, const ch
 struct block_shape {
     unsigned n_threads;
     size_t shared_bytes;
+    bool may_start_early = false;
 
     block_shape(unsigned threads, size_t bytes = 0) : n_threads(threads), shared_bytes(bytes)
     {
+    }
+
+    /* For a kernel that calls await_last_launch: from sm_90 on, it starts while that one runs. */
+    block_shape early() const
+    {
+        block_shape shape = *this;
+        shape.may_start_early = true;
+        return shape;
     }
 };
 
@@ -67,6 +95,12 @@ cudaError_t launch(wf_device *device, wf_stream stream, void (*kernel)(Params...
     config.blockDim = block.n_threads;
     config.dynamicSmemBytes = block.shared_bytes;
     config.stream = as_cuda(device)->streams[stream];
+
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    config.attrs = &early;
+    config.numAttrs = block.may_start_early && as_cuda(device)->code_version >= 90 &&
+                      !device->variants.has_serial_launches;
     return cudaLaunchKernelEx(&config, kernel, args...);
 }
 

@@ -35,6 +35,13 @@ void init(wf_device *device, wf_stream stream, wf_matrix matrix, uint64_t seed, 
 
 } // namespace
 
+void read_code_version(cuda_device *gpu)
+{
+    cudaFuncAttributes attributes = {};
+    WF_CUDA(gpu, cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(init_matrix)));
+    gpu->code_version = attributes.ptxVersion;
+}
+
 const wf_matrix_kernels cuda_matrix = {init};
 
 } // namespace wf

@@ -37,6 +37,16 @@ template <typename T> __device__ T *dynamic_shared()
 }
 #endif
 
+/* In a kernel that starts early, nothing that the launch before it touches may be touched before
+ * this. It also lets the next launch start, so no more than two ever overlap. */
+__device__ inline void await_last_launch()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 /* How many of the lanes in a mask come before this one. */
 __device__ inline unsigned rank_in(unsigned mask)
 {

@@ -49,6 +49,14 @@ typedef struct wf_runtime {
     void (*drain)(wf_device *device); /* The host waits for both streams. */
 } wf_runtime;
 
+/* Other ways for a GPU to do the same work, which bench times beside the usual one: all zeros. */
+typedef struct wf_variants {
+    bool has_wide_tile_blocks; /* word2vec's staged tiles get twice the threads. */
+    bool has_unstaged_tiles;   /* They take the kernels that use no tensor cores. */
+    bool has_serial_launches;  /* No launch starts before the one before it has ended. */
+    bool has_narrow_svm_tiles; /* A warp trains one label, however many there are. */
+} wf_variants;
+
 struct wf_device {
     const wf_runtime *runtime;
     const struct wf_matrix_kernels *matrix;
@@ -71,6 +79,7 @@ struct wf_device {
     bool is_synchronous;   /* Work is done by the time that it is queued. */
     bool sees_host_memory; /* Its kernels can read host arrays in place. */
 
+    wf_variants variants;
     wf_error failure; /* The first one since it was last cleared. */
 };
 

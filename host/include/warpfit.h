@@ -253,8 +253,10 @@ typedef struct wf_word2vec_options {
     double lr;                 /* The first learning rate; default 0.025. */
     double ns_exponent;        /* Negatives are drawn by count to this power; default 0.75. */
     const char *init_path;     /* A checkpoint, whose rows the corpus's words start with. */
-    uint32_t tile;             /* Consecutive words that share a pool; default 12. */
-    uint32_t pool;             /* The negatives in a pool; default 12. */
+    uint32_t tile;             /* Consecutive words that share a pool; 0 (default) to choose. */
+    uint32_t pool;             /* The negatives in a pool; 0 (default) to choose. */
+    uint32_t precise;          /* 1 to keep a float's precision on tensor cores; default 0. */
+    uint32_t reserved;
 } wf_word2vec_options;
 
 void wf_word2vec_options_init(wf_word2vec_options *opts, size_t size);

@@ -10,8 +10,8 @@ function(add_emulated_backend name)
     target_link_libraries(${name} PUBLIC emulator)
 endfunction()
 
-add_library(emulator STATIC
-    cublas.cpp cusparse.cpp device.cpp grid.cpp memory.cpp race.cpp settings.cpp streams.cpp)
+file(GLOB emulator_sources CONFIGURE_DEPENDS *.cpp)
+add_library(emulator STATIC ${emulator_sources})
 target_compile_options(emulator PRIVATE -O2)
 target_include_directories(emulator PUBLIC include)
 target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS}/cccl)

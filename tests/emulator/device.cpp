@@ -22,16 +22,18 @@ cudaError_t cudaSetDevice(int device)
     return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
+constexpr int max_shared_bytes = 64 << 10;
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
 {
     *prop = {"emulator"};
     prop->major = 9;
     prop->multiProcessorCount = 2;
+    prop->sharedMemPerBlockOptin = max_shared_bytes;
     prop->totalGlobalMem = emulator::configured().memory_bytes;
     return cudaSetDevice(device);
 }
 
-constexpr int max_shared_bytes = 64 << 10;
 size_t emulator::allowed_shared_bytes = 48 << 10;
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device)
@@ -39,6 +41,13 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device)
     if (attr != cudaDevAttrMaxSharedMemoryPerBlockOptin) emulator::die("unknown attribute");
     *value = max_shared_bytes;
     return cudaSetDevice(device);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void *func)
+{
+    *attr = {};
+    attr->ptxVersion = 90;
+    return cudaSuccess;
 }
 
 cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value)

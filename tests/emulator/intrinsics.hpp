@@ -23,7 +23,7 @@ cudaError_t launch(const cudaLaunchConfig_t *config, void (*kernel)(Params...), 
 
 void *block_shared_memory();
 
-enum class collective { sync, shuffle, shuffle_up, shuffle_xor, ballot, match };
+enum class collective { sync, shuffle, shuffle_up, shuffle_xor, ballot, match, mma };
 
 /* Waits for the lanes of the mask, and returns all their values. */
 const uint32_t *exchange(collective kind, unsigned mask, uint32_t value);

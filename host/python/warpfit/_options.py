@@ -83,6 +83,8 @@ class Word2vecOptions(TypedDict, total=False):
     init_path: Text
     tile: Count
     pool: Count
+    precise: Switch
+    reserved: Reserved
 
 
 class CooccurOptions(TypedDict, total=False):
