@@ -1,5 +1,5 @@
-/* What the emulated GPU says about itself, and its profiler. It has two multiprocessors, so that
- * small inputs already go round grid-stride loops and need several batches. */
+/* What the emulated GPU says about itself, and its profiler. By default it has two
+ * multiprocessors, so that small inputs go round grid-stride loops and need several batches. */
 #include "emulator.hpp"
 
 #include <cstdio>
@@ -22,14 +22,12 @@ cudaError_t cudaSetDevice(int device)
     return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
-constexpr int max_shared_bytes = 64 << 10;
-
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
 {
     *prop = {"emulator"};
     prop->major = 9;
-    prop->multiProcessorCount = 2;
-    prop->sharedMemPerBlockOptin = max_shared_bytes;
+    prop->multiProcessorCount = emulator::configured().n_multiprocessors;
+    prop->sharedMemPerBlockOptin = emulator::configured().max_shared_bytes;
     prop->totalGlobalMem = emulator::configured().memory_bytes;
     return cudaSetDevice(device);
 }
@@ -39,7 +37,7 @@ size_t emulator::allowed_shared_bytes = 48 << 10;
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device)
 {
     if (attr != cudaDevAttrMaxSharedMemoryPerBlockOptin) emulator::die("unknown attribute");
-    *value = max_shared_bytes;
+    *value = emulator::configured().max_shared_bytes;
     return cudaSetDevice(device);
 }
 
@@ -53,7 +51,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void *func)
 cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value)
 {
     if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize) emulator::die("unknown attribute");
-    if (value > max_shared_bytes) return cudaErrorInvalidValue;
+    if (value > emulator::configured().max_shared_bytes) return cudaErrorInvalidValue;
     emulator::allowed_shared_bytes = value;
     return cudaSuccess;
 }

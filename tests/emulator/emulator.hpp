@@ -14,10 +14,13 @@ namespace emulator
 /* From the environment; docs/testing.md lists the variables. */
 struct settings {
     long seed;
+    int n_multiprocessors;
+    int max_shared_bytes; /* Of one block. */
     size_t memory_bytes;
     long failing_allocation;
     std::string dropped;
     const char *ranges_path;
+    const char *counts_path;
 };
 
 const settings &configured();
@@ -26,6 +29,30 @@ const settings &configured();
 std::vector<unsigned> order(size_t n);
 
 [[noreturn]] void die(const char *why);
+
+/* ---- counts.cpp ------------------------------------------------------------------------------ */
+
+struct traffic {
+    size_t count = 0, n_bytes = 0;
+
+    void add(size_t size)
+    {
+        count++;
+        n_bytes += size;
+    }
+};
+
+struct counts {
+    const char *path;
+    size_t n_launches = 0;
+    size_t n_waits = 0; /* Of the host, for work that had not been done. */
+    traffic atomics, uploads, downloads;
+
+    counts();
+    ~counts();
+};
+
+counts &counted();
 
 /* ---- device.cpp ------------------------------------------------------------------------------ */
 

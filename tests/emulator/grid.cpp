@@ -161,6 +161,7 @@ cudaError_t queue_grid(const cudaLaunchConfig_t &config, std::function<void()> t
     const size_t shared_bytes = config.dynamicSmemBytes;
     if (shared_bytes > allowed_shared_bytes) return cudaErrorInvalidValue;
 
+    counted().n_launches++;
     return queue(config.stream, [grid, block, shared_bytes, thread = std::move(thread)] {
         gridDim = grid;
         blockDim = block;

@@ -68,6 +68,7 @@ void check(const void *address, size_t n_bytes, kind what)
 
 void note_atomic(const void *address, size_t n_bytes)
 {
+    counted().atomics.add(n_bytes);
     check(address, n_bytes, atomic_update);
 }
 

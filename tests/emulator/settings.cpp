@@ -20,10 +20,13 @@ const settings &configured()
 {
     static const settings all = {
         std::stol(text_from("EMU_SEED", "0")),
+        std::stoi(text_from("EMU_SMS", "2")),
+        std::stoi(text_from("EMU_SHARED", "65536")),
         std::stoul(text_from("EMU_MEMORY", "2000000000")),
         std::stol(text_from("EMU_FAIL_ALLOCATION", "0")),
         text_from("EMU_DROP", ""),
         getenv("EMU_RANGES"),
+        getenv("EMU_COUNTS"),
     };
     return all;
 }

@@ -73,6 +73,7 @@ cudaStream_t choose_stream(mark goal)
 cudaError_t run_until(mark goal)
 {
     if (is_reached(goal)) return cudaSuccess;
+    counted().n_waits++;
     const device_access access;
     while (!is_reached(goal)) {
         cudaStream_t stream = choose_stream(goal);
@@ -163,36 +164,37 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
     return queue(stream, [=] { memset(devPtr, value, count); });
 }
 
-/* Pageable memory is read at once, and the host waits until it is written. */
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
-    if (kind == cudaMemcpyDeviceToDevice)
-        return is_device_memory(dst, count) && is_device_memory(src, count)
-                   ? queue(stream, [=] { memcpy(dst, src, count); })
-                   : cudaErrorInvalidValue;
-
-    const bool is_upload = kind == cudaMemcpyHostToDevice;
-    const void *on_device = is_upload ? dst : src, *on_host = is_upload ? src : dst;
-    if (!is_device_memory(on_device, count) || is_in_arena(on_host)) return cudaErrorInvalidValue;
-
-    const bool is_pinned = is_pinned_memory(on_host, count);
-    if (is_upload && !is_pinned) {
-        const std::string staged(static_cast<const char *>(src), count);
-        return queue(stream, [=] { staged.copy(static_cast<char *>(dst), count); });
-    }
-    queue(stream, [=] { memcpy(dst, src, count); });
-    return is_pinned ? cudaSuccess : run_until(end_of(stream));
+    return cudaMemcpy2DAsync(dst, count, src, count, count, 1, kind, stream);
 }
 
+/* Pageable memory is read at once, and the host waits until it is written. */
 cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
                               size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream)
 {
-    cudaError_t result =
-        width <= dpitch && width <= spitch ? cudaSuccess : cudaErrorInvalidPitchValue;
-    for (size_t row = 0; row < height && result == cudaSuccess; row++)
-        result =
-            cudaMemcpyAsync(static_cast<char *>(dst) + row * dpitch,
-                            static_cast<const char *>(src) + row * spitch, width, kind, stream);
-    return result;
+    if (width > dpitch || width > spitch) return cudaErrorInvalidPitchValue;
+    if (height == 0) return cudaSuccess;
+    const size_t to_bytes = (height - 1) * dpitch + width,
+                 from_bytes = (height - 1) * spitch + width;
+    const bool is_upload = kind == cudaMemcpyHostToDevice,
+               is_download = kind == cudaMemcpyDeviceToHost;
+    if ((is_upload ? is_in_arena(src) : !is_device_memory(src, from_bytes)) ||
+        (is_download ? is_in_arena(dst) : !is_device_memory(dst, to_bytes)))
+        return cudaErrorInvalidValue;
+    if (is_upload) counted().uploads.add(height * width);
+    if (is_download) counted().downloads.add(height * width);
+
+    const auto copy_from = [=](const void *from) {
+        for (size_t row = 0; row < height; row++)
+            memcpy(static_cast<char *>(dst) + row * dpitch,
+                   static_cast<const char *>(from) + row * spitch, width);
+    };
+    if (is_upload && !is_pinned_memory(src, from_bytes))
+        return queue(stream, [=, staged = std::string(static_cast<const char *>(src), from_bytes)] {
+            copy_from(staged.data());
+        });
+    const cudaError_t result = queue(stream, [=] { copy_from(src); });
+    return is_download && !is_pinned_memory(dst, to_bytes) ? run_until(end_of(stream)) : result;
 }

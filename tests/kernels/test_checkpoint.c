@@ -48,6 +48,7 @@ static void check_stops(void **state, train_fn *train, int variant)
     wf_context *ctx = context_for(state, NULL);
     close(mkstemp(path));
     ctx->is_deterministic = true;
+    device_of(ctx)->n_planners = 2; /* Otherwise a large GPU takes an epoch in one batch. */
     wf_samples samples = {0};
     CHECK_OK(
         wf_samples_complete(&samples, ctx, (wf_sample_sizes){160, 30, 2, 1, 1, 1, 1, 1, 1}, &err));
