@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Half of the user's memory is the input's, and the model and its words need some. */
+#define HOST_SHARE 4
+
 typedef struct block {
     void *memory;
     wf_memory kind;
@@ -39,7 +42,23 @@ void *wf_arena_take_filled(wf_arena *arena, wf_use use, size_t count, size_t siz
 
 void *wf_arena_take_host(wf_arena *arena, wf_memory kind, size_t count, size_t size)
 {
-    return allocate(arena, kind, wf_size_mul(count, size));
+    const size_t n_bytes = wf_size_mul(count, size);
+    if (wf_size_add(arena->pinned_bytes, n_bytes) > wf_arena_host_budget(arena))
+        kind = WF_PAGEABLE_MEMORY;
+    size_t *taken = kind == WF_PINNED_MEMORY ? &arena->pinned_bytes : &arena->pageable_bytes;
+    *taken = wf_size_add(*taken, n_bytes);
+    return allocate(arena, kind, n_bytes);
+}
+
+void wf_arena_limit_host(wf_arena *arena, size_t memory_bytes)
+{
+    if (!arena->device->sees_host_memory)
+        arena->host_budget_bytes = wf_div_up(memory_bytes, HOST_SHARE);
+}
+
+size_t wf_arena_host_budget(const wf_arena *arena)
+{
+    return arena->host_budget_bytes ? arena->host_budget_bytes : SIZE_MAX;
 }
 
 wf_matrix wf_arena_take_rows(wf_arena *arena, uint32_t n_rows, uint32_t n_floats, uint32_t n_used)
@@ -74,6 +93,11 @@ size_t wf_arena_total(const wf_arena *arena)
     return total;
 }
 
+size_t wf_arena_host_total(const wf_arena *arena)
+{
+    return wf_size_add(arena->pinned_bytes, arena->pageable_bytes);
+}
+
 wf_status wf_arena_refuse(const wf_arena *arena, size_t needed_bytes, wf_error *err)
 {
     return wf_fail(err, WF_ERR_MEMORY,
@@ -88,7 +112,7 @@ void wf_arena_keep_only(wf_arena *arena, const void *kept)
     block *blocks = WF_ITEMS(block, arena->blocks);
     const size_t n_blocks = WF_N_ITEMS(block, arena->blocks);
     if (n_blocks) device->runtime->drain(device);
-    arena->blocks.size = 0;
+    arena->blocks.size = arena->pinned_bytes = arena->pageable_bytes = 0;
     for (size_t i = 0; i < n_blocks; i++) {
         if (blocks[i].memory != kept) {
             device->runtime->release(device, blocks[i].kind, blocks[i].memory);

@@ -23,13 +23,24 @@ typedef struct wf_arena {
     bool only_measures;      /* Then it hands out NULL, and touches no device. */
     size_t bytes[WF_N_USES]; /* Of device memory. */
     wf_buffer blocks;
+
+    size_t host_budget_bytes; /* 0 if there is no limit. */
+    size_t pinned_bytes, pageable_bytes;
 } wf_arena;
 
 /* These return NULL on failure, and leave the cause in the device: take everything, then check
  * wf_device_status once. Fills and uploads are queued on stream 0. */
 void *wf_arena_take(wf_arena *arena, wf_use use, size_t count, size_t size);
 void *wf_arena_take_filled(wf_arena *arena, wf_use use, size_t count, size_t size, int byte);
+
+/* Pinned memory past the host's budget is pageable instead, which only stops copies overlapping. */
 void *wf_arena_take_host(wf_arena *arena, wf_memory kind, size_t count, size_t size);
+
+/* Gives a GPU's buffers on the host their share of the memory that the user allows. */
+void wf_arena_limit_host(wf_arena *arena, size_t memory_bytes);
+
+/* What a job should fit those buffers in, if it can. SIZE_MAX if there is no limit. */
+size_t wf_arena_host_budget(const wf_arena *arena);
 
 /* A model's matrix, with rows of at least n_floats. All but n_used of them count as padding. */
 wf_matrix wf_arena_take_rows(wf_arena *arena, uint32_t n_rows, uint32_t n_floats, uint32_t n_used);
@@ -39,7 +50,8 @@ wf_matrix wf_arena_take_matrix(wf_arena *arena, uint32_t n_rows, uint32_t dim);
  * host memory. */
 const void *wf_arena_view(wf_arena *arena, wf_use use, const void *array, size_t n_bytes);
 
-size_t wf_arena_total(const wf_arena *arena);
+size_t wf_arena_total(const wf_arena *arena); /* Of device memory. */
+size_t wf_arena_host_total(const wf_arena *arena);
 
 #define WF_DIVERGED_ADVICE "try a lower learning rate (lr)"
 
@@ -49,6 +61,6 @@ wf_status wf_copy_matrix(wf_device *device, wf_matrix matrix, float **values, wf
 /* Fails, saying that a job needs more than the budget. */
 wf_status wf_arena_refuse(const wf_arena *arena, size_t needed_bytes, wf_error *err);
 
-/* Both wait for the device first. The former frees all but one block. */
+/* Both wait for the device first. The former frees all but one block of device memory. */
 void wf_arena_keep_only(wf_arena *arena, const void *kept);
 void wf_arena_free(wf_arena *arena);

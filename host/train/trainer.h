@@ -46,6 +46,10 @@ typedef struct wf_trainer {
     bool (*has_diverged)(double first_loss, double loss); /* Such a model is not saved. */
     wf_run_identity identity;
     const char *init_path; /* An earlier run to take rows from; may be NULL. */
+
+    /* prepare is serial within a unit, so it takes as long for one as for the device's n_planners.
+     * Batches then stay that wide, even if an epoch is too few of them to overlap. */
+    bool needs_wide_batches;
 } wf_trainer;
 
 /* Where the time of a run went. All but total are summed over batches, and may overlap. */

@@ -106,11 +106,84 @@ static void the_planner_keeps_input_only_if_full_batches_fit(void **state)
     wf_context_free(ctx);
 }
 
+static size_t batch_units_of(const wf_trainer *trainer, wf_device *device)
+{
+    wf_layout layout;
+    CHECK_OK(wf_plan_memory(trainer, device, WF_PIPELINE_SPLIT, SIZE_MAX, &layout, &err));
+    return layout.batch_units;
+}
+
+static void a_gpu_gets_eight_batches_an_epoch(void **state)
+{
+    wf_store input = {.size = N_ELEMENTS * sizeof(uint32_t)};
+    wf_trainer trainer = {.input = &input,
+                          .element_bytes = sizeof(uint32_t),
+                          .reserve_model = reserve_model,
+                          .reserve_slot = reserve_slot};
+    wf_device gpu = {.row_align = 8, .n_planners = 132}, cpu = gpu;
+    cpu.is_synchronous = true;
+    for (trainer.unit_elements = 1; trainer.unit_elements <= N_ELEMENTS; trainer.unit_elements++) {
+        const size_t n_units = wf_div_up(N_ELEMENTS, trainer.unit_elements);
+        trainer.needs_wide_batches = false;
+        assert_in_range(wf_div_up(n_units, batch_units_of(&trainer, &gpu)), WF_MIN(n_units, 8), 15);
+        assert_int_equal(batch_units_of(&trainer, &cpu), WF_MIN(n_units, 132));
+        trainer.needs_wide_batches = true;
+        assert_int_equal(batch_units_of(&trainer, &gpu), WF_MIN(n_units, 132));
+    }
+}
+
+static void batches_shrink_to_fit_the_host(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    wf_store input = {0};
+    const wf_trainer trainer = counting_trainer(NULL, &input, &ctx->host);
+    wf_device gpu = {.row_align = 8, .n_planners = 4};
+    const size_t unit_bytes = 2 * 4 * UNIT; /* In both slots. */
+
+    wf_layout layout;
+    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, SIZE_MAX, &layout, &err));
+    wf_fit_host_buffers(&trainer, &gpu, 1, &layout);
+    assert_true(layout.is_resident && layout.batch_units == 4 && layout.host_bytes == 0);
+
+    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, 4 * N_ELEMENTS, &layout, &err));
+    wf_fit_host_buffers(&trainer, &gpu, 4 * unit_bytes, &layout);
+    assert_true(!layout.is_resident && layout.batch_units == 4);
+    wf_fit_host_buffers(&trainer, &gpu, 4 * unit_bytes - 1, &layout);
+    assert_true(layout.batch_units == 3 && layout.host_bytes == 3 * unit_bytes);
+    assert_int_equal(layout.bytes[WF_FOR_INPUT], 3 * unit_bytes);
+    wf_fit_host_buffers(&trainer, &gpu, 1, &layout);
+    assert_int_equal(layout.batch_units, 1);
+    wf_store_free(&input);
+    wf_context_free(ctx);
+}
+
+static void memory_past_the_budget_is_not_pinned(void **state)
+{
+    wf_device gpu = {0}, cpu = {.sees_host_memory = true};
+    wf_arena arena = {.device = &gpu, .only_measures = true};
+    assert_true(wf_arena_host_budget(&arena) == SIZE_MAX);
+    wf_arena_limit_host(&arena, 400);
+    wf_arena_take_host(&arena, WF_PAGEABLE_MEMORY, 7, 1);
+    wf_arena_take_host(&arena, WF_PINNED_MEMORY, 60, 1);
+    wf_arena_take_host(&arena, WF_PINNED_MEMORY, 41, 1);
+    wf_arena_take_host(&arena, WF_PINNED_MEMORY, 40, 1);
+    assert_true(arena.pinned_bytes == 100 && arena.pageable_bytes == 48);
+    wf_arena_free(&arena);
+    assert_int_equal(wf_arena_host_total(&arena), 0);
+
+    arena = (wf_arena){.device = &cpu};
+    wf_arena_limit_host(&arena, 400);
+    assert_true(wf_arena_host_budget(&arena) == SIZE_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_element_trains_once_an_epoch),
         cmocka_unit_test(the_planner_keeps_input_only_if_full_batches_fit),
+        cmocka_unit_test(a_gpu_gets_eight_batches_an_epoch),
+        cmocka_unit_test(batches_shrink_to_fit_the_host),
+        cmocka_unit_test(memory_past_the_budget_is_not_pinned),
     };
     return RUN_TESTS(tests);
 }
