@@ -68,5 +68,34 @@ static void multiply_add(wf_device *device, wf_stream stream, float *cell, uint6
     *cell = total;
 }
 
-const wf_probe_kernels WF_ISA(wf_cpu_probe) = {
-    .copy = copy, .add_ones = add_ones, .multiply_add = multiply_add};
+static void add_to_rows(wf_device *device, wf_stream stream, wf_matrix matrix, uint32_t n_draws)
+{
+#pragma omp parallel for num_threads(device->n_threads)
+    for (uint32_t draw = 0; draw < n_draws; draw++) {
+        float *row = wf_row(matrix, wf_scattered_row(matrix, draw));
+        for (uint32_t i = 0; i < matrix.dim; i++)
+            add_atomically(row + i, WF_CELL_FLOAT);
+    }
+}
+
+/* A launch is a parallel region, or else a barrier within the one region that serves them all. */
+static void run_empty_rounds(wf_device *device, wf_stream stream, const wf_empty_rounds *rounds)
+{
+    const uint32_t n_launches = 2 * rounds->n_rounds;
+    const uint32_t n_per_region = rounds->launching == WF_LAUNCH_IN_TURN ? 1 : n_launches;
+    device->runtime->record(device, stream, rounds->began);
+    for (uint32_t first = 0; first < n_launches; first += n_per_region) {
+#pragma omp parallel num_threads(device->n_threads)
+        for (uint32_t i = 0; i < n_per_region; i++) {
+#pragma omp single
+            ++*rounds->count;
+        }
+    }
+    device->runtime->record(device, stream, rounds->ended);
+}
+
+const wf_probe_kernels WF_ISA(wf_cpu_probe) = {.copy = copy,
+                                               .add_ones = add_ones,
+                                               .multiply_add = multiply_add,
+                                               .add_to_rows = add_to_rows,
+                                               .run_empty_rounds = run_empty_rounds};
