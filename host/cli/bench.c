@@ -25,20 +25,23 @@ static void take_reading(void *user, const wf_reading *reading)
     double value = reading->value;
     const char prefix = cli_scale(&value);
     cli_clear_bar(&j->run.display);
-    printf("%-26s %9.3g%c %-*s", reading->name, value, prefix, isnan(reading->share) ? 0 : 12,
+    printf("%-36s %9.3g%c %-*s", reading->name, value, prefix, isnan(reading->share) ? 0 : 12,
            reading->unit);
     if (!isnan(reading->share))
         printf(" %8.1f GB/s %5.0f%% of bandwidth", reading->bytes_per_second / 1e9,
                100 * reading->share);
     putchar('\n');
+    fflush(stdout); /* The next kernel may hang. */
 }
 
 int cli_bench(int argc, char **argv)
 {
     job j;
     cli_run_init(&j.run);
+    const char *only = NULL;
     double scale = 1;
     const cli_flag flags[] = {
+        {"only", CLI_TEXT, &only, "START", "the readings whose names start so, such as glove"},
         {"scale", CLI_REAL, &scale, "X", "how much data to make up; a large GPU wants 10"},
         {0},
     };
@@ -52,7 +55,7 @@ int cli_bench(int argc, char **argv)
     cJSON *object = cJSON_CreateObject();
     j.readings = cJSON_AddArrayToObject(object, "readings");
     wf_status st = cli_run_start(&j.run);
-    if (st == WF_OK) st = wf_bench(j.run.ctx, scale, take_reading, &j, &j.run.err);
+    if (st == WF_OK) st = wf_bench_only(j.run.ctx, only, scale, take_reading, &j, &j.run.err);
     if (st == WF_OK && j.run.wants_json)
         cli_print_json(object);
     else

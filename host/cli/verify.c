@@ -97,6 +97,7 @@ static void take_check(void *user, const wf_check *check)
                    "tolerance");
         printf("%-28s %-12s %-12s %9.1e %9.0e  %s\n", check->name, check->device, check->reference,
                check->max_error, check->tolerance, check->passed ? "ok" : "FAILED");
+        fflush(stdout); /* The next kernel may hang. */
     }
     j->n_checks++;
 }

@@ -830,6 +830,10 @@ typedef void wf_reading_fn(void *user, const wf_reading *reading);
 wf_status wf_bench(wf_context *ctx, double scale, wf_reading_fn *on_reading, void *user,
                    wf_error *err);
 
+/* Takes only the readings whose names start so, such as "glove"; all of them if start is NULL. */
+wf_status wf_bench_only(wf_context *ctx, const char *start, double scale, wf_reading_fn *on_reading,
+                        void *user, wf_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,7 @@
 #include "backend/probe.h"
 #include "core/size.h"
 #include "verify/bench.h"
+#include "verify/samples.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 #define N_TRIES 4 /* The fastest counts. */
 #define N_ADDITIONS (1 << 20)
 #define MODEL_ROWS 1000000
+#define VOCABULARY_ROWS 100000
+#define MAX_ROUNDS 1000
 
 typedef struct rig {
     wf_device *device;
@@ -19,6 +22,7 @@ typedef struct rig {
     bool is_atomic;
     uint32_t n_additions;
     uint64_t n_products;
+    wf_matrix words; /* Some of to. */
 } rig;
 
 static size_t bytes_of(wf_matrix matrix)
@@ -49,9 +53,23 @@ static void add(const rig *r)
                                r->n_additions);
 }
 
+static void add_to_rows(const rig *r)
+{
+    r->device->probe->add_to_rows(r->device, WF_STREAM_0, r->words, r->n_additions);
+}
+
 static void multiply(const rig *r)
 {
     r->device->probe->multiply_add(r->device, WF_STREAM_0, r->to.values, r->n_products);
+}
+
+/* Lowers seconds to the time between the events, if that is less. */
+static wf_status keep_fastest(const rig *r, double *seconds, wf_error *err)
+{
+    wf_device *device = r->device;
+    WF_TRY(wf_device_drain(device, err));
+    *seconds = fmin(*seconds, device->runtime->seconds_between(device, r->events[0], r->events[1]));
+    return WF_OK;
 }
 
 static wf_status time_work(const rig *r, void (*queue)(const rig *), double *seconds, wf_error *err)
@@ -62,8 +80,7 @@ static wf_status time_work(const rig *r, void (*queue)(const rig *), double *sec
         runtime->record(r->device, WF_STREAM_0, r->events[0]);
         queue(r);
         runtime->record(r->device, WF_STREAM_0, r->events[1]);
-        WF_TRY(wf_device_drain(r->device, err));
-        *seconds = fmin(*seconds, runtime->seconds_between(r->device, r->events[0], r->events[1]));
+        WF_TRY(keep_fastest(r, seconds, err));
     }
     return WF_OK;
 }
@@ -78,7 +95,9 @@ static wf_status time_memory(wf_meter *meter, rig *r, wf_error *err)
     wf_meter_tell(meter, "memory.bandwidth", meter->bandwidth, "B/s", 1);
 
     for (wf_memory kind = WF_PINNED_MEMORY;
-         !r->device->sees_host_memory && kind <= WF_PAGEABLE_MEMORY; kind++) {
+         !r->device->sees_host_memory && wf_meter_wants(meter, "copy.") &&
+         kind <= WF_PAGEABLE_MEMORY;
+         kind++) {
         r->on_host = wf_arena_take_host(meter->arena, kind, bytes_of(r->to), 1);
         WF_TRY(wf_device_status(r->device, err));
         memset(r->on_host, 0, bytes_of(r->to));
@@ -91,7 +110,7 @@ static wf_status time_memory(wf_meter *meter, rig *r, wf_error *err)
     return WF_OK;
 }
 
-static wf_status time_arithmetic(const wf_meter *meter, rig *r, wf_error *err)
+static wf_status time_arithmetic(wf_meter *meter, rig *r, wf_error *err)
 {
     double seconds;
     r->n_products = (uint64_t)wf_scaled(meter, 4e6, 64) * 1024;
@@ -100,7 +119,7 @@ static wf_status time_arithmetic(const wf_meter *meter, rig *r, wf_error *err)
     return WF_OK;
 }
 
-static wf_status time_additions(const wf_meter *meter, rig *r, wf_error *err)
+static wf_status time_additions(wf_meter *meter, rig *r, wf_error *err)
 {
     static const char *const types[] = {"int", "float", "double"};
     r->n_additions = WF_MIN(wf_scaled(meter, N_ADDITIONS, 1024), N_ADDITIONS);
@@ -130,8 +149,41 @@ static wf_status time_additions(const wf_meter *meter, rig *r, wf_error *err)
     return WF_OK;
 }
 
+static wf_status time_row_additions(wf_meter *meter, rig *r, const char *name, uint32_t n_rows,
+                                    wf_error *err)
+{
+    double seconds;
+    r->words = wf_rows_of(r->to, 0, WF_MIN(n_rows, r->to.n_rows));
+    r->words.dim = WF_SAMPLE_DIM;
+    r->n_additions = wf_scaled(meter, 5e4, 16);
+    WF_TRY(time_work(r, add_to_rows, &seconds, err));
+    wf_meter_tell(meter, name, r->n_additions * (WF_SAMPLE_DIM / 4.0) / seconds, "quads/s",
+                  8 * sizeof(float));
+    return WF_OK;
+}
+
+static wf_status time_empty_rounds(wf_meter *meter, const rig *r, wf_error *err)
+{
+    static const char *const names[] = {"round.launches", "round.overlapped", "round.graph"};
+    wf_device *device = r->device;
+    wf_empty_rounds rounds = {.n_rounds = WF_MIN(wf_scaled(meter, MAX_ROUNDS, 2), MAX_ROUNDS),
+                              .count = (void *)r->to.values,
+                              .began = r->events[0],
+                              .ended = r->events[1]};
+    for (; rounds.launching < WF_COUNT(names); rounds.launching++) {
+        if (!wf_meter_wants(meter, names[rounds.launching])) continue;
+        double seconds = INFINITY;
+        for (int i = 0; i < N_TRIES; i++) {
+            device->probe->run_empty_rounds(device, WF_STREAM_0, &rounds);
+            WF_TRY(keep_fastest(r, &seconds, err));
+        }
+        wf_meter_tell(meter, names[rounds.launching], rounds.n_rounds / seconds, "rounds/s", NAN);
+    }
+    return WF_OK;
+}
+
 /* That some two workers have the same of a million rows: 1 - v! / (v^t (v - t)!). */
-static void tell_collisions(const wf_meter *meter)
+static void tell_collisions(wf_meter *meter)
 {
     double log_of_none = 0;
     for (uint32_t n_workers = 1, next = 16; next <= 16384; n_workers++) {
@@ -144,6 +196,20 @@ static void tell_collisions(const wf_meter *meter)
     }
 }
 
+static wf_status take_readings(wf_meter *meter, rig *r, wf_error *err)
+{
+    WF_TRY(wf_device_status(r->device, err));
+    WF_TRY(time_memory(meter, r, err));
+    if (wf_meter_wants(meter, "arithmetic.")) WF_TRY(time_arithmetic(meter, r, err));
+    if (wf_meter_wants(meter, "add.")) {
+        WF_TRY(time_additions(meter, r, err));
+        WF_TRY(time_row_additions(meter, r, "add.scattered_rows", VOCABULARY_ROWS, err));
+        WF_TRY(time_row_additions(meter, r, "add.hot_row", 1, err));
+    }
+    tell_collisions(meter);
+    return time_empty_rounds(meter, r, err);
+}
+
 wf_status wf_measure_device(wf_meter *meter, wf_error *err)
 {
     wf_device *device = meter->arena->device;
@@ -154,11 +220,7 @@ wf_status wf_measure_device(wf_meter *meter, wf_error *err)
              {device->runtime->event_create(device), device->runtime->event_create(device)}};
     r.from = wf_arena_take_matrix(meter->arena, n_rows, 128);
     r.to = wf_arena_take_matrix(meter->arena, n_rows, 128);
-    wf_status st = wf_device_status(device, err);
-    if (st == WF_OK) st = time_memory(meter, &r, err);
-    if (st == WF_OK) st = time_arithmetic(meter, &r, err);
-    if (st == WF_OK) st = time_additions(meter, &r, err);
-    if (st == WF_OK) tell_collisions(meter);
+    const wf_status st = take_readings(meter, &r, err);
     wf_arena_free(meter->arena);
     device->runtime->event_free(device, r.events[0]);
     device->runtime->event_free(device, r.events[1]);

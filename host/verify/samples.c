@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "core/size.h"
 #include "vectors/vectors.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@
 #define EDGES_PER_NODE 8
 #define N_PREDICATES 20
 #define NAME_BYTES 12
+#define MAX_EXTRA_FEATURES 128 /* In a band, to set labels apart. */
 
 /* From 0 to n - 1. */
 static uint32_t draw(uint32_t *count, uint32_t n)
@@ -55,7 +57,8 @@ static wf_status make_graph(wf_samples *s, wf_context *ctx, uint32_t n_nodes, wf
 /* Every other feature of a document is one that its label favours. */
 static wf_status make_documents(wf_samples *s, wf_sample_sizes sizes, wf_error *err)
 {
-    const uint32_t band = sizes.n_words / sizes.document_length + sizes.n_labels;
+    const uint32_t band =
+        sizes.n_words / sizes.document_length + WF_MIN(sizes.n_labels, MAX_EXTRA_FEATURES);
     WF_TRY(wf_buffer_reserve(&s->own.label_names, (size_t)sizes.n_labels * NAME_BYTES, err));
     WF_TRY(wf_buffer_append(&s->own.starts, &(uint64_t){0}, sizeof(uint64_t), err));
     for (uint32_t row = 0, count = 0; row < sizes.n_documents; row++) {
@@ -95,14 +98,17 @@ static wf_status make_vectors(wf_samples *s, uint32_t n_rows, wf_error *err)
 wf_status wf_samples_complete(wf_samples *s, wf_context *ctx, wf_sample_sizes sizes, wf_error *err)
 {
     wf_buffer text = {0};
-    wf_status st = s->corpus ? WF_OK : make_corpus(s, ctx, sizes, &text, err);
-    if (st == WF_OK && !s->graph) st = make_graph(s, ctx, sizes.n_nodes, &text, err);
+    wf_status st = s->corpus || !sizes.n_tokens ? WF_OK : make_corpus(s, ctx, sizes, &text, err);
+    if (st == WF_OK && !s->graph && sizes.n_nodes)
+        st = make_graph(s, ctx, sizes.n_nodes, &text, err);
     wf_buffer_free(&text);
     WF_TRY(st);
-    if (!s->points) WF_TRY(wf_points_generate(ctx, sizes.n_points, 1, &s->own.points, err));
+    if (!s->points && sizes.n_points)
+        WF_TRY(wf_points_generate(ctx, sizes.n_points, 1, &s->own.points, err));
     if (!s->points) s->points = s->own.points;
-    if (!s->documents) WF_TRY(make_documents(s, sizes, err));
-    if (!s->vectors) WF_TRY(make_vectors(s, sizes.n_vectors, err));
+    if (!s->documents && sizes.n_documents) WF_TRY(make_documents(s, sizes, err));
+    if (!s->vectors && sizes.n_vectors) WF_TRY(make_vectors(s, sizes.n_vectors, err));
+    if (s->records || !sizes.window) return WF_OK;
     const wf_cooccur_options opts = {sizeof opts, sizes.window};
     return wf_records_from_corpus(ctx, s->corpus, &opts, &s->records, err);
 }

@@ -32,8 +32,8 @@ typedef struct wf_samples {
     } own;
 } wf_samples;
 
-/* Makes whichever of the first five are NULL. It must not move afterwards. Free it even on failure.
- */
+/* Makes whichever of the six are NULL, but for those whose size (for records, window) is 0. It must
+ * not move afterwards. Free it even on failure. */
 wf_status wf_samples_complete(wf_samples *samples, wf_context *ctx, wf_sample_sizes sizes,
                               wf_error *err);
 void wf_samples_free(wf_samples *samples);

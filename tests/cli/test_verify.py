@@ -2,11 +2,17 @@
 
 import json
 import math
+import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 FAMILIES = {"init", "word2vec", "glove", "graph", "regress", "svm", "vectors"}
+VARIANTS = {
+    *(f"word2vec.successive_{way}" for way in ("wide_blocks", "unstaged", "serial_launches")),
+    "svm.many_labels_narrow_tiles",
+}
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -58,11 +64,14 @@ def test_bench_covers_every_family_and_experiment(warpfit, device):
         r["name"]: r
         for r in warpfit.json("bench", "--scale=1e-6", f"--device={device}")["readings"]
     }
-    experiments = {"memory", "arithmetic", "add", "collision", "pipeline"} | (
+    experiments = {"memory", "arithmetic", "add", "collision", "round", "pipeline"} | (
         {"copy"} if device == "cuda" else set()
     )
     assert {name.split(".")[0] for name in readings} == FAMILIES | experiments
     assert all(reading["value"] > 0 for reading in readings.values())
+    probes = {"add.scattered_rows", "add.hot_row", "round.overlapped", "round.graph"}
+    assert probes < set(readings)
+    assert VARIANTS & set(readings) == (VARIANTS if device == "cuda" else set())
     bandwidth = readings["memory.bandwidth"]["value"]
     assert readings["glove.rounds"]["share"] == pytest.approx(
         readings["glove.rounds"]["value"] * 824 / bandwidth
@@ -72,6 +81,28 @@ def test_bench_covers_every_family_and_experiment(warpfit, device):
     )
     no_collision = math.prod(1 - i / 1e6 for i in range(1024))
     assert readings["collision.1024_workers"]["value"] == pytest.approx(1 - no_collision)
+
+
+def test_bench_runs_only_what_is_asked_for(warpfit):
+    def names(start):
+        args = ["bench", "--scale=1e-6", "--device=cuda", "--only", start]
+        return [r["name"] for r in warpfit.json(*args, env={"EMU_RANGES": start})["readings"]]
+
+    assert names("gr") == ["graph.colour", "graph.svd"]
+    assert names("word2vec.plan") == ["word2vec.plan"]
+    assert names("glove.ro") == ["glove.rounds", "glove.rotating"]
+    assert Path("glove.ro").read_text().splitlines().count("train") == 4  # Each warms up first.
+    says = 'cpu has no reading whose name starts with "copy"'
+    warpfit.fails("bench", "--scale=1e-6", "--device=cpu", "--only=copy", says=says, status=2)
+
+
+@pytest.mark.parametrize("command", [["verify"], ["bench", "--scale=1e-6"]], ids=lambda c: c[0])
+def test_a_run_that_is_killed_has_printed_its_results_so_far(warpfit, command):
+    args = [warpfit.path, *command, "--device=cuda", "-q"]
+    with subprocess.Popen(args, stdout=subprocess.PIPE) as process:
+        first = process.stdout.read1()
+        process.kill()
+    assert first.endswith(b"\n") and b"vectors.search" not in first
 
 
 @pytest.mark.parametrize(("pipeline", "n_streams"), [("serial", 1), ("split", 1), ("ping-pong", 2)])
