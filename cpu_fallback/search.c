@@ -50,13 +50,14 @@ static void pick(const wf_search *search, uint32_t query, const float *dots, uin
 {
     wf_hit *heap = search->hits + (size_t)query * search->k;
     const float *inverse_norms = search->inverse_norms + first_row;
+    const wf_excluded excluded = wf_excluded_from(search, query);
     for (uint32_t first = 0; first < n_rows; first += GLANCE_ROWS) {
         if (first + GLANCE_ROWS <= n_rows &&
             !any_above(dots + first, inverse_norms + first, heap->cosine))
             continue;
         for (uint32_t i = first; i < WF_MIN(first + GLANCE_ROWS, n_rows); i++) {
             const wf_hit hit = {first_row + i, dots[i] * inverse_norms[i]};
-            if (hit.cosine > heap->cosine && !wf_is_excluded(search, query, hit.row))
+            if (hit.cosine > heap->cosine && !wf_is_excluded(excluded, hit.row))
                 replace_worst(heap, search->k, hit);
         }
     }

@@ -1,6 +1,7 @@
 /* The best k of each query's scores, after cuBLAS has found them all.
  * Owns: a block, one query per grid stride; a thread, every 256th row. Each thread holds its best
- *   row that is not yet taken, so a hit costs one reduction, and only its thread looks again.
+ *   four rows that are not yet taken, so a hit costs one reduction. A thread looks again, while the
+ *   others wait, only once all four have been hits.
  * Traffic: 8 B read per score, coalesced; memory bound. */
 #include "cublas.cuh"
 #include "warp.cuh"
@@ -13,26 +14,58 @@ namespace
 constexpr unsigned block_threads = 256;
 constexpr unsigned block_warps = block_threads / warp_lanes;
 
-/* This thread's best row that is worse than a hit. Scores are loaded ahead of the comparisons,
+/* A thread's best rows, best first. Every index is a constant, so they stay in registers. */
+struct shortlist {
+    static constexpr unsigned length = 4;
+    wf_hit hits[length] = {wf_no_hit(), wf_no_hit(), wf_no_hit(), wf_no_hit()};
+
+    /* Rows come in rising order, so a tie is lost, and cosines alone decide. */
+    __device__ bool admits(wf_hit hit) const
+    {
+        return hit.cosine > hits[length - 1].cosine;
+    }
+
+    __device__ void insert(wf_hit hit)
+    {
+#pragma unroll
+        for (unsigned i = length - 1; i > 0; i--)
+            if (hit.cosine > hits[i].cosine)
+                hits[i] = hit.cosine > hits[i - 1].cosine ? hits[i - 1] : hit;
+        if (hit.cosine > hits[0].cosine) hits[0] = hit;
+    }
+
+    __device__ void drop_best()
+    {
+#pragma unroll
+        for (unsigned i = 1; i < length; i++)
+            hits[i - 1] = hits[i];
+        hits[length - 1] = wf_no_hit();
+    }
+};
+
+/* This thread's best rows that are worse than a hit. Scores are loaded ahead of the comparisons,
  * whose branches would otherwise leave only one in flight. */
-__device__ wf_hit best_after(const wf_search &search, uint32_t query, wf_hit taken)
+__device__ shortlist best_after(const wf_search &search, uint32_t query, wf_hit taken)
 {
     constexpr unsigned in_flight = 8;
     const float *dots = search.scratch + size_t{query} * search.n_rows;
-    wf_hit best = wf_no_hit();
-    for (uint32_t first = threadIdx.x; first < search.n_rows; first += in_flight * block_threads) {
+    const wf_excluded excluded = wf_excluded_from(&search, query);
+    shortlist best;
+    for (size_t first = threadIdx.x; first < search.n_rows; first += in_flight * block_threads) {
+        const uint32_t n_left = search.n_rows - first;
         wf_hit hits[in_flight];
 #pragma unroll
         for (unsigned i = 0; i < in_flight; i++) {
-            const uint32_t wanted = first + i * block_threads;
-            const uint32_t row = wanted < search.n_rows ? wanted : first; /* Twice does no harm. */
-            hits[i] = {row, dots[row] * search.inverse_norms[row]};
+            const unsigned ahead = i * block_threads;
+            const float dot = ahead < n_left ? dots[first + ahead] : -INFINITY;
+            const float scale = ahead < n_left ? search.inverse_norms[first + ahead] : 1;
+            hits[i] = {static_cast<uint32_t>(first + ahead), dot * scale};
         }
 #pragma unroll
         for (const wf_hit hit : hits)
-            if (wf_hit_is_better(hit, best) && wf_hit_is_better(taken, hit) &&
-                !wf_is_excluded(&search, query, hit.row))
-                best = hit;
+            if (best.admits(hit) && wf_hit_is_better(taken, hit) &&
+                !wf_is_excluded(excluded, hit.row))
+                best.insert(hit);
     }
     return best;
 }
@@ -57,11 +90,14 @@ __device__ wf_hit block_best(wf_hit hit)
 __global__ void __launch_bounds__(block_threads) pick_hits(wf_search search)
 {
     for (uint32_t query = blockIdx.x; query < search.n_queries; query += gridDim.x) {
-        wf_hit own = best_after(search, query, {0, 2.0f});
-        for (uint32_t i = 0; i < search.k; i++) {
-            const wf_hit best = block_best(own);
+        shortlist own = best_after(search, query, {0, 2.0f});
+        for (uint32_t i = 0, n_own = 0; i < search.k; i++) {
+            const wf_hit best = block_best(own.hits[0]);
             if (threadIdx.x == 0) search.hits[size_t{query} * search.k + i] = best;
-            if (best.row == own.row && i + 1 < search.k) own = best_after(search, query, best);
+            if (best.row != own.hits[0].row) continue;
+            own.drop_best();
+            if (++n_own % shortlist::length == 0 && i + 1 < search.k)
+                own = best_after(search, query, best);
         }
     }
 }

@@ -39,10 +39,20 @@ static inline WF_HD bool wf_hit_is_better(wf_hit a, wf_hit b)
     return a.cosine > b.cosine || (a.cosine == b.cosine && a.row < b.row);
 }
 
-static inline WF_HD bool wf_is_excluded(const wf_search *search, uint32_t query, uint32_t row)
+typedef struct wf_excluded {
+    uint32_t rows[WF_N_EXCLUDED];
+} wf_excluded;
+
+static inline WF_HD wf_excluded wf_excluded_from(const wf_search *search, uint32_t query)
 {
     const uint32_t *rows = search->excluded + (size_t)query * WF_N_EXCLUDED;
-    return row == rows[0] || row == rows[1] || row == rows[2];
+    wf_excluded excluded = {{rows[0], rows[1], rows[2]}};
+    return excluded;
+}
+
+static inline WF_HD bool wf_is_excluded(wf_excluded excluded, uint32_t row)
+{
+    return row == excluded.rows[0] || row == excluded.rows[1] || row == excluded.rows[2];
 }
 
 WF_END_C

@@ -1,21 +1,20 @@
 /* Nearest neighbours and analogies, against a search in double precision. */
 #include "check.h"
 
+#include "core/random.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static wf_vectors *random_vectors(uint32_t n_rows, uint32_t dim)
+/* Frees the values. */
+static wf_vectors *vectors_of(float *values, uint32_t n_rows, uint32_t dim)
 {
-    uint64_t random = 3;
     char(*names)[12] = calloc(n_rows, sizeof *names);
     const char **keys = calloc(n_rows, sizeof *keys);
-    float *values = calloc((size_t)n_rows * dim, sizeof *values);
     for (uint32_t row = 0; row < n_rows; row++) {
         snprintf(names[row], sizeof names[row], "w%u", row);
         keys[row] = names[row];
-        for (uint32_t i = 0; row != 4 && i < dim; i++) /* Row 4 is zero. */
-            values[row * dim + i] = (float)((row + 1) * (next_uniform(&random) - 0.5));
     }
     wf_vectors *vectors;
     CHECK_OK(wf_vectors_create(keys, NULL, values, n_rows, dim, &vectors, &err));
@@ -23,6 +22,16 @@ static wf_vectors *random_vectors(uint32_t n_rows, uint32_t dim)
     free(keys);
     free(values);
     return vectors;
+}
+
+static wf_vectors *random_vectors(uint32_t n_rows, uint32_t dim)
+{
+    uint64_t random = 3;
+    float *values = calloc((size_t)n_rows * dim, sizeof *values);
+    for (uint32_t row = 0; row < n_rows; row++)
+        for (uint32_t i = 0; row != 4 && i < dim; i++) /* Row 4 is zero. */
+            values[row * dim + i] = (float)((row + 1) * (next_uniform(&random) - 0.5));
+    return vectors_of(values, n_rows, dim);
 }
 
 static void add_unit(double *sum, double sign, const wf_vectors *vectors, uint32_t row)
@@ -104,6 +113,34 @@ static void search_finds_the_best_rows(void **state)
     wf_context_free(ctx);
 }
 
+/* A GPU's thread has every 256th row, and keeps four at a time. Here the rows near the query are
+ * those of two threads, at n_angles angles in no order, so that with few of them most hits tie. */
+static void check_crowded(wf_context *ctx, uint32_t n_angles, uint32_t k)
+{
+    enum { THREADS = 256, N_ROWS = 11 * THREADS + 9, QUERY = 2 * THREADS + 7, MAX_HITS = 26 };
+    float *values = calloc(N_ROWS, 2 * sizeof *values);
+    for (uint32_t row = 0; row < N_ROWS; row++) {
+        const bool is_near = row % THREADS == 7 || row % THREADS == 200;
+        values[2 * row] = is_near ? 8 : -8;
+        values[2 * row + 1] = row == QUERY ? 0 : (float)(wf_wang_hash(row) % n_angles);
+    }
+    wf_vectors *vectors = vectors_of(values, N_ROWS, 2);
+    wf_hit hits[MAX_HITS];
+    CHECK_OK(wf_vectors_nearest(ctx, vectors, (uint32_t[]){QUERY}, 1, k, hits, &err));
+    check_hits(vectors, (uint32_t[]){WF_NO_ROW, QUERY, WF_NO_ROW}, hits, k);
+    wf_vectors_free(vectors);
+}
+
+static void one_thread_may_hold_many_hits(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    check_crowded(ctx, 100, 26);
+    check_crowded(ctx, 3, 26);
+    check_crowded(ctx, 1, 26);
+    check_crowded(ctx, 100, 9);
+    wf_context_free(ctx);
+}
+
 static void queries_go_in_batches_that_fit(void **state)
 {
     wf_context_options opts;
@@ -126,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_BACKENDS(search_finds_the_best_rows),
+        ON_BOTH_BACKENDS(one_thread_may_hold_many_hits),
         ON_BOTH_BACKENDS(queries_go_in_batches_that_fit),
     };
     return RUN_TESTS(tests);
