@@ -177,9 +177,10 @@ static void train_tile(const wf_svm_pass *pass, size_t index)
     }
 }
 
-uint32_t WF_ISA(wf_cpu_svm_tile_width)(uint32_t n_labels)
+/* The two widths add in different orders, so memory has no say. */
+uint32_t WF_ISA(wf_cpu_svm_tile_width)(const wf_device *device, wf_svm_demand demand)
 {
-    return n_labels < 4 ? 1 : WIDE;
+    return demand.n_labels < 4 ? 1 : WIDE;
 }
 
 void WF_ISA(wf_cpu_svm_pass)(wf_device *device, wf_stream stream, const wf_svm_pass *pass)

@@ -1,10 +1,11 @@
 /* A pass of dual coordinate descent over each label.
- * Owns: a block, which is one warp, one label per grid stride; a lane, every 32nd entry of the row
- *   at hand. Each visit needs the last one's weights, so more warps would only add barriers. Every
- *   sum has a fixed order.
- * Traffic: 8 B and a scattered weight for each entry; latency bound. So the lanes fetch what is
- *   known of 32 rows at once, a row's first entries are fetched while the row before it is visited,
- *   and the weights stay in shared memory where they fit. */
+ * Owns: a block, which is one warp, a tile of 1 or 8 labels per grid stride; a lane, every 32nd
+ *   entry of the row at hand for all those labels, and a copy of one label's problem. Each visit
+ *   needs the last one's weights, so more warps would only add barriers. Every sum has a fixed
+ *   order, the same at both widths, so a label's bits do not depend on its tile.
+ * Traffic: for each entry, 8 B and a scattered sector of weights; latency bound. So the lanes fetch
+ *   what is known of 32 rows at once, and a row's first entries are fetched while the row before it
+ *   is visited. */
 #include "svm.cuh"
 #include "warp.cuh"
 
@@ -14,11 +15,62 @@ namespace
 {
 
 constexpr unsigned lane_entries = 4, piece_entries = lane_entries * warp_lanes;
+constexpr unsigned wide = 8; /* The labels whose weights for a column fill a sector. */
+
+/* A float for each label of a tile. It moves 16 bytes at a time. */
+template <unsigned width> struct alignas(width * sizeof(float)) by_label {
+    float each[width];
+};
+
+/* The label whose problem this lane has. */
+template <unsigned width> __device__ unsigned own_label()
+{
+    return lane_index() % width;
+}
+
+/* Each lane speaks for its own label, and gets a bit for every label. */
+template <unsigned width> __device__ unsigned labels_where(bool is_so)
+{
+    return width == 1 ? is_so : __ballot_sync(all_lanes, is_so) % (1u << width);
+}
+
+/* Each lane gives its own label's value, and gets every label's. */
+template <unsigned width> __device__ by_label<width> of_all_labels(float own)
+{
+    by_label<width> all;
+#pragma unroll
+    for (unsigned label = 0; label < width; label++)
+        all.each[label] = width == 1 ? own : __shfl_sync(all_lanes, own, label);
+    return all;
+}
+
+/* Each lane gets its own label's value, of those that one lane holds. */
+template <unsigned width> __device__ float own_of(const by_label<width> &held, unsigned holder)
+{
+    float own = 0;
+#pragma unroll
+    for (unsigned label = 0; label < width; label++) {
+        const float value = __shfl_sync(all_lanes, held.each[label], holder);
+        if (label == own_label<width>()) own = value;
+    }
+    return own;
+}
+
+/* Each lane gets its own label's sum over the warp, added up in place as warp_sum would. */
+template <unsigned width> __device__ float own_sum(by_label<width> &parts)
+{
+#pragma unroll
+    for (unsigned distance = warp_lanes / 2; distance >= width; distance /= 2)
+#pragma unroll
+        for (float &part : parts.each)
+            part += __shfl_xor_sync(all_lanes, part, distance);
+    return warp_sum_each(parts.each);
+}
 
 /* Some of a row's entries. */
 struct extent {
     uint64_t start;
-    uint64_t end;
+    uint32_t length;
 };
 
 /* This lane's entries among the first piece_entries of an extent. All are in flight at once. */
@@ -29,59 +81,71 @@ struct piece {
 
     __device__ piece(wf_sparse rows, extent from) : whole(from)
     {
+        const uint64_t first = whole.start + lane_index();
 #pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++) {
-            columns[i] = has(i) ? rows.columns[place(i)] : 0;
-            values[i] = has(i) && rows.values ? rows.values[place(i)] : 1;
+        for (size_t i = 0; i < lane_entries; i++) {
+            columns[i] = has(i) ? rows.columns[first + i * warp_lanes] : 0;
+            values[i] = has(i) && rows.values ? rows.values[first + i * warp_lanes] : 1;
         }
-    }
-
-    __device__ uint64_t place(unsigned i) const
-    {
-        return whole.start + lane_index() + size_t{i} * warp_lanes;
     }
 
     __device__ bool has(unsigned i) const
     {
-        return place(i) < whole.end;
+        return lane_index() + i * warp_lanes < whole.length;
     }
 
-    __device__ void gather(const float *weights, float (&own)[lane_entries]) const
+    template <typename Weights>
+    __device__ void gather(const Weights *weights, Weights (&own)[lane_entries]) const
     {
 #pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++)
-            own[i] = has(i) ? weights[columns[i]] : 0;
+        for (unsigned i = 0; i < lane_entries; i++) {
+            own[i] = {};
+            if (has(i)) own[i] = weights[columns[i]];
+        }
     }
 
     __device__ piece next(wf_sparse rows) const
     {
-        return {rows, {whole.start + piece_entries, whole.end}};
+        return {rows,
+                {whole.start + piece_entries, whole.length - WF_MIN(whole.length, piece_entries)}};
     }
 };
 
-__device__ float dot(wf_sparse rows, piece p, const float *weights)
+/* Each lane gets its own label's. */
+template <unsigned width>
+__device__ float dot(wf_sparse rows, piece p, const by_label<width> *weights)
 {
-    float sum = 0;
+    by_label<width> sums = {};
     for (; p.has(0); p = p.next(rows)) {
-        float own[lane_entries];
+        by_label<width> own[lane_entries];
         p.gather(weights, own);
 #pragma unroll
         for (unsigned i = 0; i < lane_entries; i++)
-            sum += p.values[i] * own[i];
+#pragma unroll
+            for (unsigned label = 0; label < width; label++)
+                sums.each[label] = fmaf(p.values[i], own[i].each[label], sums.each[label]);
     }
-    return warp_sum(sum);
+    return own_sum(sums);
 }
 
-/* A row's columns are distinct, so a piece's weights can all be read before any is written. */
-__device__ void add_row(wf_sparse rows, piece p, float change, float *weights)
+/* A row's columns are distinct, so a piece's weights can all be read before any is written. A label
+ * with no change keeps its bits, even a zero's sign. */
+template <unsigned width>
+__device__ void add_row(wf_sparse rows, piece p, const by_label<width> &changes,
+                        by_label<width> *weights)
 {
     __syncwarp(); /* Earlier rows may have been read by other lanes than now write. */
     for (; p.has(0); p = p.next(rows)) {
-        float own[lane_entries];
+        by_label<width> own[lane_entries];
         p.gather(weights, own);
 #pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++)
-            if (p.has(i)) weights[p.columns[i]] = own[i] + p.values[i] * change;
+        for (unsigned i = 0; i < lane_entries; i++) {
+#pragma unroll
+            for (unsigned label = 0; label < width; label++)
+                if (changes.each[label] != 0)
+                    own[i].each[label] = fmaf(p.values[i], changes.each[label], own[i].each[label]);
+            if (p.has(i)) weights[p.columns[i]] = own[i];
+        }
     }
     __syncwarp();
 }
@@ -91,40 +155,64 @@ __device__ extent first_row_of(unsigned lanes, extent own)
 {
     if (!lanes) return {};
     const unsigned lane = __ffs(static_cast<int>(lanes)) - 1;
-    return {__shfl_sync(all_lanes, own.start, lane), __shfl_sync(all_lanes, own.end, lane)};
+    return {__shfl_sync(all_lanes, own.start, lane), __shfl_sync(all_lanes, own.length, lane)};
 }
 
-/* Visits the 32 rows from a place in the order. Every lane keeps the same copy of the problem. */
-__device__ void visit_some(const wf_svm_pass &pass, size_t label, uint32_t first,
-                           wf_svm_problem *problem, float *weights)
-{
-    const bool has_row = lane_index() < pass.n_visits - first;
-    const uint32_t index = pass.order[has_row ? first + lane_index() : first];
-    const size_t cell = label * pass.rows.n_rows + index;
-    const wf_svm_marks marks = has_row ? pass.marks[cell] : wf_svm_marks{};
-    const bool visits = has_row && (problem->is_checking || !marks.parked);
-    const extent own = {pass.rows.starts[index], pass.rows.starts[index + 1]};
-    const float norm = pass.norms[index], alpha = visits ? pass.alphas[cell] : 0;
+/* One tile's part of a pass. */
+template <unsigned width> struct tile {
+    wf_svm_problem problem; /* Of this lane's label. */
+    by_label<width> *weights;
+    size_t first_cell;           /* Of its marks and alphas. */
+    unsigned unsolved, checking; /* A bit for each label. */
 
-    const unsigned positive = __ballot_sync(all_lanes, marks.positive);
-    unsigned left = __ballot_sync(all_lanes, visits);
-    for (piece coming(pass.rows, first_row_of(left, own)); left;) {
-        const unsigned lane = __ffs(left) - 1;
-        const piece row = coming;
-        left &= left - 1;
-        coming = {pass.rows, first_row_of(left, own)};
-        const wf_svm_step step =
-            wf_svm_visit(problem, positive >> lane & 1, dot(pass.rows, row, weights),
-                         __shfl_sync(all_lanes, alpha, lane), __shfl_sync(all_lanes, norm, lane));
-        if (step.change != 0) add_row(pass.rows, row, step.change, weights);
-        if (lane != lane_index()) continue;
-        pass.alphas[cell] = step.alpha;
-        pass.marks[cell].parked = step.parks;
+    /* Whether this lane's label is among some that a lane holds. */
+    __device__ static bool is_among(unsigned labels, unsigned holder)
+    {
+        return __shfl_sync(all_lanes, labels, holder) >> own_label<width>() & 1;
     }
-}
+
+    /* Visits the 32 rows from a place in the order. Each lane holds what is known of one. */
+    __device__ void visit_some(const wf_svm_pass &pass, uint32_t first)
+    {
+        const bool has_row = lane_index() < pass.n_visits - first;
+        const uint32_t index = pass.order[has_row ? first + lane_index() : first];
+        const size_t cell = first_cell + index;
+        auto *all_alphas = reinterpret_cast<by_label<width> *>(pass.alphas);
+        const wf_svm_marks marks = has_row ? pass.marks[cell] : wf_svm_marks{};
+        const unsigned visitors = has_row ? checking | (unsolved & ~marks.parked) : 0;
+        const uint64_t start = pass.rows.starts[index];
+        const extent own = {start, static_cast<uint32_t>(pass.rows.starts[index + 1] - start)};
+        const float own_norm = pass.norms[index];
+        by_label<width> alphas = {};
+        if (visitors) alphas = all_alphas[cell];
+
+        unsigned left = __ballot_sync(all_lanes, visitors);
+        for (piece coming(pass.rows, first_row_of(left, own)); left;) {
+            const unsigned holder = __ffs(static_cast<int>(left)) - 1;
+            const piece row = coming;
+            left &= left - 1;
+            coming = {pass.rows, first_row_of(left, own)};
+
+            const bool is_positive = is_among(marks.positive, holder);
+            const bool visits = width == 1 || is_among(visitors, holder);
+            const float norm = __shfl_sync(all_lanes, own_norm, holder);
+            wf_svm_step step = {own_of(alphas, holder)};
+            const float score = dot(pass.rows, row, weights);
+            if (visits) step = wf_svm_visit(&problem, is_positive, score, step.alpha, norm);
+
+            const unsigned parked = (marks.parked & ~visitors) | labels_where<width>(step.parks);
+            if (holder == lane_index()) pass.marks[cell].parked = parked;
+            if (!labels_where<width>(step.change != 0)) continue;
+            add_row(pass.rows, row, of_all_labels<width>(step.change), weights);
+            const by_label<width> moved = of_all_labels<width>(step.alpha);
+            if (holder == lane_index()) all_alphas[cell] = moved;
+        }
+    }
+};
 
 /* With a count that is known beforehand, the unrolled loads are all in flight at once. */
-__device__ void copy_weights(float *to, const float *from, uint32_t n)
+template <typename Weights>
+__device__ void copy_weights(Weights *to, const Weights *from, uint32_t n)
 {
     const uint32_t n_own = n / warp_lanes + (lane_index() < n % warp_lanes);
 #pragma unroll 16
@@ -132,47 +220,74 @@ __device__ void copy_weights(float *to, const float *from, uint32_t n)
         to[i * warp_lanes + lane_index()] = from[i * warp_lanes + lane_index()];
 }
 
-template <bool is_staged>
-__global__ void __launch_bounds__(warp_lanes, 16) train_labels(wf_svm_pass pass)
+template <unsigned width, bool is_staged>
+__global__ void __launch_bounds__(warp_lanes, WF_SVM_TILES_PER_PLANNER)
+    train_labels(wf_svm_pass pass)
 {
-    for (size_t label = blockIdx.x; label < pass.n_tiles; label += gridDim.x) {
-        wf_svm_problem problem = pass.problems[label];
-        if (problem.is_solved) continue;
-        float *home = pass.weights + label * pass.n_columns;
-        float *weights = is_staged ? dynamic_shared<float>() : home;
-        if (is_staged) copy_weights(weights, home, pass.n_columns);
+    for (size_t index = blockIdx.x; index < pass.n_tiles; index += gridDim.x) {
+        wf_svm_problem *problem = pass.problems + index * width + own_label<width>();
+        auto *home = reinterpret_cast<by_label<width> *>(pass.weights) + index * pass.n_columns;
+        tile<width> t = {*problem, is_staged ? dynamic_shared<by_label<width>>() : home,
+                         index * pass.rows.n_rows};
+        t.unsolved = labels_where<width>(!t.problem.is_solved);
+        if (!t.unsolved) continue;
+        t.checking = labels_where<width>(t.problem.is_checking) & t.unsolved;
+        if (is_staged) copy_weights(t.weights, home, pass.n_columns);
         __syncwarp();
 
-        wf_svm_begin_pass(&problem);
+        wf_svm_begin_pass(&t.problem);
         for (uint32_t first = 0; first < pass.n_visits; first += warp_lanes)
-            visit_some(pass, label, first, &problem, weights);
-        wf_svm_end_pass(&problem);
+            t.visit_some(pass, first);
+        wf_svm_end_pass(&t.problem);
 
-        __syncwarp(); /* Before the next label's weights replace these. */
-        if (is_staged) copy_weights(home, weights, pass.n_columns);
-        if (lane_index() == 0) pass.problems[label] = problem;
+        __syncwarp(); /* Before the next tile's weights replace these. */
+        if (is_staged) copy_weights(home, t.weights, pass.n_columns);
+        if (t.unsolved >> lane_index() & 1) *problem = t.problem;
     }
+}
+
+/* A visit in shared memory waits for no cache, and is several times as short. So it pays to keep
+ * the weights there even if a multiprocessor's labels must take a few turns. */
+bool is_worth_staging(const cuda_device *gpu, uint32_t n_labels, uint32_t n_columns)
+{
+    constexpr size_t max_turns = 4, reserved_bytes = WF_KIB; /* The driver's, in each block. */
+    const size_t n_at_once =
+        (gpu->max_shared_bytes + reserved_bytes) / (n_columns * sizeof(float) + reserved_bytes);
+    const size_t n_wanted = wf_div_up(n_labels, gpu->n_multiprocessors);
+    return WF_MIN(n_wanted, WF_SVM_TILES_PER_PLANNER) <= max_turns * n_at_once;
 }
 
 } // namespace
 
+/* Outside shared memory, a label alone uses 4 bytes of each sector that it fetches, and a wide tile
+ * up to all 32. But tiles have an eighth of the warps, and each visits every row that any of its
+ * labels has left active: on text, a serial chain nearly twice as long, for a quarter of the
+ * sectors. A few labels wait only for latency, and are better off alone. Tiles pay once the sectors
+ * are what limits, which is about when every multiprocessor can have one. */
+uint32_t svm_tile_width(const wf_device *device, wf_svm_demand demand)
+{
+    const auto *gpu = static_cast<const cuda_device *>(device);
+    const uint32_t n_labels = WF_MIN(demand.n_labels, demand.n_fitting);
+    const bool is_narrow = device->variants.has_narrow_svm_tiles ||
+                           n_labels < wide * gpu->n_multiprocessors ||
+                           is_worth_staging(gpu, n_labels, demand.n_columns);
+    return is_narrow ? 1 : wide;
+}
+
 void svm_pass(wf_device *device, wf_stream stream, const wf_svm_pass *pass)
 {
-    const cuda_device *gpu = as_cuda(device);
-    int most_bytes = 0;
-    WF_CUDA(device, cudaDeviceGetAttribute(&most_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-                                           gpu->ordinal));
-
-    /* Shared memory is worth having only while every label can have some at once. */
-    const size_t n_bytes = pass->n_columns * sizeof(float);
-    if (pass->n_tiles > most_bytes / n_bytes * gpu->n_multiprocessors) {
-        WF_LAUNCH(device, stream, train_labels<false>, pass->n_tiles, warp_lanes, *pass);
-        return;
+    const auto in_tiles = train_labels<wide, false>;
+    const auto alone = train_labels<1, false>;
+    const auto staged = train_labels<1, true>;
+    if (pass->width == wide) {
+        WF_LAUNCH(device, stream, in_tiles, pass->n_tiles, warp_lanes, *pass);
+    } else if (!is_worth_staging(as_cuda(device), pass->n_tiles, pass->n_columns)) {
+        WF_LAUNCH(device, stream, alone, pass->n_tiles, warp_lanes, *pass);
+    } else {
+        WF_CUDA(device, allow_all_shared(device, staged));
+        WF_LAUNCH(device, stream, staged, pass->n_tiles,
+                  block_shape(warp_lanes, pass->n_columns * sizeof(float)), *pass);
     }
-    WF_CUDA(device, cudaFuncSetAttribute(reinterpret_cast<const void *>(train_labels<true>),
-                                         cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes));
-    WF_LAUNCH(device, stream, train_labels<true>, pass->n_tiles, block_shape(warp_lanes, n_bytes),
-              *pass);
 }
 
 } // namespace wf

@@ -8,6 +8,16 @@ WF_BEGIN_C
 
 /* ---- Training -------------------------------------------------------------------------------- */
 
+/* In a full wave: enough warps to fill a multiprocessor, or tasks to balance threads. */
+#define WF_SVM_TILES_PER_PLANNER 16u
+
+/* What a backend chooses the width of its tiles by. */
+typedef struct wf_svm_demand {
+    uint32_t n_labels;
+    uint32_t n_fitting; /* In memory at once. No label's result may depend on it. */
+    uint32_t n_columns;
+} wf_svm_demand;
+
 /* What a tile's labels know of one row: a bit for each. */
 typedef struct __attribute__((aligned(4))) wf_svm_marks {
     uint16_t positive;
@@ -104,7 +114,7 @@ static inline WF_HD float wf_svm_gather(const wf_svm_scoring *scoring, uint32_t 
 typedef struct wf_cusparse wf_cusparse;
 
 typedef struct wf_svm_kernels {
-    uint32_t (*tile_width)(uint32_t n_labels);
+    uint32_t (*tile_width)(const wf_device *device, wf_svm_demand demand);
     void (*pass)(wf_device *device, wf_stream stream, const wf_svm_pass *pass);
     void (*score)(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
 

@@ -51,6 +51,7 @@ static wf_status tag_on_device(wf_context *ctx, const void *unused, wf_arena *ar
     WF_TRY(wf_pass_on(&j->outcome, err));
     const double began = wf_now();
     j->scorer = (wf_svm_scorer){&j->decider, j->on_tagged, j->user};
+    wf_arena_limit_host(arena, ctx->host.memory_bytes);
     wf_status st = wf_svm_scorer_open(&j->scorer, arena, ctx->pipeline != WF_PIPELINE_SERIAL, err);
     wf_figures_add(&report->seconds, "upload_model", wf_now() - began);
     if (st == WF_OK && stream_documents(j, report, &j->outcome) != WF_OK)

@@ -52,11 +52,22 @@ static void reserve(wf_svm_scorer *s, wf_arena *arena)
     }
 }
 
-static size_t measure(wf_svm_scorer *s)
+static wf_arena measure(wf_svm_scorer *s)
 {
     wf_arena arena = {.device = s->device, .only_measures = true};
     reserve(s, &arena);
-    return wf_arena_total(&arena);
+    return arena;
+}
+
+/* Once a batch is down to the room of the longest possible row, fewer rows would save the host
+ * little, and pageable memory costs less than they would. */
+static bool is_too_large(wf_svm_scorer *s, const wf_arena *arena)
+{
+    const wf_arena needs = measure(s);
+    return s->max_rows * s->result_bytes > MAX_RESULT_BYTES ||
+           wf_arena_total(&needs) > arena->budget_bytes ||
+           (needs.pinned_bytes > wf_arena_host_budget(arena) &&
+            s->max_entries > s->decider->svm->vocabulary.count);
 }
 
 static void empty_batch(const wf_svm_scorer *s, wf_svm_batch *batch)
@@ -78,10 +89,10 @@ wf_status wf_svm_scorer_open(wf_svm_scorer *s, wf_arena *arena, bool overlaps, w
                           ? weights.stride * sizeof(float)
                           : wf_svm_n_verdicts(weights.dim) * sizeof(wf_svm_verdict);
     s->max_rows = WF_MIN(PLANNER_ROWS * device->n_planners, MAX_ROWS);
-    while (s->max_rows > 1 &&
-           (s->max_rows * s->result_bytes > MAX_RESULT_BYTES || measure(s) > arena->budget_bytes))
+    while (s->max_rows > 1 && is_too_large(s, arena))
         s->max_rows /= 2;
-    const size_t n_bytes = measure(s);
+    const wf_arena needs = measure(s);
+    const size_t n_bytes = wf_arena_total(&needs);
     if (n_bytes > arena->budget_bytes) return wf_arena_refuse(arena, n_bytes, err);
 
     reserve(s, arena);

@@ -2,8 +2,7 @@
 
 #include "core/size.h"
 
-/* Enough warps to fill a multiprocessor, or tasks to balance threads. */
-#define TILES_PER_PLANNER 16
+#define MAX_FETCH_BYTES (128 * WF_MIB)
 
 static void reserve(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
 {
@@ -17,21 +16,59 @@ static void reserve(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
     pass->norms = wf_arena_view(arena, WF_FOR_INPUT, data->norms, n_rows * sizeof(float));
     s->order = wf_take_twin(arena, WF_FOR_PLANS, n_rows, sizeof(uint32_t));
     s->problems = wf_take_twin(arena, WF_FOR_WORKSPACE, n_labels, sizeof(wf_svm_problem));
-    s->weights = wf_take_twin(arena, WF_FOR_MODEL, n_labels * pass->n_columns, sizeof(float));
+    pass->weights = wf_arena_take(arena, WF_FOR_MODEL, n_labels * pass->n_columns, sizeof(float));
     s->marks = wf_take_twin(arena, WF_FOR_WORKSPACE, n_tiles * n_rows, sizeof(wf_svm_marks));
     pass->alphas = wf_arena_take(arena, WF_FOR_WORKSPACE, n_labels * n_rows, sizeof(float));
+    if (s->opts->tune_thresholds)
+        s->fold_scores =
+            wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_labels * n_rows, sizeof(float));
     pass->order = s->order.device;
     pass->problems = s->problems.device;
-    pass->weights = s->weights.device;
     pass->marks = s->marks.device;
     s->wave_labels = (uint32_t)n_labels;
 }
 
-static size_t measure(wf_svm_solver *s, size_t n_tiles)
+static wf_arena measure(wf_svm_solver *s, size_t n_tiles)
 {
     wf_arena arena = {.device = s->device, .only_measures = true};
     reserve(s, &arena, n_tiles);
-    return wf_arena_total(&arena);
+    return arena;
+}
+
+/* One tile, and as many more as fit in half of what is left. */
+static size_t tiles_within(size_t budget_bytes, size_t one_bytes, size_t two_bytes)
+{
+    if (two_bytes == one_bytes) return SIZE_MAX;
+    return 1 + (budget_bytes - WF_MIN(one_bytes, budget_bytes)) / 2 / (two_bytes - one_bytes);
+}
+
+/* The other half is for the model where the device is the host, and otherwise for fetching it. */
+static size_t n_fitting_tiles(wf_svm_solver *s, const wf_arena *arena)
+{
+    const wf_arena one = measure(s, 1), two = measure(s, 2);
+    const size_t on_device =
+        tiles_within(arena->budget_bytes, wf_arena_total(&one), wf_arena_total(&two));
+    const size_t on_host = tiles_within(wf_arena_host_budget(arena), wf_arena_host_total(&one),
+                                        wf_arena_host_total(&two));
+    return WF_MIN(on_device, on_host);
+}
+
+static size_t tile_floats(const wf_svm_solver *s)
+{
+    return (size_t)s->pass.n_columns * s->pass.width;
+}
+
+/* Weights are fetched once a wave, which does not repay pinning room for them all. */
+static void reserve_fetching(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
+{
+    s->n_fetched = n_tiles;
+    if (s->device->sees_host_memory) return;
+    const size_t budget_bytes = wf_arena_host_budget(arena);
+    const size_t left_bytes = budget_bytes - WF_MIN(wf_arena_host_total(arena), budget_bytes);
+    const size_t tile_bytes = tile_floats(s) * sizeof(float);
+    const size_t n_affordable = WF_MIN(left_bytes, MAX_FETCH_BYTES) / tile_bytes;
+    s->n_fetched = WF_MIN(n_tiles, WF_MAX(n_affordable, 1));
+    s->fetched = wf_arena_take_host(arena, WF_PINNED_MEMORY, s->n_fetched, tile_bytes);
 }
 
 wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dataset *data,
@@ -39,17 +76,20 @@ wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dat
                              wf_error *err)
 {
     wf_device *device = arena->device;
-    *s = (wf_svm_solver){
-        data, opts, device,
-        .pass = {.n_columns = n_columns, .width = device->svm->tile_width(n_labels)}};
-    const size_t least_bytes = measure(s, 1), tile_bytes = measure(s, 2) - least_bytes;
-    if (least_bytes > arena->budget_bytes) return wf_arena_refuse(arena, least_bytes, err);
+    *s = (wf_svm_solver){data, opts, device, .pass = {.n_columns = n_columns, .width = 1}};
+    const size_t n_fitting_alone = n_fitting_tiles(s, arena);
+    s->pass.width = device->svm->tile_width(
+        device, (wf_svm_demand){n_labels, (uint32_t)WF_MIN(n_fitting_alone, n_labels), n_columns});
 
-    /* Half of what is left: where the device is the host, the model is there too. */
-    const size_t n_fitting = 1 + (arena->budget_bytes - least_bytes) / 2 / tile_bytes;
-    const size_t n_useful =
-        WF_MIN(wf_div_up(n_labels, s->pass.width), (size_t)TILES_PER_PLANNER * device->n_planners);
-    reserve(s, arena, WF_MIN(n_fitting, n_useful));
+    const wf_arena least = measure(s, 1);
+    if (wf_arena_total(&least) > arena->budget_bytes)
+        return wf_arena_refuse(arena, wf_arena_total(&least), err);
+    const size_t n_fitting = n_fitting_tiles(s, arena);
+    const size_t n_useful = WF_MIN(wf_div_up(n_labels, s->pass.width),
+                                   (size_t)WF_SVM_TILES_PER_PLANNER * device->n_planners);
+    const size_t n_tiles = WF_MIN(n_fitting, n_useful);
+    reserve(s, arena, n_tiles);
+    reserve_fetching(s, arena, n_tiles);
     return wf_device_status(device, err);
 }
 
@@ -131,27 +171,42 @@ wf_status wf_svm_solver_pass(wf_svm_solver *s, wf_error *err)
     return wf_device_drain(device, err);
 }
 
-wf_status wf_svm_solver_fetch(wf_svm_solver *s, wf_matrix weights, int n_threads, wf_error *err)
+/* Copies n_labels out of their tiles, into the first columns. False if any is not finite. */
+static bool untile(const wf_svm_solver *s, const float *tiles, size_t n_labels, wf_matrix weights,
+                   int n_threads)
 {
     enum { BLOCK = 64 }; /* Columns, whose rows then stay in cache for all the tiles. */
     const size_t width = s->pass.width, n_columns = s->pass.n_columns;
-    wf_twin_download(s->device, WF_STREAM_0, s->weights,
-                     s->pass.n_tiles * n_columns * width * sizeof(float));
-    WF_TRY(wf_device_drain(s->device, err));
-
     int has_bad = 0;
 #pragma omp parallel for reduction(| : has_bad) num_threads(n_threads)
     for (size_t first = 0; first < n_columns; first += BLOCK) {
-        for (size_t i = 0; i < s->n_labels; i++) {
-            const float *own =
-                (const float *)s->weights.host + i / width * n_columns * width + i % width;
+        for (size_t i = 0; i < n_labels; i++) {
+            const float *own = tiles + i / width * n_columns * width + i % width;
             for (size_t column = first; column < WF_MIN(first + BLOCK, n_columns); column++) {
-                wf_row(weights, (uint32_t)column)[s->first_label + i] = own[column * width];
+                wf_row(weights, (uint32_t)column)[i] = own[column * width];
                 has_bad |= !isfinite(own[column * width]);
             }
         }
     }
-    if (!has_bad) return WF_OK;
-    return wf_fail(err, WF_ERR_DIVERGED,
-                   "training overflowed; scale the features, or lower the cost (c)");
+    return !has_bad;
+}
+
+wf_status wf_svm_solver_fetch(wf_svm_solver *s, wf_matrix weights, int n_threads, wf_error *err)
+{
+    const size_t width = s->pass.width, step = s->n_fetched * width;
+    for (size_t first = 0; first < s->n_labels; first += step) {
+        const size_t n_labels = WF_MIN(s->n_labels - first, step);
+        float *d_tiles = s->pass.weights + first * s->pass.n_columns;
+        const wf_twin tiles = {s->fetched ? s->fetched : d_tiles, d_tiles};
+        wf_twin_download(s->device, WF_STREAM_0, tiles,
+                         wf_div_up(n_labels, width) * tile_floats(s) * sizeof(float));
+        WF_TRY(wf_device_drain(s->device, err));
+
+        wf_matrix columns = weights;
+        columns.values += s->first_label + first;
+        if (!untile(s, tiles.host, n_labels, columns, n_threads))
+            return wf_fail(err, WF_ERR_DIVERGED,
+                           "training overflowed; scale the features, or lower the cost (c)");
+    }
+    return WF_OK;
 }

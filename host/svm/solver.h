@@ -17,8 +17,10 @@ typedef struct wf_svm_solver {
     wf_svm_pass pass;
     wf_twin order;
     wf_twin problems;
-    wf_twin weights;
     wf_twin marks;
+    float *fold_scores; /* If thresholds are tuned: on the host, n_rows x wave_labels. */
+    float *fetched;     /* Where a GPU's weights reach the host, n_fetched tiles at a time. */
+    size_t n_fetched;
 
     /* The wave at hand. */
     uint32_t first_label;

@@ -26,11 +26,10 @@ static int bin_of(float score)
 wf_svm_tuner wf_svm_tuner_for(const wf_svm_solver *solver, uint32_t n_labels, wf_arena *arena)
 {
     const uint32_t n_rows = solver->data->n_rows, width = solver->wave_labels;
-    float *scores = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_rows, width * sizeof(float));
     const wf_svm_tuner tuner = {
         solver->data,
         n_labels,
-        {scores, n_rows, width, width},
+        {solver->fold_scores, n_rows, width, width},
         wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_labels, sizeof(histogram)),
         wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_rows, sizeof(wf_svm_tag))};
     if (tuner.histograms) memset(tuner.histograms, 0, n_labels * sizeof(histogram));

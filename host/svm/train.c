@@ -153,6 +153,7 @@ static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *a
     const wf_svm_dataset *data = &r.task->data;
     memset(r.losses, 0, report->n_epochs * sizeof *r.losses);
     r.n_labels = data->is_two_class ? 1 : r.svm->labels.count;
+    wf_arena_limit_host(arena, ctx->host.memory_bytes);
     WF_TRY(wf_svm_solver_init(&r.solver, arena, data, r.svm->vocabulary.count + 1, r.n_labels,
                               &r.task->opts, err));
     const uint32_t step = r.solver.wave_labels;

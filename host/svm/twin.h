@@ -9,11 +9,13 @@ typedef struct wf_twin {
     void *device;
 } wf_twin;
 
+/* A model is copied only once, which does not repay pinning it. */
 static inline wf_twin wf_take_twin(wf_arena *arena, wf_use use, size_t count, size_t size)
 {
     void *memory = wf_arena_take(arena, use, count, size);
     if (arena->device->sees_host_memory) return (wf_twin){memory, memory};
-    return (wf_twin){wf_arena_take_host(arena, WF_PINNED_MEMORY, count, size), memory};
+    const wf_memory kind = use == WF_FOR_MODEL ? WF_PAGEABLE_MEMORY : WF_PINNED_MEMORY;
+    return (wf_twin){wf_arena_take_host(arena, kind, count, size), memory};
 }
 
 static inline void wf_twin_upload(wf_device *device, wf_stream stream, wf_twin twin, size_t n_bytes)

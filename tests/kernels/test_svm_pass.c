@@ -17,6 +17,9 @@ typedef struct shape {
     bool has_values;
 } shape;
 
+/* The narrowest and the widest tiles that a device has, whatever its size. */
+static const wf_svm_demand least = {1, 1, 1}, most = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+
 /* Labels differ in their rows, their costs and their loss. */
 static reference_svm problem_of(uint32_t label, wf_sparse rows, uint32_t n_columns,
                                 bool *is_positive)
@@ -33,9 +36,9 @@ static void *copy_to(wf_arena *arena, const void *array, size_t n_bytes)
     return copy;
 }
 
-static wf_svm_pass set_up(wf_arena *arena, shape s, wf_sparse rows, const uint32_t *order)
+static wf_svm_pass set_up(wf_arena *arena, shape s, uint32_t width, wf_sparse rows,
+                          const uint32_t *order)
 {
-    const uint32_t width = arena->device->svm->tile_width(s.n_labels);
     const size_t n_tiles = wf_div_up(s.n_labels, width), n_lanes = n_tiles * width;
     wf_svm_problem *problems = calloc(n_lanes, sizeof *problems);
     wf_svm_marks *marks = calloc(n_tiles * s.n_rows, sizeof *marks);
@@ -72,54 +75,129 @@ static wf_svm_pass set_up(wf_arena *arena, shape s, wf_sparse rows, const uint32
     return pass;
 }
 
-/* No row is passed over before the third pass, so two must match the reference weight by weight. */
-static void check_two_passes(wf_device *device, shape s)
+typedef struct outcome {
+    wf_sparse rows;
+    uint32_t order[MAX_ROWS];
+    float *weights; /* n_labels x n_columns */
+    wf_svm_problem *problems;
+} outcome;
+
+static outcome make_passes(wf_device *device, shape s, wf_svm_demand demand, int n_passes)
 {
     uint64_t seed = s.n_labels;
     wf_arena arena = {.device = device};
-    const wf_sparse rows = make_rows(s.n_rows, s.n_columns, s.lengths, 4, s.has_values, &seed);
-    uint32_t order[MAX_ROWS];
+    outcome o = {make_rows(s.n_rows, s.n_columns, s.lengths, 4, s.has_values, &seed)};
     for (uint32_t i = 0; i < s.n_rows; i++)
-        order[i] = (uint32_t)wf_permute(i, s.n_rows, 5);
-    const wf_svm_pass pass = set_up(&arena, s, rows, order);
-    device->svm->pass(device, WF_STREAM_0, &pass);
-    device->svm->pass(device, WF_STREAM_0, &pass);
-    float *got =
-        fetch(device, pass.weights, sizeof(float) * pass.n_tiles * pass.width * s.n_columns);
+        o.order[i] = (uint32_t)wf_permute(i, s.n_rows, 5);
+    const uint32_t width = device->svm->tile_width(device, demand);
+    const wf_svm_pass pass = set_up(&arena, s, width, o.rows, o.order);
+    for (int i = 0; i < n_passes; i++)
+        device->svm->pass(device, WF_STREAM_0, &pass);
 
-    for (uint32_t label = 0; label < s.n_labels; label++) {
-        bool is_positive[MAX_ROWS];
-        const reference_svm problem = problem_of(label, rows, s.n_columns, is_positive);
-        double alphas[MAX_ROWS] = {0}, *weights = calloc(s.n_columns, sizeof *weights);
-        for (uint32_t i = 0; i < 2 * s.n_rows; i++)
-            reference_svm_step(&problem, order[i % s.n_rows], alphas, weights);
-        char what[64];
-        snprintf(what, sizeof what, "label %u of %u", label, s.n_labels);
-        const float *own =
-            got + (size_t)label / pass.width * pass.width * s.n_columns + label % pass.width;
+    const size_t tile_floats = (size_t)width * s.n_columns;
+    float *tiles = fetch(device, pass.weights, sizeof(float) * pass.n_tiles * tile_floats);
+    o.problems = fetch(device, pass.problems, s.n_labels * sizeof *o.problems);
+    o.weights = calloc(s.n_labels, s.n_columns * sizeof(float));
+    for (size_t label = 0; label < s.n_labels; label++)
         for (size_t i = 0; i < s.n_columns; i++)
-            check_close(what, i, own[i * pass.width], weights[i], 1e-5);
-        free(weights);
-    }
-    free(got);
-    free_rows(rows);
+            o.weights[label * s.n_columns + i] =
+                tiles[label / width * tile_floats + i * width + label % width];
+    free(tiles);
     wf_arena_free(&arena);
+    return o;
 }
 
-static void passes_match_the_reference(void **state)
+static void free_outcome(outcome *o)
 {
-    /* On the emulator, the weights of the first three fit in shared memory. */
+    free_rows(o->rows);
+    free(o->weights);
+    free(o->problems);
+}
+
+/* No row is passed over before the third pass, so two must match the reference weight by weight. */
+static void check_two_passes(wf_device *device, shape s, wf_svm_demand demand)
+{
+    outcome got = make_passes(device, s, demand, 2);
+    for (uint32_t label = 0; label < s.n_labels; label++) {
+        bool is_positive[MAX_ROWS];
+        const reference_svm problem = problem_of(label, got.rows, s.n_columns, is_positive);
+        double alphas[MAX_ROWS] = {0}, *weights = calloc(s.n_columns, sizeof *weights);
+        for (uint32_t i = 0; i < 2 * s.n_rows; i++)
+            reference_svm_step(&problem, got.order[i % s.n_rows], alphas, weights);
+        char what[64];
+        snprintf(what, sizeof what, "label %u of %u", label, s.n_labels);
+        const float *own = got.weights + (size_t)label * s.n_columns;
+        for (size_t i = 0; i < s.n_columns; i++)
+            check_close(what, i, own[i], weights[i], 1e-5);
+        free(weights);
+    }
+    free_outcome(&got);
+}
+
+static void narrow_tiles_match_the_reference(void **state)
+{
+    /* The first three fit in any GPU's shared memory, the next in an H100's, and the last in none.
+     */
     static const shape shapes[] = {
         {1, MAX_ROWS, 130, {0, 1, 128, 33}, false},
         {64, 4, 130, {0, 1, 128, 40}, true},
         {1000, 3, 5, {4, 1, 4}, false},
-        {63, 4, 700, {0, 1, 128, 40}, false},
         {1, 8, 20000, {0, 1, 128, 20000}, true},
-        {5, 4, 20000, {0, 1, 128, 20000}, true},
+        {3, 4, 60000, {0, 1, 128, 20000}, true},
     };
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < WF_COUNT(shapes); i++)
-        check_two_passes(device_of(ctx), shapes[i]);
+        check_two_passes(device_of(ctx), shapes[i], least);
+    wf_context_free(ctx);
+}
+
+static void wide_tiles_match_the_reference(void **state)
+{
+    static const shape shapes[] = {
+        {9, MAX_ROWS, 130, {0, 1, 128, 33}, false},
+        {63, 4, 700, {0, 1, 129, 300}, true},
+        {530, 3, 5, {4, 1, 4}, true},
+    };
+    wf_context *ctx = context_for(state, NULL);
+    for (size_t i = 0; i < WF_COUNT(shapes); i++)
+        check_two_passes(device_of(ctx), shapes[i], most);
+    wf_context_free(ctx);
+}
+
+/* Memory has a say in a GPU's width. By the last pass, labels of one tile have parked different
+ * rows, and some are solved. */
+static void the_width_changes_no_bit(void **state)
+{
+    const shape s = {7, 34, 12, {3, 8, 12, 5}, true};
+    wf_context *ctx = context_for(state, NULL);
+    outcome narrow = make_passes(device_of(ctx), s, least, 14);
+    outcome wide = make_passes(device_of(ctx), s, most, 14);
+    assert_memory_equal(wide.weights, narrow.weights, sizeof(float) * s.n_labels * s.n_columns);
+    uint32_t n_solved = 0;
+    for (uint32_t i = 0; i < s.n_labels; i++) {
+        const wf_svm_problem a = wide.problems[i], b = narrow.problems[i];
+        assert_true(a.is_solved == b.is_solved && a.n_passes == b.n_passes);
+        assert_true(a.dual == b.dual && a.gap == b.gap);
+        assert_true(a.active_loss == b.active_loss && a.parked_loss == b.parked_loss);
+        n_solved += a.is_solved;
+    }
+    assert_in_range(n_solved, 1, s.n_labels - 1);
+    free_outcome(&narrow);
+    free_outcome(&wide);
+    wf_context_free(ctx);
+}
+
+static void tiles_are_wide_for_many_labels_outside_shared_memory(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    wf_device *gpu = device_of(ctx);
+    const uint32_t many = 8 * gpu->n_planners;
+    assert_int_equal(gpu->svm->tile_width(gpu, (wf_svm_demand){many, many, 60000}), 8);
+    assert_int_equal(gpu->svm->tile_width(gpu, (wf_svm_demand){many - 1, many, 60000}), 1);
+    assert_int_equal(gpu->svm->tile_width(gpu, (wf_svm_demand){many, many - 1, 60000}), 1);
+    assert_int_equal(gpu->svm->tile_width(gpu, (wf_svm_demand){100 * many, 100 * many, 1000}), 1);
+    gpu->variants.has_narrow_svm_tiles = true;
+    assert_int_equal(gpu->svm->tile_width(gpu, most), 1);
     wf_context_free(ctx);
 }
 
@@ -203,7 +281,10 @@ static void training_ends_near_the_optimum(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_EVERY_DEVICE(passes_match_the_reference),
+        ON_EVERY_DEVICE(narrow_tiles_match_the_reference),
+        ON_EVERY_DEVICE(wide_tiles_match_the_reference),
+        ON_DEVICE(the_width_changes_no_bit, on_cuda),
+        ON_DEVICE(tiles_are_wide_for_many_labels_outside_shared_memory, on_cuda),
         ON_EVERY_DEVICE(training_ends_near_the_optimum),
     };
     return RUN_TESTS(tests);
