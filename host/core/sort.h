@@ -28,6 +28,15 @@ static inline WF_HD uint32_t wf_low(uint64_t pair)
     return (uint32_t)pair;
 }
 
+/* How many of n rising keys are under a bound, by bisection. */
+static inline WF_HD size_t wf_count_below(const uint64_t *keys, size_t n, uint64_t bound)
+{
+    size_t count = 0;
+    for (; n > 0; n /= 2)
+        count += (n - n / 2) * (keys[count + n / 2] < bound);
+    return count;
+}
+
 /* The bits of floats that are not negative sort as the floats do. */
 static inline WF_HD uint32_t wf_bits_of_float(float value)
 {

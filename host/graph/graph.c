@@ -3,60 +3,98 @@
 #include "core/error.h"
 #include "core/pages.h"
 #include "core/sort.h"
+#include "core/tally.h"
 
 #include <stdlib.h>
 
-/* Edges are put in place by counting them at starts[node + 2], summing those counts, and then
- * taking each one's place from starts[node + 1], which so ends as the next node's start. */
+#define TALLY_BYTES_PER_EDGE 24 /* Linking then takes no more memory than weighing will. */
+
 static bool allocate_edges(wf_edges *edges, uint32_t n_nodes, size_t n_edges)
 {
-    edges->starts = calloc((size_t)n_nodes + 2, sizeof *edges->starts);
+    edges->starts = malloc(((size_t)n_nodes + 1) * sizeof *edges->starts);
     edges->edges = wf_pages_alloc(n_edges * sizeof *edges->edges);
     return edges->starts && edges->edges;
 }
 
-static void sum_counts(wf_edges edges, uint32_t n_nodes)
+static void group_by_subject(const wf_id_triple *triples, size_t n, wf_tally tally, wf_edges to)
 {
-    for (uint32_t node = 0; node < n_nodes; node++)
-        edges.starts[node + 2] += edges.starts[node + 1];
+#pragma omp parallel for num_threads(tally.n_parts)
+    for (int part = 0; part < tally.n_parts; part++) {
+        uint64_t *counts = wf_tally_begin(tally, part);
+        const wf_tally_run run = wf_tally_cut(tally, n, part);
+        for (size_t i = run.first; i < run.end; i++)
+            counts[triples[i].subject]++;
+    }
+    wf_tally_sum(tally, to.starts);
+#pragma omp parallel for num_threads(tally.n_parts)
+    for (int part = 0; part < tally.n_parts; part++) {
+        uint64_t *places = wf_tally_row(tally, part);
+        const wf_tally_run run = wf_tally_cut(tally, n, part);
+        for (size_t i = run.first; i < run.end; i++)
+            to.edges[places[triples[i].subject]++] =
+                wf_pair(triples[i].object, triples[i].predicate);
+    }
 }
 
-static void drop_repeats(wf_edges out, uint32_t n_nodes)
+/* Returns how many are left. */
+static size_t drop_repeats(uint64_t *sorted, size_t n)
 {
-    uint64_t n_kept = 0;
-    for (uint64_t node = 0, at = 0; node < n_nodes; out.starts[++node] = n_kept)
-        for (; at < out.starts[node + 1]; at++)
-            if (n_kept == out.starts[node] || out.edges[at] != out.edges[n_kept - 1])
-                out.edges[n_kept++] = out.edges[at];
+    size_t n_kept = 0;
+    for (size_t i = 0; i < n; i++)
+        if (i == 0 || sorted[i] != sorted[n_kept - 1]) sorted[n_kept++] = sorted[i];
+    return n_kept;
+}
+
+/* It spoils the edges that it is given. */
+static void sort_distinct(wf_edges from, uint32_t n_nodes, int n_threads, wf_edges to)
+{
+    to.starts[0] = 0;
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(n_threads)
+    for (uint32_t node = 0; node < n_nodes; node++) {
+        uint64_t *edges = from.edges + from.starts[node];
+        wf_sort_keys(edges, to.edges + from.starts[node], wf_degree(from, node), 0);
+        to.starts[node + 1] = drop_repeats(edges, wf_degree(from, node));
+    }
+    for (uint32_t node = 0; node < n_nodes; node++)
+        to.starts[node + 1] += to.starts[node];
+#pragma omp parallel for schedule(dynamic, 1024) num_threads(n_threads)
+    for (uint32_t node = 0; node < n_nodes; node++)
+        memcpy(to.edges + to.starts[node], from.edges + from.starts[node],
+               wf_degree(to, node) * sizeof *to.edges);
+}
+
+static void reverse(wf_edges out, uint32_t n_nodes, wf_tally tally, wf_edges in)
+{
+#pragma omp parallel for num_threads(tally.n_parts)
+    for (int part = 0; part < tally.n_parts; part++) {
+        uint64_t *counts = wf_tally_begin(tally, part);
+        const wf_tally_run run = wf_tally_cut_rows(tally, out.starts, n_nodes, part);
+        for (uint64_t at = out.starts[run.first], end = out.starts[run.end]; at < end; at++)
+            counts[wf_high(out.edges[at])]++;
+    }
+    wf_tally_sum(tally, in.starts);
+#pragma omp parallel for num_threads(tally.n_parts)
+    for (int part = 0; part < tally.n_parts; part++) {
+        uint64_t *places = wf_tally_row(tally, part);
+        const wf_tally_run run = wf_tally_cut_rows(tally, out.starts, n_nodes, part);
+        for (uint32_t node = (uint32_t)run.first; node < run.end; node++)
+            for (uint64_t at = out.starts[node]; at < out.starts[node + 1]; at++)
+                in.edges[places[wf_high(out.edges[at])]++] = wf_pair(node, wf_low(out.edges[at]));
+    }
 }
 
 wf_status wf_graph_link(wf_graph *graph, const wf_host *host, const wf_id_triple *triples, size_t n,
                         wf_error *err)
 {
     const uint32_t n_nodes = graph->nodes.count;
-    if (!allocate_edges(&graph->out, n_nodes, n) || !allocate_edges(&graph->in, n_nodes, n))
+    wf_tally tally = wf_tally_plan(n_nodes, host->n_threads, n * TALLY_BYTES_PER_EDGE);
+    if (!allocate_edges(&graph->out, n_nodes, n) || !allocate_edges(&graph->in, n_nodes, n) ||
+        !(tally.rows = wf_pages_alloc(wf_tally_bytes(tally))))
         return wf_fail_memory(err);
-    const wf_edges out = graph->out, in = graph->in;
-
-    for (size_t i = 0; i < n; i++)
-        out.starts[triples[i].subject + 2]++;
-    sum_counts(out, n_nodes);
-    for (size_t i = 0; i < n; i++)
-        out.edges[out.starts[triples[i].subject + 1]++] =
-            wf_pair(triples[i].object, triples[i].predicate);
-#pragma omp parallel for schedule(dynamic, 1024) num_threads(host->n_threads)
-    for (uint32_t node = 0; node < n_nodes; node++)
-        wf_sort_keys(out.edges + out.starts[node], in.edges + out.starts[node],
-                     wf_degree(out, node), 0);
-    drop_repeats(out, n_nodes);
-
-    for (uint64_t at = 0; at < out.starts[n_nodes]; at++)
-        in.starts[wf_high(out.edges[at]) + 2]++;
-    sum_counts(in, n_nodes);
-    for (uint32_t node = 0; node < n_nodes; node++)
-        for (uint64_t at = out.starts[node]; at < out.starts[node + 1]; at++)
-            in.edges[in.starts[wf_high(out.edges[at]) + 1]++] =
-                wf_pair(node, wf_low(out.edges[at]));
+    group_by_subject(triples, n, tally, graph->in);
+    sort_distinct(graph->in, n_nodes, host->n_threads, graph->out);
+    reverse(graph->out, n_nodes, tally, graph->in);
+    free(tally.rows);
     return WF_OK;
 }
 

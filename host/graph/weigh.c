@@ -2,8 +2,9 @@
 
 #include "core/error.h"
 #include "core/pages.h"
-#include "core/size.h"
+#include "core/tally.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
 /* The raw weight of an edge (s, p, o) is the product of four things, each to some power. */
@@ -56,34 +57,79 @@ static uint32_t kind_of(uint64_t edge)
     return wf_low(edge) + 1;
 }
 
-/* Goes by the edges' objects, in order, which is also the order of each node's leaving edges. */
-static wf_status weigh_edges(const direction *d, wf_error *err)
+/* Sets where each kind would start if the edges were sorted by kind. */
+static void count_kinds(const direction *d, wf_tally tally, uint64_t *starts)
 {
-    const uint32_t n_nodes = d->graph->nodes.count, n_kinds = d->graph->predicates.count + 1;
-    uint64_t *in_all = calloc(2 * (size_t)n_kinds + n_nodes, sizeof *in_all);
-    if (!in_all) return wf_fail_memory(err);
-    uint64_t *at_object = in_all + n_kinds, *places = at_object + n_kinds;
-    memcpy(places, d->leaving.starts, n_nodes * sizeof *places);
-    for (uint64_t at = 0; at < d->arriving.starts[n_nodes]; at++)
-        in_all[kind_of(d->arriving.edges[at])]++;
-
-    for (uint32_t object = 0; object < n_nodes; object++) {
-        const uint64_t *edges = d->arriving.edges + d->arriving.starts[object];
-        const size_t n = wf_degree(d->arriving, object);
-        if (n == 0) continue;
-        const double common = raised((double)n, d->by.object) *
-                              (d->by.pagerank ? raised(d->pagerank[object], d->by.pagerank) : 1);
-        for (size_t i = 0; i < n; i++)
-            at_object[kind_of(edges[i])]++;
-        for (size_t i = 0; i < n; i++)
-            d->raw[places[wf_high(edges[i])]++] =
-                common * raised((double)in_all[kind_of(edges[i])], d->by.predicate) *
-                raised((double)at_object[kind_of(edges[i])], d->by.predicate_object);
-        for (size_t i = 0; i < n; i++)
-            at_object[kind_of(edges[i])] = 0;
+    const uint64_t n_edges = wf_graph_edge_count(d->graph);
+#pragma omp parallel for num_threads(tally.n_parts)
+    for (int part = 0; part < tally.n_parts; part++) {
+        uint64_t *counts = wf_tally_begin(tally, part);
+        const wf_tally_run run = wf_tally_cut(tally, n_edges, part);
+        for (size_t at = run.first; at < run.end; at++)
+            counts[kind_of(d->leaving.edges[at])]++;
     }
-    free(in_all);
-    return WF_OK;
+    wf_tally_sum(tally, starts);
+}
+
+/* Where an edge that arrives at an object lies among the leaving ones. */
+static uint64_t place_of(const direction *d, uint32_t object, uint64_t arriving)
+{
+    const uint32_t subject = wf_high(arriving);
+    const uint64_t first = d->leaving.starts[subject];
+    return first + wf_count_below(d->leaving.edges + first, wf_degree(d->leaving, subject),
+                                  wf_pair(object, wf_low(arriving)));
+}
+
+/* Sets each raw weight to the number of edges of its kind that end at its object. */
+static void count_kinds_at_objects(const direction *d, wf_tally tally)
+{
+#pragma omp parallel num_threads(tally.n_parts)
+    {
+        uint64_t *counts = wf_tally_begin(tally, omp_get_thread_num());
+#pragma omp for schedule(dynamic, 256) nowait
+        for (uint32_t object = 0; object < d->graph->nodes.count; object++) {
+            const uint64_t *edges = d->arriving.edges + d->arriving.starts[object];
+            const size_t n = wf_degree(d->arriving, object);
+            for (size_t i = 0; i < n; i++)
+                counts[kind_of(edges[i])]++;
+            for (size_t i = 0; i < n; i++)
+                d->raw[place_of(d, object, edges[i])] = (double)counts[kind_of(edges[i])];
+            for (size_t i = 0; i < n; i++)
+                counts[kind_of(edges[i])] = 0;
+        }
+    }
+}
+
+static void multiply_factors(const direction *d, const uint64_t *kind_starts, int n_threads)
+{
+    const weigher by = d->by;
+    const uint64_t n_edges = wf_graph_edge_count(d->graph);
+#pragma omp parallel for num_threads(n_threads)
+    for (uint64_t at = 0; at < n_edges; at++) {
+        const uint32_t object = wf_high(d->leaving.edges[at]), kind = kind_of(d->leaving.edges[at]);
+        double weight = by.object ? raised((double)wf_degree(d->arriving, object), by.object) : 1;
+        if (by.pagerank) weight *= raised(d->pagerank[object], by.pagerank);
+        if (by.predicate)
+            weight *= raised((double)(kind_starts[kind + 1] - kind_starts[kind]), by.predicate);
+        if (by.predicate_object) weight *= raised(d->raw[at], by.predicate_object);
+        d->raw[at] = weight;
+    }
+}
+
+static wf_status weigh_edges(const wf_host *host, const direction *d, wf_error *err)
+{
+    const size_t n_kinds = (size_t)d->graph->predicates.count + 1;
+    wf_tally tally =
+        wf_tally_plan(n_kinds, host->n_threads, wf_graph_edge_count(d->graph) * sizeof *d->raw);
+    tally.rows = wf_pages_alloc(wf_tally_bytes(tally));
+    uint64_t *kind_starts = calloc(n_kinds + 1, sizeof *kind_starts);
+    const wf_status st = tally.rows && kind_starts ? WF_OK : wf_fail_memory(err);
+    if (st == WF_OK && d->by.predicate) count_kinds(d, tally, kind_starts);
+    if (st == WF_OK && d->by.predicate_object) count_kinds_at_objects(d, tally);
+    if (st == WF_OK) multiply_factors(d, kind_starts, host->n_threads);
+    free(tally.rows);
+    free(kind_starts);
+    return st;
 }
 
 /* Lists a node's targets and their weights, heaviest first, as pairs of the weight's inverted bits
@@ -130,7 +176,7 @@ static wf_status make_walk(const wf_host *host, const direction *d, uint32_t n_c
     uint64_t *starts = calloc((size_t)n_columns + 1, sizeof *starts);
     walk->starts = starts;
     if (!starts) return wf_fail_memory(err);
-    WF_TRY(weigh_edges(d, err));
+    WF_TRY(weigh_edges(host, d, err));
     const uint64_t *firsts = d->leaving.starts;
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(host->n_threads)
     for (uint32_t node = 0; node < n_nodes; node++)
