@@ -14,7 +14,7 @@
 #define WF_KEY_HEAD_BYTES 11
 
 typedef struct wf_key_slot {
-    uint64_t head; /* Eight of them, little-endian and padded with zeros. */
+    uint64_t head; /* Eight of them, padded with zeros. IRIs start alike, so a longer key's hash. */
     uint32_t tag;  /* The rest, under the size, up to 255. 0 in a free slot; no key is empty. */
     uint32_t id;
 } wf_key_slot;
@@ -41,6 +41,12 @@ uint32_t wf_keys_find(const wf_keys *keys, wf_span key);
 void wf_keys_prefetch(const wf_keys *keys, wf_span key); /* For a look-up that comes soon. */
 wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err);
 void wf_keys_free(wf_keys *keys);
+
+/* Many threads add keys in two steps. First the set is extended to its new count and size of text.
+ * Then each of the new keys, which must all differ, is placed at its offset in the text. */
+wf_status wf_keys_extend(wf_keys *keys, uint32_t count, size_t n_bytes, int n_threads,
+                         wf_error *err);
+void wf_keys_place(wf_keys *keys, const wf_probe *probe, uint32_t id, size_t offset);
 
 static inline wf_span wf_keys_get(const wf_keys *keys, uint32_t id)
 {
@@ -77,7 +83,7 @@ static inline wf_probe wf_probe_from(wf_span key, const char *start)
         memcpy(&more, key.data + WF_MIN(at, key.size - 8), 8);
         hash = wf_keys_mix(hash ^ more);
     }
-    return (wf_probe){key, head, hash, tag};
+    return (wf_probe){key, key.size > WF_KEY_HEAD_BYTES ? hash : head, hash, tag};
 }
 
 /* The key's slot, or the free one where it belongs. The set must not be empty. */

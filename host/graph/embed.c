@@ -32,8 +32,12 @@ static wf_status add_predicate(wf_keys *keys, wf_span iri, wf_buffer *key, wf_er
 wf_status wf_embedding_keys(const wf_embedding *e, const uint32_t *nodes, uint32_t n_nodes,
                             wf_keys *keys, wf_error *err)
 {
-    for (uint32_t i = 0, id; i < n_nodes; i++)
-        WF_TRY(wf_keys_add(keys, wf_keys_get(&e->graph->nodes, nodes ? nodes[i] : i), &id, err));
+    const wf_keys *all = &e->graph->nodes;
+    if (n_nodes == all->count)
+        WF_TRY(wf_keys_copy(keys, all, err));
+    else
+        for (uint32_t i = 0, id; i < n_nodes; i++)
+            WF_TRY(wf_keys_add(keys, wf_keys_get(all, nodes[i]), &id, err));
     wf_buffer key = {0};
     wf_status st = WF_OK;
     for (uint32_t i = 0; st == WF_OK && e->opts.predicates && i < e->graph->predicates.count; i++)

@@ -1,7 +1,9 @@
 /* Reading a graph: which triples count, and their ids. */
 #include "core/bounds.h"
 #include "core/error.h"
+#include "core/key_queue.h"
 #include "core/options.h"
+#include "core/pages.h"
 #include "graph/graph.h"
 #include "io/paths.h"
 #include "io/triple_arrays.h"
@@ -13,14 +15,16 @@
 #define RDF_TYPE "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 #define OWL_THING "http://www.w3.org/2002/07/owl#Thing"
 #define TRIPLES_PER_REPORT 65536
-#define MAX_HELD 16
 
-/* Triples wait a little for their ids, so that their nodes' slots can come from memory together. */
-typedef struct held_triples {
-    wf_buffer text; /* Each one's subject, object and predicate. */
-    size_t sizes[MAX_HELD][3];
-    uint32_t count;
-} held_triples;
+enum { NODES, PREDICATES, THINGS, N_SETS };
+
+/* What one thread has taken since the last commit. */
+typedef struct part {
+    _Alignas(64) wf_key_queue queues[N_SETS]; /* That of the nodes has two for each triple. */
+    uint64_t n_taken, n_literals;
+    bool has_kind[2];   /* A plain edge, and a triple. */
+    wf_buffer excluded; /* uint32_t: the predicates that no commit has seen yet. */
+} part;
 
 typedef struct builder {
     const wf_host *host;
@@ -31,7 +35,7 @@ typedef struct builder {
     wf_progress progress;
     double began;
 
-    held_triples held;
+    part *parts;
     wf_buffer triples; /* wf_id_triple */
     wf_keys things;    /* By name: their type triples may be excluded, and make no nodes. */
     wf_keys excluded;
@@ -52,60 +56,118 @@ static bool equals(wf_span key, const char *text)
     return key.size == strlen(text) && memcmp(key.data, text, key.size) == 0;
 }
 
-static wf_status number_held(builder *b, wf_error *err)
-{
-    const char *at = b->held.text.data;
-    for (uint32_t i = 0; i < b->held.count; i++) {
-        const size_t *sizes = b->held.sizes[i];
-        const wf_span subject = {at, sizes[0]}, object = {at + sizes[0], sizes[1]};
-        const wf_span predicate = {object.data + object.size, sizes[2]};
-        at = predicate.data + predicate.size;
-
-        wf_id_triple ids = {.predicate = WF_NO_PREDICATE};
-        WF_TRY(wf_keys_add(&b->graph->nodes, subject, &ids.subject, err));
-        WF_TRY(wf_keys_add(&b->graph->nodes, object, &ids.object, err));
-        if (predicate.size)
-            WF_TRY(wf_keys_add(&b->graph->predicates, predicate, &ids.predicate, err));
-        WF_TRY(wf_buffer_append(&b->triples, &ids, sizeof ids, err));
-    }
-    b->held.text.size = b->held.count = 0;
-    return WF_OK;
-}
-
-static wf_status add_triple(builder *b, const wf_triple *triple, wf_error *err)
+static wf_status add_triple(const builder *b, part *own, const wf_triple *triple, wf_error *err)
 {
     if (WF_MAX(WF_MAX(triple->subject.size, triple->predicate.size), triple->object.size) >
         WF_MAX_TOKEN_BYTES)
         return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": a term is longer than the limit of %s",
                        b->file, triple->line, wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
-    b->last_files[triple->predicate.size > 0] = b->file;
-    wf_keys_prefetch(&b->graph->nodes, triple->subject);
-    wf_keys_prefetch(&b->graph->nodes, triple->object);
-    const wf_span terms[] = {triple->subject, triple->object, triple->predicate};
-    for (size_t i = 0; i < WF_COUNT(terms); i++) {
-        b->held.sizes[b->held.count][i] = terms[i].size;
-        WF_TRY(wf_buffer_append(&b->held.text, terms[i].data, terms[i].size, err));
-    }
-    return ++b->held.count == MAX_HELD ? number_held(b, err) : WF_OK;
+    own->has_kind[triple->predicate.size > 0] = true;
+    WF_TRY(wf_key_queue_push(&own->queues[NODES], &b->graph->nodes, triple->subject, err));
+    WF_TRY(wf_key_queue_push(&own->queues[NODES], &b->graph->nodes, triple->object, err));
+    return wf_key_queue_push(&own->queues[PREDICATES], &b->graph->predicates, triple->predicate,
+                             err);
 }
 
-static wf_status take_triple(void *user, const wf_triple *triple, wf_error *err)
+static bool names_a_thing(const wf_triple *triple)
+{
+    return triple->subject.size <= WF_MAX_TOKEN_BYTES &&
+           ((equals(triple->object, OWL_THING) && equals(triple->predicate, RDF_TYPE)) ||
+            (equals(triple->object, "owl:Thing") && equals(triple->predicate, "rdf:type")));
+}
+
+static wf_status take_triple(void *user, size_t index, const wf_triple *triple, wf_error *err)
+{
+    const builder *b = user;
+    part *own = &b->parts[index];
+    if (names_a_thing(triple))
+        WF_TRY(wf_key_queue_push(&own->queues[THINGS], &b->things, triple->subject, err));
+
+    const uint32_t id = wf_keys_find(&b->excluded, triple->predicate);
+    if (id != WF_NO_KEY) {
+        if (!b->was_excluded[id]) WF_TRY(wf_buffer_append(&own->excluded, &id, sizeof id, err));
+    } else if (triple->has_literal && !b->opts.literals) {
+        own->n_literals++;
+    } else {
+        WF_TRY(add_triple(b, own, triple, err));
+    }
+    own->n_taken++;
+    return WF_OK;
+}
+
+static wf_status number_keys(builder *b, size_t n_parts, wf_error *err)
+{
+    wf_keys *const sets[N_SETS] = {&b->graph->nodes, &b->graph->predicates, &b->things};
+    for (int set = 0; set < N_SETS; set++) {
+        wf_key_queue *queues[WF_MAX_PARTS];
+        for (size_t i = 0; i < n_parts; i++)
+            queues[i] = &b->parts[i].queues[set];
+        WF_TRY(wf_keys_number(sets[set], queues, n_parts, b->host->n_threads, err));
+    }
+    return WF_OK;
+}
+
+static wf_status gather_triples(builder *b, size_t n_parts, wf_error *err)
+{
+    _Static_assert(WF_NO_PREDICATE == WF_NO_KEY, "a plain edge's predicate is an empty key");
+    size_t starts[WF_MAX_PARTS + 1] = {WF_N_ITEMS(wf_id_triple, b->triples)};
+    for (size_t i = 0; i < n_parts; i++)
+        starts[i + 1] = starts[i] + WF_N_ITEMS(uint32_t, b->parts[i].queues[PREDICATES].ids);
+    const size_t n_bytes = (starts[n_parts] - starts[0]) * sizeof(wf_id_triple);
+    WF_TRY(wf_buffer_reserve(&b->triples, n_bytes, err));
+    b->triples.size += n_bytes;
+
+#pragma omp parallel for num_threads(b->host->n_threads) if (n_parts > 1)
+    for (size_t i = 0; i < n_parts; i++) {
+        const uint32_t *nodes = WF_ITEMS(uint32_t, b->parts[i].queues[NODES].ids);
+        const uint32_t *predicates = WF_ITEMS(uint32_t, b->parts[i].queues[PREDICATES].ids);
+        wf_id_triple *triples = WF_ITEMS(wf_id_triple, b->triples) + starts[i];
+        for (size_t j = 0; j < starts[i + 1] - starts[i]; j++)
+            triples[j] = (wf_id_triple){nodes[2 * j], predicates[j], nodes[2 * j + 1]};
+    }
+    return WF_OK;
+}
+
+static void add_counts(builder *b, const part *own)
+{
+    b->progress.done += own->n_taken;
+    b->n_literals += own->n_literals;
+    for (int kind = 0; kind < 2; kind++)
+        if (own->has_kind[kind]) b->last_files[kind] = b->file;
+    for (size_t i = 0; i < WF_N_ITEMS(uint32_t, own->excluded); i++)
+        b->was_excluded[WF_ITEMS(uint32_t, own->excluded)[i]] = true;
+}
+
+static void clear_part(part *own)
+{
+    for (int set = 0; set < N_SETS; set++)
+        wf_key_queue_clear(&own->queues[set]);
+    own->n_taken = own->n_literals = own->excluded.size = 0;
+    own->has_kind[0] = own->has_kind[1] = false;
+}
+
+static wf_status commit_parts(void *user, size_t n_kept, size_t n_used, wf_error *err)
 {
     builder *b = user;
-    if (++b->progress.done % TRIPLES_PER_REPORT == 0)
-        WF_TRY(wf_tell_progress(b->host, b->progress, b->began, err));
-    uint32_t id;
-    if ((equals(triple->object, OWL_THING) && equals(triple->predicate, RDF_TYPE)) ||
-        (equals(triple->object, "owl:Thing") && equals(triple->predicate, "rdf:type")))
-        WF_TRY(wf_keys_add(&b->things, triple->subject, &id, err));
+    const uint64_t n_reports = b->progress.done / TRIPLES_PER_REPORT;
+    WF_TRY(number_keys(b, n_kept, err));
+    WF_TRY(gather_triples(b, n_kept, err));
+    for (size_t i = 0; i < n_used; i++) {
+        if (i < n_kept) add_counts(b, &b->parts[i]);
+        clear_part(&b->parts[i]);
+    }
+    if (b->progress.done / TRIPLES_PER_REPORT == n_reports) return WF_OK;
+    return wf_tell_progress(b->host, b->progress, b->began, err);
+}
 
-    if ((id = wf_keys_find(&b->excluded, triple->predicate)) != WF_NO_KEY)
-        b->was_excluded[id] = true;
-    else if (triple->has_literal && !b->opts.literals)
-        b->n_literals++;
-    else
-        return add_triple(b, triple, err);
-    return WF_OK;
+static void free_parts(builder *b)
+{
+    for (size_t i = 0; b->parts && i < WF_MAX_PARTS; i++) {
+        for (int set = 0; set < N_SETS; set++)
+            wf_key_queue_free(&b->parts[i].queues[set]);
+        wf_buffer_free(&b->parts[i].excluded);
+    }
+    free(b->parts);
 }
 
 static wf_status start(builder *b, wf_context *ctx, const wf_graph_read_options *given,
@@ -114,10 +176,13 @@ static wf_status start(builder *b, wf_context *ctx, const wf_graph_read_options 
     *b = (builder){.host = &ctx->host,
                    .opts = defaults,
                    .graph = calloc(1, sizeof *b->graph),
-                   .sink = {.take = take_triple, .user = b, .host = &ctx->host},
+                   .sink = {take_triple, commit_parts, .user = b, .host = &ctx->host},
+                   .parts = wf_pages_alloc(WF_MAX_PARTS * sizeof *b->parts),
                    .progress = {.stage = "read", .unit = "triples"},
                    .began = wf_now()};
     wf_range_push("read graph");
+    if (!b->parts) return wf_fail_memory(err);
+    memset(b->parts, 0, WF_MAX_PARTS * sizeof *b->parts);
     WF_TRY(wf_options_read(&b->opts, sizeof b->opts,
                            WF_SIZE_THROUGH(wf_graph_read_options, pagerank_path), given, err));
     b->was_excluded = calloc(b->opts.n_excluded + 1, sizeof *b->was_excluded);
@@ -144,7 +209,6 @@ static wf_status read_input(builder *b, wf_input *in, wf_error *err)
 static wf_status complete(builder *b, wf_error *err)
 {
     wf_graph *graph = b->graph;
-    WF_TRY(number_held(b, err));
     WF_TRY(wf_graph_link(graph, b->host, WF_ITEMS(wf_id_triple, b->triples),
                          WF_N_ITEMS(wf_id_triple, b->triples), err));
     b->progress.total = b->progress.done;
@@ -167,9 +231,9 @@ static wf_status complete(builder *b, wf_error *err)
 
 static wf_status finish(builder *b, wf_status st, wf_graph **out, wf_error *err)
 {
+    free_parts(b);
     if (st == WF_OK) st = complete(b, err);
     wf_range_pop();
-    wf_buffer_free(&b->held.text);
     wf_buffer_free(&b->triples);
     wf_keys_free(&b->things);
     wf_keys_free(&b->excluded);

@@ -3,8 +3,8 @@
 #include "core/size.h"
 #include "io/cut.h"
 #include "io/number.h"
-#include "io/table.h"
-#include "io/triples.h"
+#include "io/table_state.h"
+#include "io/triple_lines.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,6 +12,7 @@
 
 #define MAX_FIELDS 16
 #define NO_COLUMN SIZE_MAX
+#define LINES_ALONE 64 /* Threads rest this long after an unusual line, as more may follow. */
 
 enum { SUBJECT, PREDICATE, OBJECT, N_ROLES };
 
@@ -22,6 +23,13 @@ typedef struct row {
     bool is_last;
 } row;
 
+/* What the rows show, for warnings. */
+typedef struct signs {
+    bool has_ignored_columns;
+    bool may_be_weighted, has_shown_weights;
+    double most_second, most_third;
+} signs;
+
 typedef struct reader {
     wf_input *in;
     wf_table *table; /* Not for tabs or spaces: there, a name may start with a quote. */
@@ -31,12 +39,12 @@ typedef struct reader {
     size_t columns[N_ROLES]; /* Set with the width. */
     bool has_header;
     wf_buffer repaired[N_ROLES];
-
-    /* For warnings. */
-    bool has_ignored_columns;
+    signs signs;
     uint64_t first_doubtful_comment;
-    bool may_be_weighted, has_shown_weights;
-    double most_second, most_third;
+
+    /* A thread works on a copy of the reader, and leaves its signs here. */
+    const wf_lines *own_lines;
+    signs *signs_of_parts;
 } reader;
 
 static wf_span take_field(wf_span *line, char separator)
@@ -48,6 +56,31 @@ static void add_field(row *to, size_t index, wf_span field)
 {
     if (index < MAX_FIELDS) to->fields[index] = field;
     if (field.size) to->n_fields = index + 1;
+}
+
+static void cut_fields(wf_span line, char separator, row *to)
+{
+    for (size_t i = 0; line.size; i++)
+        add_field(to, i, take_field(&line, separator));
+}
+
+/* As the table would, if any quotes lie tightly round whole cells. */
+static bool cut_usual_cells(wf_span line, char separator, row *to)
+{
+    for (size_t i = 0; line.size; i++) {
+        wf_span cell;
+        if (*line.data == '"') {
+            wf_cut(&line, '"');
+            if (!memchr(line.data, '"', line.size)) return false;
+            cell = wf_cut(&line, '"');
+            if (wf_cut(&line, separator).size) return false;
+        } else {
+            cell = wf_cut(&line, separator);
+            if (memchr(cell.data, '"', cell.size)) return false;
+        }
+        add_field(to, i, wf_cell_trim(cell));
+    }
+    return true;
 }
 
 static wf_status next_row(reader *r, row *next, wf_error *err)
@@ -66,8 +99,7 @@ static wf_status next_row(reader *r, row *next, wf_error *err)
     WF_TRY(wf_input_line(r->in, &line, err));
     next->line = wf_input_line_number(r->in);
     next->is_last = !line.data;
-    for (size_t i = 0; line.data && line.size; i++)
-        add_field(next, i, take_field(&line, r->separator));
+    if (line.data) cut_fields(line, r->separator, next);
     return WF_OK;
 }
 
@@ -112,21 +144,23 @@ static bool take_header(reader *r, const row *first)
     if (columns[PREDICATE] == NO_COLUMN && columns[OBJECT] == columns[SUBJECT] + 2)
         columns[PREDICATE] = columns[SUBJECT] + 1;
     r->width = first->n_fields;
-    r->has_ignored_columns = r->width > (columns[PREDICATE] == NO_COLUMN ? 2 : 3);
-    r->may_be_weighted = false;
+    r->signs.has_ignored_columns = r->width > (columns[PREDICATE] == NO_COLUMN ? 2 : 3);
+    r->signs.may_be_weighted = false;
     wf_say(r->sink->host, WF_NOTE, "%s:%" PRIu64 ": taken as a header", wf_input_name(r->in),
            first->line);
     return r->has_header = true;
 }
 
-static bool is_comment(reader *r, const row *given)
+static bool is_comment(const row *given)
+{
+    return starts_with(given->fields[0], '#') || starts_with(given->fields[0], '%');
+}
+
+static bool is_first_doubtful_comment(const reader *r, const row *given)
 {
     const wf_span first = given->fields[0];
-    if (!starts_with(first, '#') && !starts_with(first, '%')) return false;
-    if (!r->first_doubtful_comment && first.size > 1 && first.data[1] != ' ' &&
-        (given->n_fields == 2 || given->n_fields == 3))
-        r->first_doubtful_comment = given->line;
-    return true;
+    return !r->first_doubtful_comment && is_comment(given) && first.size > 1 &&
+           first.data[1] != ' ' && (given->n_fields == 2 || given->n_fields == 3);
 }
 
 static wf_status check_shape(reader *r, const row *given, wf_error *err)
@@ -155,20 +189,22 @@ static wf_status check_shape(reader *r, const row *given, wf_error *err)
 
 /* "a b 0.5" would be read as a triple. Its sign is a third column that has only numbers, which are
  * unlike those of numbered nodes. */
-static void watch_for_weights(reader *r, const row *given)
+static void watch_for_weights(signs *s, const row *given)
 {
     double first, second, third;
-    r->may_be_weighted = r->may_be_weighted && wf_parse_double(given->fields[2], &third);
-    if (!r->may_be_weighted) return;
-    r->has_shown_weights |= third != floor(third) || !wf_parse_double(given->fields[0], &first);
-    if (wf_parse_double(given->fields[1], &second)) r->most_second = fmax(r->most_second, second);
-    r->most_third = fmax(r->most_third, third);
+    s->may_be_weighted =
+        s->may_be_weighted && given->n_fields > 2 && wf_parse_double(given->fields[2], &third);
+    if (!s->may_be_weighted) return;
+    s->has_shown_weights |= third != floor(third) || !wf_parse_double(given->fields[0], &first);
+    if (wf_parse_double(given->fields[1], &second)) s->most_second = fmax(s->most_second, second);
+    s->most_third = fmax(s->most_third, third);
 }
 
 static wf_status make_key(reader *r, int role, uint64_t line, wf_span *key, wf_error *err)
 {
     *key = wf_without_brackets(*key);
     if (wf_utf8_is_valid(*key)) return WF_OK;
+    if (r->own_lines) return WF_ERR_FORMAT; /* The warning needs the line's number. */
     uint64_t n_bad = 0;
     r->repaired[role].size = 0;
     WF_TRY(wf_utf8_repair(*key, &r->repaired[role], &n_bad, err));
@@ -180,11 +216,11 @@ static wf_status make_key(reader *r, int role, uint64_t line, wf_span *key, wf_e
 static wf_status take_row(reader *r, row *given, wf_error *err)
 {
     if (given->n_fields > 2 && r->separator == ' ' && starts_with(given->fields[2], '{')) {
-        r->has_ignored_columns |= given->fields[2].size > 2; /* NetworkX's attributes. */
+        r->signs.has_ignored_columns |= given->fields[2].size > 2; /* NetworkX's attributes. */
         given->n_fields = 2;
     }
     WF_TRY(check_shape(r, given, err));
-    watch_for_weights(r, given);
+    watch_for_weights(&r->signs, given);
     wf_span keys[N_ROLES] = {0};
     for (int role = 0; role < N_ROLES; role++)
         if (r->columns[role] != NO_COLUMN) keys[role] = given->fields[r->columns[role]];
@@ -199,16 +235,64 @@ static wf_status take_row(reader *r, row *given, wf_error *err)
     }
     const wf_triple triple = {keys[SUBJECT], keys[PREDICATE], keys[OBJECT], has_literal,
                               given->line};
-    return r->sink->take(r->sink->user, &triple, err);
+    return r->own_lines ? r->sink->take(r->sink->user, r->own_lines->part, &triple, err)
+                        : wf_give_triple(r->sink, &triple, err);
+}
+
+static wf_status take_usual_line(reader *r, wf_span line, row *given)
+{
+    given->n_fields = 0;
+    memset(given->fields, 0, WF_MIN(r->width, MAX_FIELDS) * sizeof *given->fields);
+    if (!r->table)
+        cut_fields(line, r->separator, given);
+    else if (!cut_usual_cells(line, r->separator, given))
+        return WF_ERR_FORMAT;
+    if (is_first_doubtful_comment(r, given)) return WF_ERR_FORMAT;
+    return given->n_fields == 0 || is_comment(given) ? WF_OK : take_row(r, given, NULL);
+}
+
+static wf_status parse_lines(void *user, wf_lines *lines)
+{
+    reader own = *(const reader *)user;
+    own.own_lines = lines;
+    row given = {0};
+    wf_status st = WF_OK;
+    while (st == WF_OK && lines->text.size) {
+        const wf_span line = wf_first_line(lines);
+        st = take_usual_line(&own, line, &given);
+        if (st == WF_OK) wf_drop_line(lines, line);
+    }
+    own.signs_of_parts[lines->part] = own.signs;
+    return st;
+}
+
+static void keep_signs(void *user, size_t part)
+{
+    reader *r = user;
+    signs *all = &r->signs;
+    const signs *more = &r->signs_of_parts[part];
+    all->has_ignored_columns |= more->has_ignored_columns;
+    all->may_be_weighted &= more->may_be_weighted;
+    all->has_shown_weights |= more->has_shown_weights;
+    all->most_second = fmax(all->most_second, more->most_second);
+    all->most_third = fmax(all->most_third, more->most_third);
 }
 
 static wf_status read_rows(reader *r, wf_error *err)
 {
     if (r->separator == ',' || r->separator == ';')
         WF_TRY(wf_table_open(r->in, r->separator, &r->table, err));
+    wf_line_reader threads = {r->in, r->sink, parse_lines, keep_signs, r};
+    uint64_t last_alone = 0;
     for (row next, title = {0};;) {
+        const bool is_near_failure = threads.read_failure.status != WF_OK;
+        if (r->width && (wf_input_line_number(r->in) >= last_alone || is_near_failure)) {
+            WF_TRY(wf_read_usual_lines(&threads, err));
+            last_alone = wf_input_line_number(r->in) + LINES_ALONE;
+        }
         WF_TRY(next_row(r, &next, err));
-        if (!next.is_last && (next.n_fields == 0 || is_comment(r, &next))) continue;
+        if (is_first_doubtful_comment(r, &next)) r->first_doubtful_comment = next.line;
+        if (!next.is_last && (next.n_fields == 0 || is_comment(&next))) continue;
         if (r->width == 0 && next.n_fields == 1) { /* A title, if a header follows. */
             title = title.line ? title : next;
             continue;
@@ -218,7 +302,7 @@ static wf_status read_rows(reader *r, wf_error *err)
             continue;
         }
         if (title.line) return check_shape(r, &title, err);
-        if (next.is_last) return WF_OK;
+        if (next.is_last) return wf_pass_on(&threads.read_failure, err);
         WF_TRY(take_row(r, &next, err));
     }
 }
@@ -227,14 +311,15 @@ static void warn(const reader *r)
 {
     const wf_host *host = r->sink->host;
     const char *file = wf_input_name(r->in);
-    if (r->has_ignored_columns)
+    const signs *s = &r->signs;
+    if (s->has_ignored_columns)
         wf_say(host, WF_WARNING, "%s: ignored all but each edge's two ends and any predicate",
                file);
     if (r->first_doubtful_comment)
         wf_say(host, WF_WARNING,
                "%s:%" PRIu64 ": skipped as a comment; a name that starts so needs angle brackets",
                file, r->first_doubtful_comment);
-    if (r->may_be_weighted && (r->has_shown_weights || r->most_second > r->most_third))
+    if (s->may_be_weighted && (s->has_shown_weights || s->most_second > s->most_third))
         wf_say(host, WF_WARNING,
                "%s: the numbers in its third column were read as nodes; if they are weights or "
                "predicates, add a header such as \"source target weight\"",
@@ -243,7 +328,12 @@ static void warn(const reader *r)
 
 wf_status wf_read_edge_list(wf_input *in, char separator, wf_triple_sink *sink, wf_error *err)
 {
-    reader r = {.in = in, .separator = separator, .sink = sink, .may_be_weighted = true};
+    signs signs_of_parts[WF_MAX_PARTS];
+    reader r = {.in = in,
+                .separator = separator,
+                .sink = sink,
+                .signs = {.may_be_weighted = true},
+                .signs_of_parts = signs_of_parts};
     const wf_status st = read_rows(&r, err);
     if (st == WF_OK) warn(&r);
     wf_table_free(r.table);

@@ -19,7 +19,7 @@ wf_status wf_read_triple_arrays(const char *const *subjects, const char *const *
             (predicates && !is_name(triple.predicate)))
             return wf_fail(err, WF_ERR_FORMAT,
                            WF_TRIPLE_ARRAYS ":%zu: a name is empty, or not UTF-8", i + 1);
-        WF_TRY(sink->take(sink->user, &triple, err));
+        WF_TRY(wf_give_triple(sink, &triple, err));
     }
-    return WF_OK;
+    return sink->commit(sink->user, 1, 1, err);
 }

@@ -1,4 +1,4 @@
-/* Telling graph files apart. */
+/* Telling graph files apart, and handing on their triples. */
 #include "io/triples.h"
 
 #include "core/error.h"
@@ -11,6 +11,13 @@
 
 #define SAMPLE_BYTES (64 * WF_KIB)
 #define SAMPLE_LINES 20
+#define TRIPLES_PER_COMMIT 1024
+
+wf_status wf_give_triple(wf_triple_sink *sink, const wf_triple *triple, wf_error *err)
+{
+    WF_TRY(sink->take(sink->user, 0, triple, err));
+    return ++sink->n_given % TRIPLES_PER_COMMIT ? WF_OK : sink->commit(sink->user, 1, 1, err);
+}
 
 /* Takes the next line that is not blank or a comment off the text; empty at its end. */
 static wf_span next_line(wf_span *text)
@@ -92,5 +99,5 @@ wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err)
     WF_TRY(wf_input_as_text(in, err));
     WF_TRY(read_text(in, sink, err));
     sink->n_files++;
-    return WF_OK;
+    return sink->commit(sink->user, 1, 1, err);
 }

@@ -13,13 +13,23 @@ typedef struct wf_triple {
     uint64_t line;
 } wf_triple;
 
+#define WF_MAX_PARTS 128
+
+/* Triples arrive in parts, each from one thread, and count once they are committed. */
 typedef struct wf_triple_sink {
-    wf_status (*take)(void *user, const wf_triple *triple, wf_error *err);
+    /* If it fails with WF_ERR_FORMAT, the triple may be given again. */
+    wf_status (*take)(void *user, size_t part, const wf_triple *triple, wf_error *err);
+    /* Keeps the first of the parts in use, in their order, and forgets the others. */
+    wf_status (*commit)(void *user, size_t n_kept, size_t n_used, wf_error *err);
     void *user;
     const wf_host *host;
     size_t n_files; /* Read so far. Blank nodes of different files are different. */
     wf_bad_bytes bad;
+    uint64_t n_given; /* One at a time. */
 } wf_triple_sink;
+
+/* For a reader that works alone. The last few wait in part 0 for the next commit. */
+wf_status wf_give_triple(wf_triple_sink *sink, const wf_triple *triple, wf_error *err);
 
 /* Picks the reader by the file's name, or failing that by its first lines. */
 wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err);

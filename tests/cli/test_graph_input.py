@@ -1,6 +1,7 @@
 """Graph files, as the standards define them and as people save them."""
 
 import gzip
+import random
 import re
 import subprocess
 from pathlib import Path
@@ -140,6 +141,12 @@ BROKEN = {
     "page.nt": (NT * 500 + "<html>", "page.nt:2001: "),
     "latin.nt": (NT.encode("latin-1"), "latin.nt:2: "),
     "half.nt": (NT + "<x:a> <x:p> <x:\\uD800> .", "half.nt:5: "),
+    "joined.nt": (NT + "\ufeff" + NT, "joined.nt:5: "),
+    "quad.nt": (NT + "<x:a> <x:p> <x:b> <x:g> .\n", "quad.nt:5: "),
+    "clash.ttl": (
+        "_:B1 <x:p> _:a .\n_:b1 <x:p> _:a .\n_:B2 <x:p> _:a .\n",
+        "clash.ttl:3: found both",
+    ),
     "cut.nt.gz": (gzip.compress(NT.encode())[:-9], "the gzip data is cut off"),
     "prefix.ttl": (
         TURTLE + "\n:a foaf:knows :b .\n",
@@ -162,6 +169,78 @@ BROKEN = {
 def test_a_broken_graph_names_its_line(warpfit, save, name):
     content, message = BROKEN[name]
     warpfit.fails("graph", save(name, content), "-o", "v", says=message)
+
+
+EVERY_TERM = r"""
+_:7 <x:p> _:a.b-_ . # A comment.
+	<x:\u00e9\U0001F600><a+1.-:>_:1.
+_:b <x:p> "\t\b\n\r\f\"\'\\ \u0000 # €" .
+_:c <x:p> "a"@EN-us1 .
+_:c <x:p> "\u0061"^^<http://www.w3.org/2001/XMLSchema#string> .
+_:b1 <x:p> "" .
+_:b2 <x:p> "a"^^<x:\u00e9> .
+<x:é> <x:q>
+  _:b2 .
+"""
+
+
+@pytest.mark.parametrize("ending", ["nt", "nq", "ttl", "trig"])
+def test_threads_make_the_keys_that_one_parser_does(warpfit, save, ending):
+    """After a statement of two lines, one parser reads the whole file."""
+    text = EVERY_TERM.replace('" .', '" _:g .') if ending == "nq" else EVERY_TERM
+
+    def read(first):
+        path = save(f"g.{ending}", first + text)
+        return matrix(warpfit, path, path, "--literals")
+
+    assert read("<x:a> <x:p> <x:b> .") == read("<x:a> <x:p>\n<x:b> .")
+
+
+def many_triples():
+    """Enough for several threads' parts, which meet the same new names."""
+    rng, start = random.Random(1), "x:" + "long" * 25
+    return [
+        (f"{start}{rng.randrange(3000)}", f"x:p{i // 700}", f"x:{rng.randrange(3000)}")
+        for i in range(14_000)
+    ]
+
+
+# The usual line, and one that only the serial reader takes.
+LINES = {
+    "g.nt": ("<{}> <{}> <{}> .\n", "<{}>\n<{}> <{}> .\n"),
+    "g.nq.gz": ("<{}> <{}> <{}> <x:g> .\n", "<{}> <{}> <{}>\n.\n"),
+    "-": ("<{}> <{}> <{}> .\n", "<{}> <{}> <{}> ; .\n"),
+    "g.tsv": ("{}\t{}\t{}\n", "#a\tb\n{}\t{}\t{}\n"),
+    "g.csv": ('"{}",{},{}\n', '# a,"b\nnot,a,triple\n"\n{}, "{}" ,{}\n'),
+}
+
+
+@pytest.mark.parametrize("name", LINES)
+def test_threads_number_keys_in_the_order_of_the_file(warpfit, save, name):
+    triples = many_triples()
+    text = "".join(LINES[name][i == 9000].format(*t) for i, t in enumerate(triples)).encode()
+    if name != "-":
+        save(name, gzip.compress(text, 1) if name.endswith(".gz") else text)
+    args = [name, "--epsilon=1", "--device=cpu"]
+    keys, records = matrix(warpfit, *args, "--threads=3", input=text)
+
+    nodes = dict.fromkeys(node for s, _, o in triples for node in (s, o))
+    assert keys == [*nodes, *dict.fromkeys(p for _, p, _ in triples)]
+    assert f"{len(set(triples))} edges" in warpfit.last.stderr
+    assert matrix(warpfit, *args, "--threads=1", input=text) == (keys, records)
+
+
+@pytest.mark.parametrize("name", ["g.nt", "g.tsv"])
+def test_the_first_fault_of_a_large_file_wins(warpfit, save, name):
+    lines = [LINES[name][0].format(*triple) for triple in many_triples()]
+
+    def fails(says):
+        cut_off = save(f"{name}.gz", gzip.compress("".join(lines).encode(), 1)[:-9])
+        warpfit.fails("graph", cut_off, "-o", "v", "--threads=3", says=says)
+
+    fails("the gzip data is cut off")
+    lines[9000] = lines[12_000] = "<broken>\n"
+    fails(f"{name}.gz:9001: ")
 
 
 RDF = "@prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .\n"

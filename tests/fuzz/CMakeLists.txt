@@ -9,8 +9,8 @@ set(WARPFIT_CUDA OFF)
 add_subdirectory(../.. warpfit)
 
 target_compile_options(warpfit_host PRIVATE -fsanitize=fuzzer-no-link)
-# Small blocks, so that small inputs cross their edges.
-target_compile_definitions(warpfit_host PRIVATE WF_INPUT_BLOCK_BYTES=512)
+# Small blocks and parts, so that small inputs cross their edges.
+target_compile_definitions(warpfit_host PRIVATE WF_INPUT_BLOCK_BYTES=512 WF_PART_BYTES=128)
 
 add_executable(fuzz harness.c targets.c)
 target_compile_definitions(fuzz PRIVATE _GNU_SOURCE)

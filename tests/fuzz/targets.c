@@ -3,6 +3,7 @@
 #include "harness.h"
 
 #include "core/size.h"
+#include "graph/graph.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -92,11 +93,50 @@ static void edges(wf_span input)
     read_graph(fuzz_save("in", input), (wf_graph_read_options){.literals = 1});
 }
 
+/* NULL if it is refused. */
+static wf_graph *read_after(const char *name, const char *start, wf_span input)
+{
+    wf_graph *graph;
+    wf_buffer text = {0};
+    const wf_graph_read_options opts = {.size = sizeof opts, .literals = 1};
+    expect(wf_buffer_append(&text, start, strlen(start), ERR));
+    expect(wf_buffer_append(&text, input.data, input.size, ERR));
+    fuzz_save(name, (wf_span){text.data, text.size});
+    fuzz_accepts(wf_graph_read(fuzz_context, &name, 1, &opts, &graph, ERR));
+    wf_buffer_free(&text);
+    return graph;
+}
+
+static bool are_same_keys(const wf_keys *a, const wf_keys *b)
+{
+    return a->text.size == b->text.size && memcmp(a->text.data, b->text.data, a->text.size) == 0;
+}
+
+/* After a statement of two lines, one parser reads all the rest. */
+static void compare_with_one_parser(const char *name, wf_span input)
+{
+    wf_graph *shared = read_after(name, "<x:a> <x:p> <x:b> .\n\n", input);
+    const wf_error shared_error = fuzz_error;
+    wf_graph *serial = read_after(name, "<x:a> <x:p>\n<x:b> .\n", input);
+    fuzz_require(!shared == !serial, "the same verdict");
+    if (shared && serial)
+        fuzz_require(are_same_keys(&shared->nodes, &serial->nodes) &&
+                         are_same_keys(&shared->predicates, &serial->predicates) &&
+                         wf_graph_edge_count(shared) == wf_graph_edge_count(serial),
+                     "the same graph");
+    else
+        fuzz_require(strcmp(shared_error.message, fuzz_error.message) == 0, "the same error");
+    wf_graph_free(shared);
+    wf_graph_free(serial);
+}
+
 static void rdf(wf_span input)
 {
     static const char *const names[] = {"in.nt", "in.ttl", "in.nq", "in.trig"};
-    for (size_t i = 0; i < WF_COUNT(names); i++)
+    for (size_t i = 0; i < WF_COUNT(names); i++) {
         read_graph(fuzz_save(names[i], input), (wf_graph_read_options){.literals = 1});
+        compare_with_one_parser(names[i], input);
+    }
 }
 
 /* ---- Tables, labels and questions ------------------------------------------------------------ */
