@@ -173,4 +173,6 @@ const wf_glove_kernels WF_ISA(wf_cpu_glove) = {
     .train_freely = train_freely,
     .train_round = wf_cpu_glove_round,
     .train_lists = train_lists,
+    .count_workspace_bytes = wf_cpu_glove_count_bytes,
+    .count_rows = wf_cpu_glove_count,
 };

@@ -15,6 +15,12 @@ size_t wf_cpu_glove_stash_bytes(const wf_device *device, const wf_glove_model *m
 void wf_cpu_glove_round(wf_device *device, wf_stream stream, const wf_glove_model *model,
                         const wf_glove_item *items, uint32_t n_items, double *loss);
 
+#define wf_cpu_glove_count_bytes WF_ISA(wf_cpu_glove_count_bytes)
+#define wf_cpu_glove_count WF_ISA(wf_cpu_glove_count)
+size_t wf_cpu_glove_count_bytes(const wf_device *device, const wf_glove_slab *slab);
+void wf_cpu_glove_count(wf_device *device, wf_stream stream, const wf_glove_slab *slab,
+                        wf_glove_rows *tasks, uint32_t n_tasks);
+
 /* One of a record's two rows. */
 typedef struct side {
     wf_vec *row; /* In the model, or a private copy. */

@@ -7,6 +7,7 @@
  *   word's row stays in shared memory for its item.
  * A lane seldom has a second quad, so unrolling would only cost registers. */
 #include "device.cuh"
+#include "glove_count.cuh"
 #include "warp.cuh"
 
 #include "backend/glove_rules.h"
@@ -375,7 +376,8 @@ void train_lists(wf_device *device, wf_stream stream, const wf_glove_model *mode
 
 } // namespace
 
-const wf_glove_kernels cuda_glove = {4,           workspace_bytes, init, train_freely,
-                                     train_round, train_lists};
+const wf_glove_kernels cuda_glove = {
+    4,           workspace_bytes,       init,      train_freely, train_round,
+    train_lists, count_workspace_bytes, count_rows};
 
 } // namespace wf

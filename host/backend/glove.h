@@ -1,6 +1,7 @@
 /* The GloVe kernels and their arguments. docs/glove.md explains the optimisers and schedules. */
 #pragma once
 
+#include "backend/glove_count.h"
 #include "backend/matrix.h"
 
 WF_BEGIN_C
@@ -76,6 +77,12 @@ typedef struct wf_glove_kernels {
     /* Every phase of the rotating or alternating schedule. */
     void (*train_lists)(wf_device *device, wf_stream stream, const wf_glove_model *model,
                         wf_glove_lists lists, double *loss);
+
+    /* Adds the weight of each context in the windows of some rows' words to those rows' earlier
+     * cells. The tasks are in host memory, and have their n_results when this returns. */
+    size_t (*count_workspace_bytes)(const wf_device *device, const wf_glove_slab *slab);
+    void (*count_rows)(wf_device *device, wf_stream stream, const wf_glove_slab *slab,
+                       wf_glove_rows *tasks, uint32_t n_tasks);
 } wf_glove_kernels;
 
 WF_END_C

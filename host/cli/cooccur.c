@@ -26,13 +26,11 @@ int cli_cooccur(int argc, char **argv)
     wf_cooccur_options opts;
     cli_embedding_init(&e, "cooccur");
     wf_cooccur_options_init(&opts, sizeof opts);
-    e.run.opts.device = "cpu";
     const char *vocabulary = NULL;
     const cli_flag flags[] = {
         {"out", CLI_TEXT, &e.output, "RECORDS", "the records", 'o'},
         {"vocab-out", CLI_TEXT, &vocabulary, "VOCAB", "their vocabulary"},
         {"window", CLI_COUNT, &opts.window, "N", "context words on each side"},
-        {"threads", CLI_COUNT, &e.run.opts.threads, "N", "CPU threads (default all)"},
         {0},
     };
     const cli_syntax syntax = {
@@ -41,7 +39,8 @@ int cli_cooccur(int argc, char **argv)
                  "vocab_count and cooccur write.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .tables = {flags, e.corpus_flags, e.run.memory_flags, e.run.output_flags},
+        .tables = {flags, e.corpus_flags, e.run.device_flags, e.run.memory_flags,
+                   e.run.output_flags},
     };
     e.inputs = cli_parse(&syntax, argc, argv);
     cli_check_usage(&e, &syntax, vocabulary);

@@ -2,59 +2,72 @@
 #include "glove/records.h"
 
 #include "core/error.h"
+#include "glove/pack.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Records may come in any order, so each word has an item that is being filled. */
-typedef struct packer {
-    const wf_host *host;
-    wf_records *records;
-    wf_glove_item *open;
-} packer;
+#define RECORDS_PER_THREAD 16384 /* Gathered before they are packed. */
 
-static wf_status close_item(packer *p, wf_glove_item *item, wf_error *err)
+/* Holds records that come a few at a time. */
+typedef struct gatherer {
+    wf_packer *packer;
+    wf_record *records;
+    wf_record_run *runs;
+    size_t n_records, capacity;
+} gatherer;
+
+static wf_status flush(gatherer *g, wf_error *err)
 {
-    WF_TRY(wf_store_append(&p->records->items, p->host, item, sizeof *item, err));
-    *item = (wf_glove_item){0};
-    return WF_OK;
-}
-
-static wf_status pack(void *user, wf_record *records, size_t n_records, wf_error *err)
-{
-    packer *p = user;
-    for (const wf_record *record = records; record < records + n_records; record++) {
-        wf_glove_item *item = &p->open[record->word];
-        item->word = record->word;
-        item->contexts[item->n_records] = record->context;
-        item->log_counts[item->n_records] = (float)log(record->value);
-        if (++item->n_records == WF_GLOVE_ITEM_RECORDS) WF_TRY(close_item(p, item, err));
+    size_t n_runs = 0;
+    for (wf_record *next = g->records, *end = next + g->n_records; next < end;) {
+        wf_record *first = next++;
+        while (next < end && next->word == first->word)
+            next++;
+        g->runs[n_runs++] = (wf_record_run){first, first->word, (uint32_t)(next - first)};
     }
-    p->records->count += n_records;
+    g->n_records = 0;
+    return wf_pack_runs(g->packer, g->runs, n_runs, err);
+}
+
+static wf_status gather(void *user, wf_record *records, size_t n_records, wf_error *err)
+{
+    gatherer *g = user;
+    for (size_t first = 0, n; first < n_records; first += n) {
+        if (g->n_records == g->capacity) WF_TRY(flush(g, err));
+        n = WF_MIN(n_records - first, g->capacity - g->n_records);
+        memcpy(g->records + g->n_records, records + first, n * sizeof *records);
+        g->n_records += n;
+    }
     return WF_OK;
 }
 
-static wf_status pack_all(packer *p, wf_record_source *produce, const void *source, wf_error *err)
+static wf_status gather_all(wf_packer *packer, wf_record_source *produce, const void *source,
+                            wf_error *err)
 {
-    WF_TRY(produce(source, pack, p, err));
-    for (uint32_t word = 0; word < p->records->words.count; word++)
-        if (p->open[word].n_records) WF_TRY(close_item(p, &p->open[word], err));
-    return WF_OK;
+    const wf_host *host = packer->host;
+    const size_t affordable = WF_MAX(host->memory_bytes / 16 / (3 * sizeof(wf_record)), 1024);
+    const size_t capacity = WF_MIN(RECORDS_PER_THREAD * (size_t)host->n_threads, affordable);
+    gatherer g = {packer, malloc(capacity * sizeof *g.records), malloc(capacity * sizeof *g.runs),
+                  .capacity = capacity};
+    wf_status st = g.records && g.runs ? produce(source, gather, &g, err) : wf_fail_memory(err);
+    if (st == WF_OK) st = flush(&g, err);
+    free(g.records);
+    free(g.runs);
+    return st;
 }
 
 wf_status wf_records_collect(const wf_host *host, wf_keys *words, wf_record_source *produce,
                              const void *source, wf_records **out, wf_error *err)
 {
-    packer p = {host, calloc(1, sizeof *p.records), calloc(words->count, sizeof *p.open)};
-    if (p.records) {
-        p.records->words = *words;
-        *words = (wf_keys){0};
-    }
-    const wf_status st =
-        p.records && p.open ? pack_all(&p, produce, source, err) : wf_fail_memory(err);
-    free(p.open);
-    *out = st == WF_OK ? p.records : NULL;
-    if (st != WF_OK) wf_records_free(p.records);
+    wf_packer packer;
+    *out = NULL;
+    wf_status st = wf_packer_open(&packer, host, words, err);
+    if (st == WF_OK)
+        st = host->n_threads > 1 ? gather_all(&packer, produce, source, err)
+                                 : produce(source, wf_pack_records, &packer, err);
+    if (st == WF_OK) st = wf_packer_finish(&packer, out, err);
+    wf_packer_free(&packer);
     return st;
 }
 

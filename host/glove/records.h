@@ -16,6 +16,16 @@ static inline uint64_t wf_records_n_items(const wf_records *records)
     return records->items.size / sizeof(wf_glove_item);
 }
 
+/* Consecutive records of one word. */
+typedef struct wf_record_run {
+    wf_record *records;
+    uint32_t word;
+    uint32_t count;
+} wf_record_run;
+
+/* Takes enough runs at a time to share among threads, and may overwrite their records. */
+typedef wf_status wf_run_sink(void *user, const wf_record_run *runs, size_t n_runs, wf_error *err);
+
 /* Gives all its records to a sink. */
 typedef wf_status wf_record_source(const void *source, wf_record_sink *sink, void *user,
                                    wf_error *err);

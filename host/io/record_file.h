@@ -1,16 +1,11 @@
-/* The two files of Stanford's GloVe tools: co-occurrence records, and their vocabulary. */
+/* The two files of Stanford's GloVe tools: co-occurrence records, and their vocabulary. A record
+ * there is a wf_record, but that its ids count from 1. */
 #pragma once
 
 #include "core/host.h"
 #include "core/keys.h"
+#include "core/record.h"
 #include "io/output.h"
-
-/* As in a file, but that ids there count from 1. */
-typedef struct wf_record {
-    uint32_t word;
-    uint32_t context;
-    double value;
-} wf_record;
 
 /* Takes records as they come, and may overwrite them. */
 typedef wf_status wf_record_sink(void *user, wf_record *records, size_t n_records, wf_error *err);

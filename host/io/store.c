@@ -1,6 +1,7 @@
 #include "io/store.h"
 
 #include "core/error.h"
+#include "core/size.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +11,9 @@
 #include <unistd.h>
 
 #define SPILL_FILE "the spill file in the temporary folder"
+#define PAGE_BYTES (4 * WF_KIB)
+#define HUGE_PAGE_BYTES (2 * WF_MIB)
+#define PAGES_AHEAD 8 /* Huge ones, for each thread. */
 
 wf_status wf_store_spill(wf_store *store, const wf_host *host, wf_error *err)
 {
@@ -26,16 +30,59 @@ wf_status wf_store_spill(wf_store *store, const wf_host *host, wf_error *err)
     return st;
 }
 
+static wf_status spill_if_full(wf_store *store, const wf_host *host, size_t n_more, wf_error *err)
+{
+    if (store->is_spilled || store->size + n_more <= host->memory_bytes / 2) return WF_OK;
+    wf_say(host, WF_NOTE, "the input is past half of the memory limit of %s: spilling to %s",
+           wf_phrase_bytes(host->memory_bytes).text, host->temp_dir);
+    return wf_store_spill(store, host, err);
+}
+
 wf_status wf_store_append(wf_store *store, const wf_host *host, const void *bytes, size_t n_bytes,
                           wf_error *err)
 {
-    if (!store->is_spilled && store->size + n_bytes > host->memory_bytes / 2) {
-        wf_say(host, WF_NOTE, "the input is past half of the memory limit of %s: spilling to %s",
-               wf_phrase_bytes(host->memory_bytes).text, host->temp_dir);
-        WF_TRY(wf_store_spill(store, host, err));
-    }
+    WF_TRY(spill_if_full(store, host, n_bytes, err));
     WF_TRY(store->is_spilled ? wf_store_write(store, store->size, bytes, n_bytes, err)
                              : wf_buffer_append(&store->ram, bytes, n_bytes, err));
+    store->size += n_bytes;
+    return WF_OK;
+}
+
+/* Clearing a huge page takes longer than filling it. A thread takes a whole one at a time. */
+static void touch(const wf_host *host, char *bytes, size_t n_bytes)
+{
+    const size_t lead = (uintptr_t)bytes % HUGE_PAGE_BYTES;
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(host->n_threads) if (n_bytes > HUGE_PAGE_BYTES)
+    for (size_t page = 0; page < lead + n_bytes; page += HUGE_PAGE_BYTES)
+        for (size_t at = WF_MAX(page, lead); at < WF_MIN(page + HUGE_PAGE_BYTES, lead + n_bytes);
+             at += PAGE_BYTES)
+            bytes[at - lead] = 0;
+}
+
+wf_status wf_store_make_room(wf_store *store, const wf_host *host, size_t n_bytes, void **room,
+                             wf_error *err)
+{
+    wf_buffer *ram = &store->ram;
+    WF_TRY(spill_if_full(store, host, n_bytes, err));
+    WF_TRY(wf_buffer_reserve(ram, n_bytes, err));
+    *room = ram->data + ram->size;
+
+    const size_t needed = ram->size + n_bytes;
+    if (store->is_spilled || needed <= store->touched_bytes) return WF_OK;
+    const size_t first = WF_MAX(store->touched_bytes, ram->size);
+    const size_t ahead = needed + PAGES_AHEAD * HUGE_PAGE_BYTES * (size_t)host->n_threads;
+    store->touched_bytes = WF_MIN(WF_MIN(ahead, ram->capacity), host->memory_bytes / 2);
+    touch(host, ram->data + first, store->touched_bytes - first);
+    return WF_OK;
+}
+
+wf_status wf_store_commit(wf_store *store, size_t n_bytes, wf_error *err)
+{
+    if (store->is_spilled)
+        WF_TRY(wf_store_write(store, store->size, store->ram.data, n_bytes, err));
+    else
+        store->ram.size += n_bytes;
     store->size += n_bytes;
     return WF_OK;
 }
@@ -70,6 +117,15 @@ wf_status wf_store_write(wf_store *store, size_t offset, const void *bytes, size
         done += (size_t)n;
     }
     return WF_OK;
+}
+
+void wf_store_trim(wf_store *store)
+{
+    wf_buffer *ram = &store->ram;
+    char *data = realloc(ram->data, ram->size + 1);
+    if (!data) return;
+    *ram = (wf_buffer){data, ram->size, ram->size};
+    store->touched_bytes = ram->size;
 }
 
 void wf_store_truncate(wf_store *store, size_t size)

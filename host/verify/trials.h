@@ -32,6 +32,9 @@ wf_trial_fn wf_try_word2vec, wf_try_glove, wf_try_graph, wf_try_regress, wf_try_
 
 wf_word2vec_options wf_trial_word2vec_options(const wf_trial *trial);
 
+/* In trial_count.c. */
+wf_trial_fn wf_try_counting;
+
 /* The body of wf_verify, for one pair of devices. */
 wf_status wf_verify_device(wf_context *ctx, const wf_verify_options *opts, wf_device *tested,
                            wf_device *reference, wf_check names, wf_check_fn *on_check, void *user,

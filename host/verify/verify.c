@@ -39,6 +39,7 @@ static const struct check {
      WF_WORD2VEC_COMBINED | WF_DETERMINISTIC_VARIANT},
     {"word2vec.run_successive", TRAINING, wf_try_word2vec,
      WF_WORD2VEC_SUCCESSIVE | WF_DETERMINISTIC_VARIANT},
+    {"glove.count", EXACT, wf_try_counting},
     {"glove.rounds", ROOTS, GLOVE(ROUNDS, ADAGRAD)},
     {"glove.rounds_deterministic", ROOTS, GLOVE(ROUNDS, ADAGRAD) | WF_DETERMINISTIC_VARIANT},
     {"glove.rounds_adam", ROOTS, GLOVE(ROUNDS, ADAM)},

@@ -58,6 +58,26 @@ def test_records_are_the_naive_count_at_any_memory(warpfit, save, window, n_word
     assert Path("records").read_bytes() == records.tobytes()
 
 
+@pytest.mark.parametrize("limit", ["--memory=1G", "--memory=100K", "--device-memory=200K"])
+def test_a_gpu_counts_the_same_bytes(warpfit, save, limit):
+    rng = random.Random(1)
+    words = (f"w{int(80 ** rng.random())}" + rng.choice(" " * 9 + "\n") for _ in range(4000))
+    save("corpus.txt", "".join(words))
+    warpfit.run(*COUNT, "--window=3", "--device=cpu")
+    expected = Path("records").read_bytes()
+    notes = warpfit.run(*COUNT, "--window=3", "--device=cuda", limit).stderr
+    assert "device cuda:0" in notes and "on the CPU" not in notes
+    assert Path("records").read_bytes() == expected
+
+
+def test_a_gpu_with_no_room_to_count_leaves_it_to_the_cpu(warpfit, text):
+    warpfit.run(*COUNT, "--device=cpu")
+    expected = Path("records").read_bytes()
+    notes = warpfit.run(*COUNT, "--device=cuda", "--device-memory=20K").stderr
+    assert "too little memory to count in: counting on the CPU" in notes
+    assert Path("records").read_bytes() == expected
+
+
 def test_text_files_and_a_memory_limit_give_the_same_vectors(warpfit, text, save):
     warpfit.run("glove", "corpus.txt", "-o", "direct.txt", *SMALL)
     warpfit.run(*COUNT)
