@@ -24,6 +24,20 @@ wf_status wf_cuda_open(int ordinal, wf_device **out, wf_error *err)
     return not_built(err);
 }
 
+bool wf_cuda_is_present(void)
+{
+    return false;
+}
+
+void *wf_cuda_binding(void)
+{
+    return NULL;
+}
+
+void wf_cuda_rebind(void *binding)
+{
+}
+
 void wf_range_push(const char *name)
 {
 }

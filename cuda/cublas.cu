@@ -1,11 +1,10 @@
 #include "cublas.cuh"
 
 #include "core/error.h"
+#include "library.cuh"
 
-#include <cstdio>
 #include <cstdlib>
 #include <cublas_v2.h>
-#include <dlfcn.h>
 
 namespace wf
 {
@@ -22,12 +21,6 @@ struct cublas {
 namespace
 {
 
-template <typename Function> bool find(void *library, const char *name, Function *function)
-{
-    *function = reinterpret_cast<Function>(dlsym(library, name));
-    return *function != nullptr;
-}
-
 bool check(wf_device *device, cublasStatus_t status, const char *call)
 {
     if (status != CUBLAS_STATUS_SUCCESS)
@@ -36,20 +29,17 @@ bool check(wf_device *device, cublasStatus_t status, const char *call)
     return status == CUBLAS_STATUS_SUCCESS;
 }
 
-/* The library stays loaded: it has exit handlers. */
 cublas *open_cublas(wf_device *device)
 {
-    char name[32];
-    snprintf(name, sizeof name, "libcublas.so.%d", CUBLAS_VER_MAJOR);
+    void *library = open_library(device, "cuBLAS", "cublas", CUBLAS_VER_MAJOR);
+    if (!library) return nullptr;
     cublas found = {};
-    void *library = dlopen(name, RTLD_NOW);
-    if (!library || !find(library, "cublasCreate_v2", &found.create) ||
+    if (!find(library, "cublasCreate_v2", &found.create) ||
         !find(library, "cublasDestroy_v2", &found.destroy) ||
         !find(library, "cublasSetStream_v2", &found.set_stream) ||
         !find(library, "cublasSgemm_v2", &found.sgemm) ||
         !find(library, "cublasDgemm_v2", &found.dgemm)) {
-        wf_error_set(&device->failure, WF_ERR_DEVICE,
-                     "%s" WF_CANNOT_LOAD "cuBLAS (%s); install it, or use the device cpu",
+        wf_error_set(&device->failure, WF_ERR_DEVICE, "%s" WF_CANNOT_LOAD "cuBLAS (%s)",
                      device->info.id, dlerror());
         return nullptr;
     }

@@ -3,13 +3,13 @@
 
 #if __has_include(<cusparse.h>)
 
-#include <cstdio>
+#include "library.cuh"
+
 #include <cstdlib>
 #include <cusparse.h>
-#include <dlfcn.h>
 
 struct wf_cusparse {
-    void *library; /* It stays loaded: it has exit handlers. */
+    void *library;
     cusparseHandle_t handle;
     struct scratch {
         void *d_memory;
@@ -38,14 +38,8 @@ bool call(wf_device *device, const wf_cusparse *state, const char *name, Args...
 
 wf_cusparse *start(wf_device *device, wf_stream stream)
 {
-    char name[32];
-    snprintf(name, sizeof name, "libcusparse.so.%d", CUSPARSE_VER_MAJOR);
-    void *library = dlopen(name, RTLD_NOW);
-    if (!library) {
-        wf_error_set(&device->failure, WF_ERR_DEVICE, "%s" WF_CANNOT_LOAD "cuSPARSE (%s)",
-                     device->info.id, dlerror());
-        return nullptr;
-    }
+    void *library = open_library(device, "cuSPARSE", "cusparse", CUSPARSE_VER_MAJOR);
+    if (!library) return nullptr;
     auto *state = static_cast<wf_cusparse *>(calloc(1, sizeof(wf_cusparse)));
     if (!state) {
         wf_error_set(&device->failure, WF_ERR_MEMORY, "out of memory");

@@ -3,9 +3,11 @@
 
 #include "core/error.h"
 #include "cublas.cuh"
+#include "library.cuh"
 
 #include <cstdio>
 #include <cstdlib>
+#include <cuda.h>
 #include <nvtx3/nvToolsExt.h>
 
 namespace wf
@@ -42,11 +44,13 @@ cudaEvent_t event_of(wf_event *event)
 void close_device(wf_device *device)
 {
     cuda_device *gpu = as_cuda(device);
+    void *callers = wf_cuda_binding();
     cudaSetDevice(gpu->ordinal);
     cublas_close(gpu->blas);
     for (cudaStream_t stream : gpu->streams)
         if (stream) cudaStreamDestroy(stream);
     free(gpu);
+    wf_cuda_rebind(callers);
 }
 
 size_t activate(wf_device *device)
@@ -172,6 +176,12 @@ wf_status read_properties(int ordinal, cudaDeviceProp *properties, wf_device_inf
     return WF_OK;
 }
 
+/* The runtime has loaded it by the time that a GPU is known. */
+void *driver_library()
+{
+    return dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+}
+
 } // namespace
 } // namespace wf
 
@@ -186,12 +196,38 @@ int wf_cuda_count(wf_error *why_none)
         wf_error_set(why_none, WF_ERR_DEVICE, "no NVIDIA driver is installed");
     else if (result == cudaErrorInsufficientDriver)
         wf_error_set(why_none, WF_ERR_DEVICE,
-                     "the NVIDIA driver supports CUDA %d.%d, and this build needs %d.0",
-                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+                     "the NVIDIA driver supports CUDA %d.%d, and this build needs %d.0; update the "
+                     "driver%s",
+                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+                     driver >= 12000 ? ", or build warpfit with a toolkit for that CUDA" : "");
     else
         wf_error_set(why_none, WF_ERR_DEVICE, "%s",
                      cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result));
     return 0;
+}
+
+bool wf_cuda_is_present(void)
+{
+    int count = 0, driver = 0;
+    cudaDriverGetVersion(&driver);
+    return driver != 0 && cudaGetDeviceCount(&count) != cudaErrorNoDevice;
+}
+
+/* The driver keeps the binding. Going back with cudaSetDevice would start GPU 0 for a caller who
+ * had never chosen one. */
+void *wf_cuda_binding(void)
+{
+    decltype(&cuCtxGetCurrent) get_current;
+    CUcontext context = nullptr;
+    if (wf::find(wf::driver_library(), "cuCtxGetCurrent", &get_current)) get_current(&context);
+    return context;
+}
+
+void wf_cuda_rebind(void *binding)
+{
+    decltype(&cuCtxSetCurrent) set_current;
+    if (wf::find(wf::driver_library(), "cuCtxSetCurrent", &set_current))
+        set_current(static_cast<CUcontext>(binding));
 }
 
 wf_status wf_cuda_describe(int ordinal, wf_device_info *info, wf_error *err)
@@ -227,10 +263,12 @@ wf_status wf_cuda_open(int ordinal, wf_device **out, wf_error *err)
     gpu->ordinal = ordinal;
     gpu->max_shared_bytes = properties.sharedMemPerBlockOptin;
 
+    void *callers = wf_cuda_binding();
     WF_CUDA(gpu, cudaSetDevice(ordinal));
     wf::read_code_version(gpu);
     for (cudaStream_t &stream : gpu->streams)
         WF_CUDA(gpu, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    wf_cuda_rebind(callers);
     const wf_status st = wf_device_status(gpu, err);
     if (st == WF_OK)
         *out = gpu;

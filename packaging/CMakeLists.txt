@@ -19,6 +19,11 @@ set_target_properties(warpfit_shared PROPERTIES
     EXPORT_NAME warpfit
     SOVERSION 0 # The header only grows, so this does not follow the version.
     LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+if(SKBUILD) # pip puts NVIDIA's libraries beside the package: CUDA 13's in one folder, 12's in two.
+    foreach(folder cu13 cublas cusparse)
+        set_property(TARGET warpfit_shared APPEND PROPERTY INSTALL_RPATH $ORIGIN/../nvidia/${folder}/lib)
+    endforeach()
+endif()
 
 install(TARGETS warpfit_cli)
 install(TARGETS warpfit_shared EXPORT warpfit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -37,6 +37,7 @@ set_tests_properties(test_api test_locale test_svm_api PROPERTIES FIXTURES_REQUI
 
 if(WARPFIT_EMULATED)
     add_warpfit_library(warpfit_race warpfit_cuda_race)
+    add_test_program(rig emulator/rig.c warpfit_race)
 endif()
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.c)
 foreach(source ${kernel_sources})
@@ -47,9 +48,12 @@ foreach(source ${kernel_sources})
         add_run(${name}.gpu ${name} WARPFIT_TEST_DEVICE=cuda)
         continue()
     endif()
-    foreach(seed RANGE 3)
+    foreach(seed RANGE 2)
         add_run(${name}.emulator.${seed} ${name} WARPFIT_TEST_DEVICE=cuda EMU_SEED=${seed})
     endforeach()
+    # The race check has this seed on the usual small GPU, so here it gets an H100's shape.
+    add_run(${name}.emulator.large ${name} WARPFIT_TEST_DEVICE=cuda EMU_SEED=3
+        EMU_SMS=132 EMU_SHARED=232448)
     add_test_program(${name}_race ${source} warpfit_race)
     add_run(${name}.race ${name}_race WARPFIT_TEST_DEVICE=cuda EMU_SEED=3)
 endforeach()

@@ -120,6 +120,14 @@ int wf_cuda_count(wf_error *why_none);
 wf_status wf_cuda_describe(int ordinal, wf_device_info *info, wf_error *err);
 wf_status wf_cuda_open(int ordinal, wf_device **out, wf_error *err);
 
+/* Whether the machine seems to have an NVIDIA GPU, even one that this build cannot use. */
+bool wf_cuda_is_present(void);
+
+/* The CUDA context that this thread's calls go to, which activate replaces. Whoever calls the
+ * library may use CUDA too, and must get theirs back. */
+void *wf_cuda_binding(void);
+void wf_cuda_rebind(void *binding);
+
 /* Nested, named spans of this thread's time, for Nsight. They belong to no device, because a
  * corpus is read before one is chosen. Without the CUDA backend they do nothing. */
 void wf_range_push(const char *name);

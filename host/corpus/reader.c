@@ -12,7 +12,7 @@
 #include "corpus/tokenizer.h"
 #include "io/input.h"
 #include "io/paths.h"
-#include "train/context.h"
+#include "train/head_start.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -21,6 +21,7 @@
 #define CHUNKS_PER_THREAD 8
 #define MAX_CHUNKS 128
 #define WORDS_AHEAD 8
+#define FLOPS_PER_BYTE 5e3 /* Of the training to come: under half of what the defaults take. */
 
 typedef struct chunk_set {
     wf_chunk chunks[MAX_CHUNKS];
@@ -31,6 +32,7 @@ typedef struct reader {
     const wf_host *host;
     wf_corpus_options opts;
     wf_corpus *corpus;
+    wf_head_start head_start;
 
     /* The side that reads. */
     wf_paths files;
@@ -209,9 +211,10 @@ static wf_status read_tokens(reader *r, wf_error *err)
         if (progress.done != progress.total)
             WF_TRY(wf_tell_progress(r->host, progress, began, err));
 
-        WF_TRY(take_turn(r, set, &r->sets[turn ^ 1], err));
         for (int i = 0; i < set->count; i++)
             text_bytes += set->chunks[i].text.size;
+        wf_head_start_expect(&r->head_start, FLOPS_PER_BYTE * (double)WF_MAX(on_disk, text_bytes));
+        WF_TRY(take_turn(r, set, &r->sets[turn ^ 1], err));
     }
     WF_TRY(store_tokens(r, r->sets[turn ^ 1].chunks, r->sets[turn ^ 1].count, err));
     r->corpus->counts = WF_ITEMS(uint64_t, r->counts);
@@ -261,12 +264,14 @@ static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, con
     reader *r = calloc(1, sizeof *r);
     if (!r) return wf_fail_memory(err);
     r->host = &ctx->host;
+    r->head_start.ctx = ctx;
     r->corpus = calloc(1, sizeof *r->corpus);
 
     wf_range_push("read corpus");
     wf_status st =
         r->corpus ? fill_corpus(r, opts, text, paths, n_paths, err) : wf_fail_memory(err);
     wf_range_pop();
+    wf_head_start_finish(&r->head_start);
     if (st == WF_OK)
         *out = r->corpus;
     else

@@ -11,8 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define FLOPS_PER_TERM 40 /* What a point's term costs a CPU, which mostly waits for it. */
-#define LEAST_DRAWN 1e-5  /* Of the tolerance. Rounding errors would stretch a log axis. */
+#define FLOPS_PER_TERM 40    /* What a point's term costs a CPU, which mostly waits for it. */
+#define LEAST_DRAWN 1e-5     /* Of the tolerance. Rounding errors would stretch a log axis. */
+#define MIN_GPU_WORKERS 2048 /* Each is serial, and far slower than a CPU's thread. */
 #define FIRST_STRETCH_POINTS 256
 #define MAX_STRETCH_TERMS 0x1p28 /* So that a run can be cancelled. */
 
@@ -188,6 +189,14 @@ static wf_status prepare(const wf_host *host, task *t, wf_error *err)
     return wf_regress_plan_make(&t->opts, &t->basis, t->points->n_rows, longest, &t->plan, err);
 }
 
+/* A run that stops by itself counts as none: it is short, and a GPU would wait for its rows. */
+static double flops_for_gpu(const task *t)
+{
+    if (t->plan.descent.n_workers < MIN_GPU_WORKERS) return 0;
+    const double n_points = (double)(t->opts.epochs * t->plan.epoch_steps) * t->plan.step_points;
+    return n_points * t->basis.n_terms * FLOPS_PER_TERM;
+}
+
 wf_status wf_regress_train(wf_context *ctx, const wf_points *points,
                            const wf_regress_options *given, wf_regressor **out, wf_report **report,
                            wf_error *err)
@@ -200,12 +209,8 @@ wf_status wf_regress_train(wf_context *ctx, const wf_points *points,
     wf_range_push("find basis");
     wf_status st = prepare(&ctx->host, &t, err);
     wf_range_pop();
-    if (st == WF_OK) {
-        /* A run that stops by itself is short, and a GPU would wait longer for its rows. */
-        const double n_points = (double)(t.opts.epochs * t.plan.epoch_steps) * t.plan.step_points;
-        st = wf_run_training(ctx, n_points * t.basis.n_terms * FLOPS_PER_TERM, t.plan.n_epochs,
-                             train, &t, out, report, err);
-    }
+    if (st == WF_OK)
+        st = wf_run_training(ctx, flops_for_gpu(&t), t.plan.n_epochs, train, &t, out, report, err);
     free(t.expanded);
     wf_basis_free(&t.basis);
     return st;

@@ -11,8 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* "auto" leaves to the CPU what it should finish before a GPU has started. */
+/* "auto" leaves to the CPU what it should finish before a GPU has started, or before one that has
+ * started could be given its memory, its kernels and its input. */
 #define GPU_START_SECONDS 0.5
+#define GPU_JOB_SECONDS 0.05
 #define CPU_FLOPS_PER_THREAD 25e9
 #define USUAL_THREADS 8 /* Assumed where the choice must not depend on them. */
 
@@ -87,6 +89,7 @@ wf_status wf_context_create(const wf_context_options *given, wf_context **out, w
                  .on_message = opts.on_message,
                  .user = opts.user},
         .pipeline = opts.pipeline,
+        .thread_flops = CPU_FLOPS_PER_THREAD,
         .is_deterministic = opts.deterministic,
         .resumes = opts.resume,
         .device_memory_bytes = opts.device_memory_bytes ? opts.device_memory_bytes : SIZE_MAX,
@@ -114,14 +117,9 @@ void wf_context_free(wf_context *ctx)
     free(ctx);
 }
 
-static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_job_fn *run,
-                        void *job, wf_error *err)
+static wf_status run_in_arena(wf_context *ctx, wf_device *device, wf_job_fn *run, void *job,
+                              wf_error *err)
 {
-    if (device != ctx->announced)
-        wf_say(&ctx->host, WF_NOTE, "device %s (%s): %s", device->info.id, device->info.description,
-               why);
-    ctx->announced = device;
-
     device->failure.status = WF_OK;
     device->is_deterministic = ctx->is_deterministic;
     const size_t free_bytes = device->runtime->activate(device);
@@ -133,20 +131,60 @@ static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_
     return st;
 }
 
+static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_job_fn *run,
+                        void *job, wf_error *err)
+{
+    if (device != ctx->announced)
+        wf_say(&ctx->host, WF_NOTE, "device %s (%s): %s", device->info.id, device->info.description,
+               why);
+    ctx->announced = device;
+    if (device != ctx->gpu) return run_in_arena(ctx, device, run, job, err);
+
+    void *callers = wf_cuda_binding();
+    const wf_status st = run_in_arena(ctx, device, run, job, err);
+    wf_cuda_rebind(callers);
+    return st;
+}
+
 wf_context wf_inner_context(const wf_context *ctx, wf_device *device)
 {
     return (wf_context){.host = {ctx->host.n_threads, ctx->host.memory_bytes, ctx->host.temp_dir},
                         .pipeline = ctx->pipeline,
                         .device_memory_bytes = ctx->device_memory_bytes,
                         .is_deterministic = ctx->is_deterministic,
+                        .thread_flops = ctx->thread_flops,
                         .cpu =
                             device}; /* Whichever kind it is: with only one, there is no choice. */
 }
 
 double wf_cpu_seconds(const wf_context *ctx, double n_flops)
 {
-    return n_flops / CPU_FLOPS_PER_THREAD /
+    return n_flops / ctx->thread_flops /
            (ctx->is_deterministic ? USUAL_THREADS : ctx->host.n_threads);
+}
+
+/* A deterministic job must not depend on whether an earlier one started the GPU. */
+bool wf_suits_gpu(const wf_context *ctx, double n_flops)
+{
+    const bool has_started = ctx->gpu && !ctx->is_deterministic;
+    return ctx->is_auto &&
+           wf_cpu_seconds(ctx, n_flops) >= (has_started ? GPU_JOB_SECONDS : GPU_START_SECONDS);
+}
+
+static const char *why_not_gpu(const wf_context *ctx, double n_flops)
+{
+    if (n_flops == 0) return "a GPU is unlikely to be faster at this job";
+    return ctx->gpu ? "the job is too small to fill a GPU"
+                    : "the job is too small to repay looking for a GPU";
+}
+
+/* Having no GPU is nothing to warn of, but having one that cannot be used is. */
+static const char *why_unopened(wf_context *ctx, const wf_error *problem)
+{
+    if (!wf_cuda_is_present()) return problem->message;
+    if (!ctx->has_warned_of_gpu) wf_say(&ctx->host, WF_WARNING, "%s", problem->message);
+    ctx->has_warned_of_gpu = true;
+    return "the GPU cannot be used";
 }
 
 wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *job, wf_error *err)
@@ -154,11 +192,10 @@ wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *
     wf_error problem;
     if (!ctx->is_auto)
         return run_on(ctx, ctx->gpu ? ctx->gpu : ctx->cpu, "as asked", run, job, err);
-    if (!ctx->gpu && wf_cpu_seconds(ctx, n_flops) < GPU_START_SECONDS)
-        return run_on(ctx, ctx->cpu, "the job is too small to repay looking for a GPU", run, job,
-                      err);
+    if (!wf_suits_gpu(ctx, n_flops))
+        return run_on(ctx, ctx->cpu, why_not_gpu(ctx, n_flops), run, job, err);
     if (!ctx->gpu && wf_cuda_open(0, &ctx->gpu, &problem) != WF_OK)
-        return run_on(ctx, ctx->cpu, problem.message, run, job, err);
+        return run_on(ctx, ctx->cpu, why_unopened(ctx, &problem), run, job, err);
 
     const wf_status st =
         run_on(ctx, ctx->gpu, "the job is large enough to repay its start-up", run, job, &problem);

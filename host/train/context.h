@@ -14,8 +14,10 @@ struct wf_context {
     char *checkpoint_path, *timeline_path; /* Either may be NULL. */
 
     bool is_auto;
+    double thread_flops; /* What one CPU thread is taken to do in a second. */
+    bool has_warned_of_gpu;
     wf_device *cpu;
-    wf_device *gpu;             /* With "auto", opened by the first job that wants it. */
+    wf_device *gpu;             /* With "auto", opened when a job first wants it. */
     const wf_device *announced; /* The last one that the user was told of. */
 };
 
@@ -26,10 +28,13 @@ wf_context wf_inner_context(const wf_context *ctx, wf_device *device);
 /* Roughly what the CPU would take over this many floating-point operations. */
 double wf_cpu_seconds(const wf_context *ctx, double n_flops);
 
+/* Whether "auto" would give such a job to a GPU. Pass 0 for one that is too serial at any size. */
+bool wf_suits_gpu(const wf_context *ctx, double n_flops);
+
 /* Does its work on arena->device. */
 typedef wf_status wf_job_fn(void *job, wf_arena *arena, wf_error *err);
 
 /* Picks the device for a job of about this many floating-point operations, tells the user which and
- * why, and runs the job in a new arena. With "auto", a job that the GPU lacks the memory or the
- * libraries for is run again on the CPU. */
+ * why, and runs the job in a new arena. With "auto", a job that fails on the GPU, or that it
+ * lacks the memory or the libraries for, is run again on the CPU. */
 wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *job, wf_error *err);

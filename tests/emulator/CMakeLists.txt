@@ -1,8 +1,6 @@
 # The real .cu files, compiled as C++ against the headers in include/. docs/testing.md explains it.
 find_package(Boost REQUIRED COMPONENTS context)
 set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
-set_source_files_properties(${PROJECT_SOURCE_DIR}/cuda/cusparse.cu
-    PROPERTIES COMPILE_DEFINITIONS "dlopen=open_cusparse;dlsym=find_in_cusparse")
 # Thrust names a system by a reference to a null pointer, and here has no threads to race.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/cuda/sort.cu PROPERTIES
     COMPILE_DEFINITIONS THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP

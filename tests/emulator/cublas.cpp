@@ -1,4 +1,4 @@
-/* A naive cuBLAS. The linker sends the backend's dlopen and dlsym here. */
+/* A naive cuBLAS. */
 #include "emulator.hpp"
 
 #include <cublas_v2.h>
@@ -62,30 +62,22 @@ cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t transa, cublasOpera
     if (!a.holds(m, k) || !b.holds(k, n) || !operand_of(C, ldc, CUBLAS_OP_N).holds(m, n))
         return CUBLAS_STATUS_INVALID_VALUE;
 
-    emulator::queue(handle->stream, [=, scale = *alpha, keep = *beta] {
+    const cudaError_t result = emulator::queue(handle->stream, [=, scale = *alpha, keep = *beta] {
         for (int column = 0; column < n; column++) {
             for (int row = 0; row < m; row++) {
-                Real sum = 0, &result = C[static_cast<size_t>(column) * ldc + row];
+                Real sum = 0, &cell = C[static_cast<size_t>(column) * ldc + row];
                 for (int i = 0; i < k; i++)
                     sum += a.at(row, i) * b.at(i, column);
-                result = scale * sum + (keep != 0 ? keep * result : 0);
+                cell = scale * sum + (keep != 0 ? keep * cell : 0);
             }
         }
     });
-    return CUBLAS_STATUS_SUCCESS;
+    return result == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
 } // namespace
 
-extern "C" void *__wrap_dlopen(const char *name, int flags)
-{
-    static char library;
-    if (name != "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR))
-        emulator::die("unknown library");
-    return &library;
-}
-
-extern "C" void *__wrap_dlsym(void *library, const char *name)
+void *emulator::find_in_cublas(const char *name)
 {
     const std::pair<std::string, void *> symbols[] = {
         {"cublasCreate_v2", reinterpret_cast<void *>(cublasCreate_v2)},

@@ -1,4 +1,4 @@
-/* A naive cuSPARSE. The build sends cuda/cusparse.cu's dlopen and dlsym here. */
+/* A naive cuSPARSE. */
 #include "emulator.hpp"
 
 #if __has_include(<cusparse.h>)
@@ -100,13 +100,7 @@ cusparseStatus_t multiply(cusparseHandle_t handle, cusparseOperation_t on_a,
 
 } // namespace
 
-extern "C" void *open_cusparse(const char *name, int flags)
-{
-    static char library;
-    return &library;
-}
-
-extern "C" void *find_in_cusparse(void *library, const char *name)
+void *emulator::find_in_cusparse(const char *name)
 {
     const std::pair<std::string, void *> symbols[] = {
         {"cusparseCreate", reinterpret_cast<void *>(create)},

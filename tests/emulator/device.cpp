@@ -5,21 +5,33 @@
 #include <cstdio>
 #include <nvtx3/nvToolsExt.h>
 
+cudaError_t emulator::fault = cudaSuccess;
+thread_local void *emulator::current_context;
+
 cudaError_t cudaGetDeviceCount(int *count)
 {
+    if (emulator::configured().driver_version / 1000 < CUDART_VERSION / 1000)
+        return cudaErrorInsufficientDriver;
     *count = 1;
     return cudaSuccess;
 }
 
 cudaError_t cudaDriverGetVersion(int *driverVersion)
 {
-    *driverVersion = CUDART_VERSION;
+    *driverVersion = emulator::configured().driver_version;
     return cudaSuccess;
+}
+
+static cudaError_t check_ordinal(int device)
+{
+    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+    static char primary_context;
+    if (device == 0) emulator::current_context = &primary_context;
+    return check_ordinal(device);
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
@@ -29,7 +41,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
     prop->multiProcessorCount = emulator::configured().n_multiprocessors;
     prop->sharedMemPerBlockOptin = emulator::configured().max_shared_bytes;
     prop->totalGlobalMem = emulator::configured().memory_bytes;
-    return cudaSetDevice(device);
+    return check_ordinal(device);
 }
 
 size_t emulator::allowed_shared_bytes = 48 << 10;
@@ -38,14 +50,14 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device)
 {
     if (attr != cudaDevAttrMaxSharedMemoryPerBlockOptin) emulator::die("unknown attribute");
     *value = emulator::configured().max_shared_bytes;
-    return cudaSetDevice(device);
+    return check_ordinal(device);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void *func)
 {
     *attr = {};
     attr->ptxVersion = 90;
-    return cudaSuccess;
+    return emulator::fault;
 }
 
 cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value)
@@ -53,7 +65,7 @@ cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int v
     if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize) emulator::die("unknown attribute");
     if (value > emulator::configured().max_shared_bytes) return cudaErrorInvalidValue;
     emulator::allowed_shared_bytes = value;
-    return cudaSuccess;
+    return emulator::fault;
 }
 
 const char *cudaGetErrorString(cudaError_t error)
@@ -61,6 +73,8 @@ const char *cudaGetErrorString(cudaError_t error)
     switch (error) {
     case cudaErrorMemoryAllocation:
         return "out of memory";
+    case cudaErrorLaunchFailure:
+        return "unspecified launch failure";
     case cudaErrorNotReady:
         return "device not ready";
     default:

@@ -1,4 +1,4 @@
-/* What the emulator's parts know of each other. Call it from one host thread. */
+/* What the emulator's parts know of each other. Call it from one host thread at a time. */
 #pragma once
 
 #include <cuda_runtime.h>
@@ -17,7 +17,10 @@ struct settings {
     int n_multiprocessors;
     int max_shared_bytes; /* Of one block. */
     size_t memory_bytes;
+    int driver_version;
     long failing_allocation;
+    size_t failing_launch;
+    const char *missing_library;
     std::string dropped;
     const char *ranges_path;
     const char *counts_path;
@@ -54,7 +57,17 @@ struct counts {
 
 counts &counted();
 
+/* ---- cublas.cpp and cusparse.cpp ------------------------------------------------------------- */
+
+void *find_in_cublas(const char *name);
+void *find_in_cusparse(const char *name);
+
 /* ---- device.cpp ------------------------------------------------------------------------------ */
+
+/* Once a kernel has failed, no more work is done, and every call returns this. */
+extern cudaError_t fault;
+
+extern thread_local void *current_context;
 
 /* The dynamic shared memory that a launch may ask for. One limit serves all kernels. */
 extern size_t allowed_shared_bytes;
@@ -87,6 +100,9 @@ struct moment {
     uint64_t n_block_barriers;
     uint64_t n_warp_barriers;
 };
+
+/* True for the running launch's parameters, and for its block's dynamic shared memory. */
+bool belongs_to_launch(const void *address);
 
 /* False outside a kernel, and for the running thread's own stack. */
 bool is_shared_access(const void *address, moment *now);

@@ -3,7 +3,7 @@
 #include "emulator.hpp"
 
 #include <boost/context/detail/fcontext.hpp>
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 uint3 threadIdx, blockIdx;
@@ -146,8 +146,26 @@ void run_block()
 
 bool is_dropped(const char *file, int line)
 {
-    const std::string &dropped = configured().dropped;
-    return !dropped.empty() && dropped == basename(file) + (":" + std::to_string(line));
+    static const std::string &dropped = configured().dropped;
+    static const size_t colon = dropped.find(':');
+    static const long dropped_line =
+        colon == std::string::npos ? 0 : strtol(&dropped[colon + 1], nullptr, 10);
+    return line == dropped_line && dropped.compare(0, colon, basename(file)) == 0;
+}
+
+bool is_within(const void *address, const void *start, size_t n_bytes)
+{
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < n_bytes;
+}
+
+/* A std::function starts with the address of a closure that is too large to lie inside it. */
+bool is_parameter(const void *address)
+{
+    if (is_within(address, kernel, sizeof *kernel)) return true;
+    void *block = nullptr;
+    size_t n_bytes = 0;
+    __asan_locate_address(const_cast<void *>(address), nullptr, 0, &block, &n_bytes);
+    return block && block == *reinterpret_cast<void *const *>(kernel);
 }
 
 } // namespace
@@ -161,8 +179,11 @@ cudaError_t queue_grid(const cudaLaunchConfig_t &config, std::function<void()> t
     const size_t shared_bytes = config.dynamicSmemBytes;
     if (shared_bytes > allowed_shared_bytes) return cudaErrorInvalidValue;
 
-    counted().n_launches++;
     return queue(config.stream, [grid, block, shared_bytes, thread = std::move(thread)] {
+        if (++counted().n_launches == configured().failing_launch) {
+            fault = cudaErrorLaunchFailure;
+            return;
+        }
         gridDim = grid;
         blockDim = block;
         kernel = &thread;
@@ -199,12 +220,14 @@ unsigned lanes_with(collective kind, unsigned mask, uint32_t value, uint32_t wan
     return lanes & mask;
 }
 
+bool belongs_to_launch(const void *address)
+{
+    return is_within(address, shared_memory.data(), shared_memory.size()) || is_parameter(address);
+}
+
 bool is_shared_access(const void *address, moment *now)
 {
-    if (!running ||
-        reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(running->stack) <
-            stack_bytes)
-        return false;
+    if (!running || is_within(address, running->stack, stack_bytes)) return false;
     *now = {blockIdx.x, threadIdx.x, n_block_barriers, warps[threadIdx.x / n_lanes].n_barriers};
     return true;
 }

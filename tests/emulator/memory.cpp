@@ -87,12 +87,13 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 {
     *total = configured().memory_bytes;
     *free = *total - state().used_bytes;
-    return cudaSuccess;
+    return fault;
 }
 
 cudaError_t cudaMalloc(void **devPtr, size_t size)
 {
     memory &all = state();
+    if (fault != cudaSuccess) return fault;
     if (is_to_fail() || size > configured().memory_bytes - all.used_bytes)
         return cudaErrorMemoryAllocation;
     const size_t span = (size / page_bytes + 2) * page_bytes;
@@ -119,11 +120,12 @@ cudaError_t cudaFree(void *devPtr)
     madvise(devPtr, block->second, MADV_DONTNEED);
     state().used_bytes -= block->second;
     state().device.erase(block);
-    return cudaSuccess;
+    return fault;
 }
 
 cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags)
 {
+    if (fault != cudaSuccess) return fault;
     if (is_to_fail() || !(*pHost = malloc(size))) return cudaErrorMemoryAllocation;
     state().pinned[static_cast<char *>(memset(*pHost, 0xff, size))] = size;
     return cudaSuccess;
@@ -134,5 +136,5 @@ cudaError_t cudaFreeHost(void *ptr)
     run_all_streams();
     if (state().pinned.erase(static_cast<char *>(ptr)) == 0) die("cudaFreeHost of unpinned memory");
     free(ptr);
-    return cudaSuccess;
+    return fault;
 }

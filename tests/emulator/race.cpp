@@ -1,10 +1,13 @@
 /* The race check. Kernels compiled with -fsanitize=thread call these hooks, instead of
  * ThreadSanitizer's, at every load and store. Two threads' accesses to a word conflict unless both
- * read, both are atomic, or a barrier lies between them. */
+ * read, both are atomic, or a barrier lies between them. No thread may touch host memory. */
 #include "emulator.hpp"
 
 #include <optional>
+#include <sanitizer/asan_interface.h>
 #include <unordered_map>
+
+extern "C" char __executable_start, _end; /* From the linker. */
 
 namespace emulator
 {
@@ -29,7 +32,22 @@ bool is_same_thread(const moment &a, const moment &b)
     return a.block == b.block && a.thread == b.thread;
 }
 
-/* What is not in the arena is taken for shared memory, of which each block has its own. */
+/* The kernels' constants and __shared__ arrays are static. So are some of the host's arrays, but
+ * those are compiled for AddressSanitizer, which is slow to say so. */
+bool is_host_memory(const void *address)
+{
+    if (address < &__executable_start || address >= &_end)
+        return !is_in_arena(address) && !belongs_to_launch(address);
+    static std::unordered_map<const void *, bool> known;
+    const auto [entry, is_new] = known.try_emplace(address);
+    if (is_new)
+        entry->second =
+            strcmp(__asan_locate_address(const_cast<void *>(address), nullptr, 0, nullptr, nullptr),
+                   "global") == 0;
+    return entry->second;
+}
+
+/* Each block has its own shared memory. */
 bool is_unordered(const moment &a, const moment &b, bool is_global)
 {
     if (a.block != b.block) return is_global;
@@ -58,9 +76,13 @@ void check(const void *address, size_t n_bytes, kind what)
     if (is_checking || !is_instrumented) return;
     is_checking = true;
     const auto start = reinterpret_cast<uintptr_t>(address);
-    if (is_shared_access(address, &now) && address != &threadIdx && address != &blockIdx)
-        for (uintptr_t word = start / 4; word * 4 < start + n_bytes; word++)
-            check_word(histories()[word], what, now, is_in_arena(address));
+    if (is_shared_access(address, &now) && address != &threadIdx && address != &blockIdx) {
+        for (uintptr_t word = start / 4; word * 4 < start + n_bytes; word++) {
+            const auto [entry, is_new] = histories().try_emplace(word);
+            if (is_new && is_host_memory(address)) die("a kernel touches host memory");
+            check_word(entry->second, what, now, is_in_arena(address));
+        }
+    }
     is_checking = false;
 }
 

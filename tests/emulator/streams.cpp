@@ -72,16 +72,16 @@ cudaStream_t choose_stream(mark goal)
 
 cudaError_t run_until(mark goal)
 {
-    if (is_reached(goal)) return cudaSuccess;
+    if (is_reached(goal)) return fault;
     counted().n_waits++;
     const device_access access;
     while (!is_reached(goal)) {
         cudaStream_t stream = choose_stream(goal);
-        if (stream->steps.front().work) stream->steps.front().work();
+        if (stream->steps.front().work && fault == cudaSuccess) stream->steps.front().work();
         stream->steps.pop_front();
         stream->n_done++;
     }
-    return cudaSuccess;
+    return fault;
 }
 
 } // namespace
@@ -89,7 +89,7 @@ cudaError_t run_until(mark goal)
 cudaError_t queue(cudaStream_t stream, std::function<void()> work)
 {
     end_of(stream).stream->steps.push_back({{}, std::move(work)});
-    return cudaSuccess;
+    return fault;
 }
 
 void run_all_streams()
@@ -104,6 +104,7 @@ using namespace emulator;
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags)
 {
+    if (fault != cudaSuccess) return fault;
     *pStream = &streams().emplace_back();
     return cudaSuccess;
 }
@@ -122,11 +123,12 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 {
     if (configured().dropped != __func__)
         end_of(stream).stream->steps.push_back({event->place, {}});
-    return cudaSuccess;
+    return fault;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 {
+    if (fault != cudaSuccess) return fault;
     *event = new CUevent_st;
     return cudaSuccess;
 }
@@ -134,7 +136,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     delete event;
-    return cudaSuccess;
+    return fault;
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
@@ -142,7 +144,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
     event->time = std::make_shared<instant>();
     queue(stream, [time = event->time] { *time = std::chrono::steady_clock::now(); });
     event->place = end_of(stream);
-    return cudaSuccess;
+    return fault;
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
@@ -152,6 +154,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
 
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
 {
+    if (fault != cudaSuccess) return fault;
     if (!start->time || !end->time) return cudaErrorInvalidResourceHandle;
     if (!is_reached(start->place) || !is_reached(end->place)) return cudaErrorNotReady;
     *ms = std::chrono::duration<float, std::milli>(*end->time - *start->time).count();

@@ -40,6 +40,8 @@ def check_package(scripts, source):
     assert subprocess.check_output([scripts / "python", "-c", TRAIN]) == b"(10, 100)\n"
     (library,) = scripts.parent.glob("lib/*/site-packages/warpfit/libwarpfit*")
     assert bytes(source) not in library.read_bytes()
+    dynamic = subprocess.check_output(["readelf", "--dynamic", library], text=True)
+    assert all(f"$ORIGIN/../nvidia/{folder}/lib" in dynamic for folder in ("cu13", "cublas"))
 
 
 def test_apt_can_install_the_package(follow):
