@@ -1,11 +1,6 @@
-"""The project as a whole: its layering, its demo's corpus, and its bundle."""
+"""The project as a whole: its layering, its demo's corpus, and its page of figures."""
 
-import gzip
 import re
-import shutil
-import subprocess
-import tarfile
-from pathlib import Path
 
 BELOW_JOBS = {"core", "backend", "io", "train"}
 MAY_INCLUDE = {
@@ -63,51 +58,3 @@ def test_the_performance_page_lists_every_benchmark_and_takes_its_figures(root, 
 
     page = "a\n<!-- bench x -->\nold\n<!-- end -->\nb\n<!-- bench x -y -->\nold\n<!-- end -->\n"
     assert bench.rewrite(page, "<!-- bench x -->", "\\1\n") == page.replace("old", "\\1", 1)
-
-
-def gpu_check(bundle, **environment):
-    result = subprocess.run(
-        [bundle / "gpu-check"],
-        capture_output=True,
-        text=True,
-        env={"PATH": "/usr/bin:/bin", **environment},
-    )
-    with tarfile.open("gpu-check-results.tar.gz") as archive:
-        summary = archive.extractfile("gpu-check-results/summary.txt").read().decode()
-    return result.returncode, {line.split()[1]: line.split()[0] for line in summary.splitlines()}
-
-
-def test_the_bundle_runs_elsewhere_and_says_what_it_skipped(root):
-    make = [root / "profiles/make-bundle", root / "build/release", "bundle.tar.xz", DEMO_CORPUS]
-    subprocess.run(make, check=True)
-    subprocess.run(["tar", "xf", "bundle.tar.xz"], check=True)
-    status, steps = gpu_check(Path("warpfit-bundle").resolve(), CUDA_VISIBLE_DEVICES="")
-    assert (status, steps.pop("cpu-kernels"), steps.pop("cpu-verify")) == (3, "PASS", "PASS")
-    assert "gpu-kernels" in steps and set(steps.values()) == {"SKIP"}
-
-
-def test_gpu_check_goes_on_after_a_failure(root, warpfit, save, communities):
-    """Its GPU is the emulator, and one of its kernel tests fails."""
-    words = "cat dog cow red blue green " * 100
-    save("bundle/data/corpus.gz", gzip.compress(words.encode()))
-    save("bundle/data/men3000.txt", "cat dog 3\ncat red 1\nred blue 2\n")
-    save("bundle/data/questions-words.txt", "cat dog red blue\n")
-    save(
-        "bundle/data/graph.nt.gz",
-        gzip.compress(
-            re.sub(r"(.*)\t(.*)\t(.*)", r"<x:\1> <x:\2> <x:\3> .", communities.read_text()).encode()
-        ),
-    )
-    save("bundle/data/labels.tsv", Path("labels.tsv").read_text().replace("n", "x:n"))
-    save("bundle/data/documents.gz", (root / "data/topics.txt").read_text())
-    save("bundle/tests/test_broken", "#!/bin/sh\nexit 1\n").chmod(0o755)
-    Path("bundle/bin").mkdir()
-    Path("bundle/bin/warpfit").symlink_to(warpfit.path)
-    shutil.copy(root / "profiles/gpu-check", "bundle")
-    status, steps = gpu_check(
-        Path("bundle").resolve(), GPU_CHECK_VERIFY_SCALE="1", GPU_CHECK_BENCH_SCALE="1e-6"
-    )
-    assert (status, steps["gpu-kernels"]) == (1, "FAIL")
-    trainers = [f"{name}-{what}" for name in ("word2vec", "glove") for what in ("speed", "quality")]
-    others = ["cublas-scores", "gpu-verify", "bench", "graph-quality", "svm", "deterministic"]
-    assert {steps[name] for name in [*trainers, *others]} == {"PASS"}
