@@ -55,5 +55,11 @@ static void transform(wf_device *device, wf_stream stream, wf_matrix a, const fl
     }
 }
 
-const wf_dense_kernels wf_cpu_dense = {
-    .n_scratch = n_scratch, .add_gram = add_gram, .transform = transform};
+static bool multiply_fragments(wf_device *device, wf_stream stream, const float *a, const float *b,
+                               float *c)
+{
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 16, 8, 8, 1, a, 8, b, 8, 1, c, 8);
+    return true;
+}
+
+const wf_dense_kernels wf_cpu_dense = {n_scratch, add_gram, transform, multiply_fragments};

@@ -1,8 +1,11 @@
 /* Dense products by cuBLAS, and the kernel that widens floats for the one in double precision.
  * Owns: a thread, two values per grid stride; nothing is shared.
- * Traffic: 4 B read and 8 B written per value, coalesced; memory bound. */
+ * Traffic: 4 B read and 8 B written per value, coalesced; memory bound.
+ *
+ * mma_alone is one warp, and shows whether a GPU lays out warp_mma's operands as we think. */
 #include "backend/dense.h"
 #include "cublas.cuh"
+#include "mma.cuh"
 
 namespace wf
 {
@@ -41,8 +44,30 @@ void transform(wf_device *device, wf_stream stream, wf_matrix a, const float *t,
     cublas_dot_rows(device, stream, a.values, a.n_rows, t, a.stride, a.stride, product);
 }
 
+__global__ void __launch_bounds__(warp_lanes) mma_alone(const float *a, const float *b, float *c)
+{
+    const unsigned g = lane_index() / 4, t = lane_index() % 4;
+    const auto at = [](unsigned row, unsigned column) { return 8 * row + column; };
+    float *upper = c + at(g, 2 * t), *lower = c + at(g + 8, 2 * t);
+    float4 sums = {upper[0], upper[1], lower[0], lower[1]};
+    warp_mma(sums, {a[at(g, t)], a[at(g + 8, t)], a[at(g, t + 4)], a[at(g + 8, t + 4)]},
+             {b[at(t, g)], b[at(t + 4, g)]});
+    upper[0] = sums.x;
+    upper[1] = sums.y;
+    lower[0] = sums.z;
+    lower[1] = sums.w;
+}
+
+bool multiply_fragments(wf_device *device, wf_stream stream, const float *a, const float *b,
+                        float *c)
+{
+    if (as_cuda(device)->code_version < first_mma_version) return false;
+    WF_LAUNCH(device, stream, mma_alone, 1, warp_lanes, a, b, c);
+    return true;
+}
+
 } // namespace
 
-const wf_dense_kernels cuda_dense = {n_scratch, add_gram, transform};
+const wf_dense_kernels cuda_dense = {n_scratch, add_gram, transform, multiply_fragments};
 
 } // namespace wf

@@ -14,13 +14,16 @@ namespace wf
 
 struct cublas;
 
+/* For a kernel's own use, beside the stream that it was given, which must then wait for it. */
+constexpr wf_stream side_stream = WF_N_STREAMS;
+
 struct cuda_device : wf_device {
     int ordinal;
     unsigned n_multiprocessors;
     unsigned
         code_version; /* What its kernels were compiled for, such as 80; perhaps not its own. */
     size_t max_shared_bytes; /* Of one block. */
-    cudaStream_t streams[WF_N_STREAMS];
+    cudaStream_t streams[side_stream + 1];
     cublas *blas; /* NULL until the first dense product. */
 };
 
@@ -80,18 +83,36 @@ struct block_shape {
     }
 };
 
-/* Queues a grid-stride kernel: as many blocks as there is work for, but no more than the device
- * has threads for. Does nothing on a device that has failed. */
+/* The blocks that there is work for. A grid-stride kernel gets no more than the device has threads
+ * for. */
+struct grid_shape {
+    size_t n_blocks;
+    bool strides = true;
+
+    grid_shape(size_t blocks) : n_blocks(blocks)
+    {
+    }
+};
+
+inline grid_shape exactly(size_t n_blocks)
+{
+    grid_shape grid = n_blocks;
+    grid.strides = false;
+    return grid;
+}
+
+/* Queues a kernel. Does nothing on a device that has failed. */
 template <typename... Params, typename... Args>
-cudaError_t launch(wf_device *device, wf_stream stream, void (*kernel)(Params...), size_t n_blocks,
+cudaError_t launch(wf_device *device, wf_stream stream, void (*kernel)(Params...), grid_shape grid,
                    block_shape block, Args... args)
 {
     constexpr unsigned max_threads = 2048, max_blocks = 32; /* On one multiprocessor. */
-    if (n_blocks == 0 || device->failure.status != WF_OK) return cudaSuccess;
+    if (grid.n_blocks == 0 || device->failure.status != WF_OK) return cudaSuccess;
     const size_t n_resident = size_t{as_cuda(device)->n_multiprocessors} *
                               WF_MIN(max_threads / block.n_threads, max_blocks);
     cudaLaunchConfig_t config = {};
-    config.gridDim = static_cast<unsigned>(WF_MIN(n_blocks, n_resident));
+    config.gridDim =
+        static_cast<unsigned>(grid.strides ? WF_MIN(grid.n_blocks, n_resident) : grid.n_blocks);
     config.blockDim = block.n_threads;
     config.dynamicSmemBytes = block.shared_bytes;
     config.stream = as_cuda(device)->streams[stream];

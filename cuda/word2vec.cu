@@ -1,4 +1,4 @@
-/* The GPU's table of word2vec kernels, and the loop that launches a batch's rounds.
+/* The GPU's table of word2vec kernels, and what the methods' rounds share.
  *
  * take_sums ends a deterministic round, whose changes were summed in fixed point.
  * Owns: a warp, 32 loads per grid stride, and then in turn each of their rows that the round met.
@@ -37,13 +37,19 @@ const w2v_method &method_of(const wf_w2v_setup *setup)
     return *methods[wf_w2v_items_of(setup)];
 }
 
+/* The workspace holds the stashes, any sums, and then the method's own part. */
+size_t sums_bytes(const wf_device *device, const wf_w2v_model *model)
+{
+    const size_t n_quads = size_t{2} * model->in.n_rows * row_quads(model->in);
+    return device->is_deterministic ? 4 * n_quads * sizeof(fixed_t) : 0;
+}
+
 size_t workspace_bytes(const wf_device *device, const wf_w2v_setup *setup,
                        const wf_w2v_model *model)
 {
     const w2v_method &method = method_of(setup);
-    const size_t n_sums =
-        device->is_deterministic ? size_t{8} * setup->n_words * row_quads(model->in) : 0;
-    return model->in_flight * method.lay_out(*setup, *model).n_bytes + n_sums * sizeof(fixed_t);
+    return model->in_flight * method.lay_out(*setup, *model).n_bytes + sums_bytes(device, model) +
+           (method.planning_bytes ? method.planning_bytes(*setup, *model) : 0);
 }
 
 void train(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
@@ -51,25 +57,26 @@ void train(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
 {
     const w2v_method &method = method_of(setup);
     w2v_round work = {*setup, *model, {}, {}, step->tally, method.lay_out(*setup, *model)};
-    if (device->is_deterministic)
-        work.sums =
-            reinterpret_cast<fixed_t *>(model->workspace + model->in_flight * work.stash.n_bytes);
-    for (uint32_t segment = 0; segment < wf_w2v_n_segments(setup, &step->plan); segment++) {
-        device->runtime->fill(device, stream, model->loads, 0,
-                              2 * sizeof *model->loads * setup->n_words);
-        work.plan = wf_w2v_segment(setup, &step->plan, segment);
-        for (uint32_t i = 0; i < wf_w2v_n_rounds(model, step->host_counts[segment]); i++) {
-            work.round = wf_w2v_round_of(setup, model, step, segment, i);
-            method.launch_round(device, stream, work);
-            if (work.sums)
-                WF_LAUNCH(device, stream, take_sums,
-                          wf_div_up(2 * size_t{setup->n_words}, block_threads), block_threads,
-                          work);
-        }
-    }
+    char *sums = model->workspace + model->in_flight * work.stash.n_bytes;
+    work.sums = device->is_deterministic ? reinterpret_cast<fixed_t *>(sums) : nullptr;
+    work.planning = sums + sums_bytes(device, model);
+    method.train(device, stream, work, *step);
 }
 
 } // namespace
+
+void w2v_clear_loads(wf_device *device, wf_stream stream, const w2v_round &work)
+{
+    device->runtime->fill(device, stream, work.model.loads, 0,
+                          2 * sizeof *work.model.loads * work.setup.n_words);
+}
+
+void w2v_take_sums(wf_device *device, wf_stream stream, const w2v_round &work)
+{
+    if (work.sums)
+        WF_LAUNCH(device, stream, take_sums,
+                  wf_div_up(2 * size_t{work.setup.n_words}, block_threads), block_threads, work);
+}
 
 const wf_word2vec_kernels cuda_word2vec = {workspace_bytes, w2v_subsample, w2v_group, train};
 

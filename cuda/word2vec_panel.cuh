@@ -130,8 +130,8 @@ template <unsigned n_at_once> __device__ void find_changes(const panel &p, wf_ma
     }
 }
 
-/* R += E^T C, likewise for two columns at once. loads are those of R's matrix. */
-__device__ inline void apply_columns(const w2v_round &work, const panel &p, const uint64_t *loads)
+/* R += E^T C, likewise for two columns at once, by add(column, quad, change). */
+template <typename F> __device__ void apply_columns(const panel &p, F add)
 {
     for (uint32_t i = threadIdx.x; i < (p.n_columns + 1) / 2 * p.n_quads; i += apply_threads) {
         const uint32_t quad = i % p.n_quads, a = i / p.n_quads * 2;
@@ -143,8 +143,8 @@ __device__ inline void apply_columns(const w2v_round &work, const panel &p, cons
             of_a = add_scaled(of_a, p.errors[a * p.n_copies + copy], values);
             of_b = add_scaled(of_b, p.errors[b * p.n_copies + copy], values);
         }
-        add_change(work, loads + p.words[a], quad, 1, of_a);
-        if (b != a) add_change(work, loads + p.words[b], quad, 1, of_b);
+        add(a, quad, of_a);
+        if (b != a) add(b, quad, of_b);
     }
 }
 

@@ -93,16 +93,16 @@ __device__ uint32_t list_contexts(const w2v_round &work, const group &g, uint32_
 /* Four blocks fill a multiprocessor's registers. */
 __global__ void __launch_bounds__(score_threads, 4) score_groups(w2v_round work)
 {
-    long long clock = clock64();
+    stage_clock clock;
     float loss = 0, n_pairs = 0;
     for (uint32_t slot = blockIdx.x; slot < work.round.n_items; slot += gridDim.x) {
         const group g = open_group(work, slot);
         const uint32_t n_contexts = list_contexts(work, g, wf_w2v_round_item(work.round, slot));
         const panel p = open_panel(work, slot, n_contexts, g.n_samples);
-        end_stage(work, WF_W2V_GATHER_IN, &clock);
+        clock.end(work, WF_W2V_GATHER_IN);
         copy_rows(p, work.model.out, [&](uint32_t sample) { return g.samples[sample].word; });
         __syncthreads();
-        end_stage(work, WF_W2V_GATHER_OUT, &clock);
+        clock.end(work, WF_W2V_GATHER_OUT);
 
         const auto pair_of = [&](uint32_t context, uint32_t sample) -> pairing {
             const bool label = g.targets[context] == sample;
@@ -111,25 +111,27 @@ __global__ void __launch_bounds__(score_threads, 4) score_groups(w2v_round work)
         find_errors<8>(work, p, work.model.in, pair_of, &loss, &n_pairs);
         __syncthreads();
         find_changes<2>(p, work.model.in);
-        end_stage(work, WF_W2V_PRODUCTS, &clock);
+        clock.end(work, WF_W2V_PRODUCTS);
     }
     add_to_tally<score_threads>(work.tally, loss, n_pairs);
 }
 
 __global__ void __launch_bounds__(apply_threads, 4) apply_groups(w2v_round work)
 {
-    long long clock = clock64();
+    stage_clock clock;
     for (uint32_t slot = blockIdx.x; slot < work.round.n_items; slot += gridDim.x) {
         const group g = open_group(work, slot);
         const panel p = open_panel(work, slot, *g.n_contexts, g.n_samples);
-        apply_columns(work, p, in_load(work, 0));
-        end_stage(work, WF_W2V_UPDATE_IN, &clock);
+        apply_columns(p, [&](uint32_t context, uint32_t quad, float4 change) {
+            add_change(work, in_load(work, p.words[context]), quad, 1, change);
+        });
+        clock.end(work, WF_W2V_UPDATE_IN);
         for (uint32_t i = threadIdx.x; i < g.n_samples * p.n_quads; i += apply_threads) {
             const wf_w2v_sample sample = g.samples[i / p.n_quads];
             if (sample.times == 0) break;
             add_change(work, out_load(work, sample.word), i % p.n_quads, 1, p.changes[i]);
         }
-        end_stage(work, WF_W2V_UPDATE_OUT, &clock);
+        clock.end(work, WF_W2V_UPDATE_OUT);
     }
 }
 
@@ -141,6 +143,6 @@ void launch_round(wf_device *device, wf_stream stream, const w2v_round &work)
 
 } // namespace
 
-const w2v_method w2v_groups = {lay_out, launch_round};
+const w2v_method w2v_groups = {lay_out, w2v_train_rounds<launch_round>};
 
 } // namespace wf

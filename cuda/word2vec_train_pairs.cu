@@ -66,7 +66,7 @@ __device__ uint32_t context_word(const w2v_round &work, const window &w, uint32_
 /* Every lane finds every error, so none needs another's. A loop over quads runs once up to
  * dimension 128, so unrolling it would only cost registers. */
 __device__ void score_context(const w2v_round &work, const window &w, uint32_t context,
-                              long long *clock, float *loss, float *n_pairs)
+                              stage_clock *clock, float *loss, float *n_pairs)
 {
     const uint32_t word = context_word(work, w, context), target = work.plan.words[w.position];
     uint32_t *samples = w.samples + context * w.n_samples;
@@ -76,13 +76,13 @@ __device__ void score_context(const w2v_round &work, const window &w, uint32_t c
         copy[quad] = quads_of(work.model.in, word)[quad];
         change[quad] = {};
     }
-    end_stage(work, WF_W2V_GATHER_IN, clock);
+    clock->end(work, WF_W2V_GATHER_IN);
     for (uint32_t i = lane_index(); i < w.n_samples; i += warp_lanes)
         samples[i] = i == 0 ? target
                             : draw_negative(work.setup, work.plan, w.position,
                                             context * (w.n_samples - 1) + i - 1);
     __syncwarp();
-    end_stage(work, WF_W2V_GATHER_OUT, clock);
+    clock->end(work, WF_W2V_GATHER_OUT);
 
     uint32_t n_met = 0;
     for (uint32_t i = 0; i < w.n_samples; i++) {
@@ -108,12 +108,12 @@ __device__ void score_context(const w2v_round &work, const window &w, uint32_t c
         add_load(work, in_load(work, word), n_met);
         *n_pairs += static_cast<float>(n_met);
     }
-    end_stage(work, WF_W2V_PRODUCTS, clock);
+    clock->end(work, WF_W2V_PRODUCTS);
 }
 
 __global__ void __launch_bounds__(block_threads, 4) score_pairs(w2v_round work)
 {
-    long long clock = clock64();
+    stage_clock clock;
     float loss = 0, n_pairs = 0;
     for (uint32_t slot = blockIdx.x; slot < work.round.n_items; slot += gridDim.x) {
         const window w = open_window(work, slot);
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(block_threads, 4) score_pairs(w2v_round work)
 
 __global__ void __launch_bounds__(block_threads, 4) apply_pairs(w2v_round work)
 {
-    long long clock = clock64();
+    stage_clock clock;
     for (uint32_t slot = blockIdx.x; slot < work.round.n_items; slot += gridDim.x) {
         const window w = open_window(work, slot);
         const uint32_t n_quads = wf_w2v_n_contexts(w.reach) * w.n_quads;
@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(block_threads, 4) apply_pairs(w2v_round work)
             const uint32_t word = context_word(work, w, i / w.n_quads);
             add_change(work, in_load(work, word), i % w.n_quads, 1, w.changes[i]);
         }
-        end_stage(work, WF_W2V_UPDATE_IN, &clock);
+        clock.end(work, WF_W2V_UPDATE_IN);
         for (uint32_t i = threadIdx.x; i < n_quads; i += block_threads) {
             const uint32_t first = i / w.n_quads * w.n_samples;
             const float4 copy = w.copies[i];
@@ -142,7 +142,7 @@ __global__ void __launch_bounds__(block_threads, 4) apply_pairs(w2v_round work)
                 add_change(work, out_load(work, w.samples[pair]), i % w.n_quads, w.errors[pair],
                            copy);
         }
-        end_stage(work, WF_W2V_UPDATE_OUT, &clock);
+        clock.end(work, WF_W2V_UPDATE_OUT);
     }
 }
 
@@ -154,6 +154,6 @@ void launch_round(wf_device *device, wf_stream stream, const w2v_round &work)
 
 } // namespace
 
-const w2v_method w2v_pairs = {lay_out, launch_round};
+const w2v_method w2v_pairs = {lay_out, w2v_train_rounds<launch_round>};
 
 } // namespace wf

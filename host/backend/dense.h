@@ -1,4 +1,4 @@
-/* The two dense products that make the columns of a tall matrix orthonormal. Both work on whole
+/* Dense products. The first two make the columns of a tall matrix orthonormal, and work on whole
  * rows, padding included. */
 #pragma once
 
@@ -17,6 +17,11 @@ typedef struct wf_dense_kernels {
     /* Sets the first a.n_rows rows of product to a t^T, for a t of stride x stride. */
     void (*transform)(wf_device *device, wf_stream stream, wf_matrix a, const float *t,
                       float *product);
+
+    /* c += a b, for 16 x 8 values in a and c and 8 x 8 in b, row by row: one instruction of a
+     * tensor core, to check. Returns false, and does nothing, on a GPU that has none. */
+    bool (*multiply_fragments)(wf_device *device, wf_stream stream, const float *a, const float *b,
+                               float *c);
 } wf_dense_kernels;
 
 WF_END_C

@@ -14,7 +14,7 @@ WF_BEGIN_C
 #define WF_W2V_MAX_NEGATIVE 127u
 #define WF_W2V_MAX_COMBINE 64u
 #define WF_W2V_MAX_TILE 64u
-#define WF_W2V_MAX_POOL 128u
+#define WF_W2V_MAX_POOL 2048u
 #define WF_W2V_MAX_COLUMNS (WF_W2V_MAX_POOL + WF_W2V_MAX_TILE + 2 * WF_W2V_MAX_WINDOW)
 #define WF_W2V_MAX_SEGMENT 16000000u /* Under 2^24: a round's number must fit a load's stamp. */
 #define WF_W2V_MAX_IN_FLIGHT 65536u
@@ -34,9 +34,12 @@ typedef struct wf_w2v_setup {
     uint32_t combine;   /* The most windows in a group; 0 if items are not groups. */
     uint32_t tile;      /* Kept words in a full tile; 0 if items are not tiles. */
     uint32_t pool;      /* A tile's negatives. */
+    uint32_t n_loaded;  /* For tiles: the samples of a pair that count in its word's load. */
     uint32_t segment;   /* Tokens in a full segment. */
     uint32_t fixed_window;
-    float offset; /* For tiles: taken from every dot product. */
+    float offset;    /* For tiles: taken from every dot product. */
+    float fall;      /* For tiles: what a pair's weight loses with each word of distance. */
+    bool is_precise; /* Tensor cores must not round their operands. */
 } wf_w2v_setup;
 
 /* How many kept words a window reaches on each side. */

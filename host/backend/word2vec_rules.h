@@ -177,13 +177,19 @@ typedef struct wf_w2v_verdict {
     float loss;  /* -ln of the probability given to the label. */
 } wf_w2v_verdict;
 
+/* Between 0 and 1, a GPU's one-instruction functions are exact to 4e-7. */
 static inline WF_HD wf_w2v_verdict wf_w2v_judge(float dot, bool label)
 {
+#ifdef __CUDA_ARCH__
+    const float tail = __expf(-fabsf(dot));
+    const float inverse = __fdividef(1.0f, 1.0f + tail), log_of_sum = __logf(1.0f + tail);
+#else
     const float tail = expf(-fabsf(dot));
-    const float near = fabsf(dot) > WF_W2V_MAX_DOT ? 1.0f : 1.0f / (1.0f + tail);
+    const float inverse = 1.0f / (1.0f + tail), log_of_sum = log1pf(tail);
+#endif
+    const float near = fabsf(dot) > WF_W2V_MAX_DOT ? 1.0f : inverse;
     const float sigmoid = dot < 0 ? 1.0f - near : near;
-    wf_w2v_verdict verdict = {(float)label - sigmoid,
-                              fmaxf(label ? -dot : dot, 0.0f) + log1pf(tail)};
+    wf_w2v_verdict verdict = {(float)label - sigmoid, fmaxf(label ? -dot : dot, 0.0f) + log_of_sum};
     return verdict;
 }
 
@@ -253,7 +259,7 @@ static inline WF_HD uint32_t wf_w2v_band_load(const wf_w2v_setup *setup, uint32_
 
 static inline WF_HD uint32_t wf_w2v_word_load(const wf_w2v_setup *setup, uint32_t nearness)
 {
-    return wf_w2v_band_load(setup, nearness) * setup->n_samples;
+    return wf_w2v_band_load(setup, nearness) * setup->n_loaded;
 }
 
 static inline WF_HD uint32_t wf_w2v_pool_load(const wf_w2v_setup *setup, uint32_t nearness)

@@ -3,7 +3,7 @@
 
 static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **argv)
 {
-    bool has_fixed_window = false;
+    bool has_fixed_window = false, is_precise = false;
     const cli_flag flags[] = {
         {"method", CLI_CHOICE, &opts->method, "original|shared|combined|successive|auto",
          "how negatives are shared; auto is successive, for a new run"},
@@ -15,8 +15,12 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
         {"sample", CLI_REAL, &opts->sample, "X", "thin out commoner words; 0 keeps all"},
         {"epochs", CLI_COUNT, &opts->epochs, "N", "passes over the corpus"},
         {"lr", CLI_REAL, &opts->lr, "X", "the first learning rate"},
-        {"tile", CLI_COUNT, &opts->tile, "N", "successive: words that share a pool"},
-        {"pool", CLI_COUNT, &opts->pool, "N", "successive: negatives in a pool"},
+        {"tile", CLI_COUNT, &opts->tile, "N",
+         "successive: words that share a pool (default 12 or fewer)"},
+        {"pool", CLI_COUNT, &opts->pool, "N",
+         "successive: negatives in a pool (default by window and negative)"},
+        {"precise", CLI_SWITCH, &is_precise, NULL,
+         "successive: do not round products on a GPU's tensor cores"},
         {"combine", CLI_COUNT, &opts->combine, "N", "combined: the most windows in a group"},
         {"segment", CLI_COUNT, &opts->segment, "N", "words among which groups form"},
         {"in-flight", CLI_COUNT, &opts->in_flight, "N",
@@ -39,6 +43,7 @@ static void parse(cli_embedding *e, wf_word2vec_options *opts, int argc, char **
     };
     e->inputs = cli_parse(&syntax, argc, argv);
     opts->fixed_window = has_fixed_window;
+    opts->precise = is_precise;
     e->corpus_opts.init_path = opts->init_path;
     cli_check_usage(e, &syntax, NULL);
 }

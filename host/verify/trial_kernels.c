@@ -69,6 +69,24 @@ wf_status wf_try_init(wf_trial *trial, wf_error *err)
     return add_matrix(trial, matrix, err);
 }
 
+/* Whole numbers under 2^10, all different, so that every product and sum is exact. */
+wf_status wf_try_fragments(wf_trial *trial, wf_error *err)
+{
+    enum { A = 0, B = A + 16 * 8, C = B + 8 * 8, N_VALUES = C + 16 * 8 };
+    wf_device *device = trial->arena->device;
+    float values[N_VALUES];
+    for (int i = 0; i < N_VALUES; i++)
+        values[i] = (float)(i * 37 % N_VALUES - N_VALUES / 2);
+    float *d_values = wf_arena_take(trial->arena, WF_FOR_INPUT, N_VALUES, sizeof *values);
+    WF_TRY(wf_device_status(device, err));
+    device->runtime->upload(device, WF_STREAM_0, d_values, values, sizeof values);
+    trial->is_absent = !device->dense->multiply_fragments(device, WF_STREAM_0, d_values + A,
+                                                          d_values + B, d_values + C);
+    if (trial->is_absent)
+        return wf_fail(err, WF_ERR_DEVICE, "%s: no tensor cores for TF32", device->info.id);
+    return add_matrix(trial, (wf_matrix){d_values + C, 16, 8, 8}, err);
+}
+
 /* ---- word2vec: the corpus as one segment, and one batch ------------------------------------- */
 
 typedef wf_status batch_fn(wf_trial *trial, wf_w2v_job *job, const wf_trainer *trainer,

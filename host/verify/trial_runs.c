@@ -26,6 +26,9 @@ wf_word2vec_options wf_trial_word2vec_options(const wf_trial *trial)
     opts.method = (wf_word2vec_method)(trial->variant % WF_DETERMINISTIC_VARIANT);
     opts.epochs = 2;
     opts.in_flight = IN_FLIGHT;
+    opts.precise = !(trial->variant & WF_FAST_VARIANT);
+    opts.tile = trial->variant & WF_LONG_TILE_VARIANT ? 20 : 12;   /* Too long to stage. */
+    opts.pool = trial->variant & WF_LARGE_POOL_VARIANT ? 100 : 12; /* Staged in chunks. */
     opts.sample = 0.02; /* It thins a large text, and leaves a small one enough. */
     return opts;
 }

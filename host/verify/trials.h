@@ -11,6 +11,7 @@ typedef struct wf_trial {
     const wf_svm *svm; /* Trained on the documents, by the reference. */
     int variant;
     wf_buffer results; /* double */
+    bool is_absent;    /* It failed because the device has no such unit. */
 } wf_trial;
 
 typedef wf_status wf_trial_fn(wf_trial *trial, wf_error *err);
@@ -20,13 +21,16 @@ wf_status wf_trial_add_floats(wf_trial *trial, const float *values, size_t n, wf
 
 /* In trial_kernels.c. The variant of a plan or a batch is a wf_word2vec_method. That of a
  * sparse product is its number of runs, half of which are in one row. */
-wf_trial_fn wf_try_init, wf_try_plan, wf_try_batch, wf_try_colouring, wf_try_sparse, wf_try_gram,
-    wf_try_transform;
+wf_trial_fn wf_try_init, wf_try_fragments, wf_try_plan, wf_try_batch, wf_try_colouring,
+    wf_try_sparse, wf_try_gram, wf_try_transform;
 
 /* In trial_runs.c. A variant is a method, a design, a loss, a scoring kernel, or as these say. */
 #define WF_GLOVE_VARIANT(schedule, optimizer) (4 * (schedule) + (optimizer))
 #define WF_DETERMINISTIC_VARIANT 64
 #define WF_THREAD_PER_RECORD_VARIANT 128
+#define WF_FAST_VARIANT 256 /* word2vec is otherwise precise. */
+#define WF_LARGE_POOL_VARIANT 512
+#define WF_LONG_TILE_VARIANT 1024
 wf_trial_fn wf_try_word2vec, wf_try_glove, wf_try_graph, wf_try_regress, wf_try_svm_passes,
     wf_try_svm_run, wf_try_svm_scores, wf_try_svm_tags, wf_try_search;
 

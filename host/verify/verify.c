@@ -16,6 +16,7 @@
 #define DOUBLES 1e-12 /* Sums of hundreds of doubles, in another order. */
 #define PRODUCTS 1e-5 /* Sums of up to thousands of floats. */
 #define TRAINING 1e-3 /* Thousands of steps, each of which starts from the last one's rounding. */
+#define ROUNDED 3e-3  /* The same, with tensor cores that round each operand by up to 5e-4. */
 #define ROOTS 5e-3    /* The CPU's inverse roots are off by up to 4e-4 in every step. */
 #define STOPPING 1e-2 /* Each run stops within this of the optimum. */
 
@@ -33,7 +34,13 @@ static const struct check {
     {"word2vec.group", EXACT, wf_try_plan, WF_WORD2VEC_COMBINED},
     {"word2vec.train_pairs", TRAINING, wf_try_batch, WF_WORD2VEC_ORIGINAL},
     {"word2vec.train_groups", TRAINING, wf_try_batch, WF_WORD2VEC_SHARED},
+    {"word2vec.warp_mma", EXACT, wf_try_fragments},
     {"word2vec.train_tiles", TRAINING, wf_try_batch, WF_WORD2VEC_SUCCESSIVE},
+    {"word2vec.train_tiles_fast", ROUNDED, wf_try_batch, WF_WORD2VEC_SUCCESSIVE | WF_FAST_VARIANT},
+    {"word2vec.train_tiles_large_pool", ROUNDED, wf_try_batch,
+     WF_WORD2VEC_SUCCESSIVE | WF_FAST_VARIANT | WF_LARGE_POOL_VARIANT},
+    {"word2vec.train_tiles_unstaged", TRAINING, wf_try_batch,
+     WF_WORD2VEC_SUCCESSIVE | WF_LONG_TILE_VARIANT},
     {"word2vec.run", TRAINING, wf_try_word2vec, WF_WORD2VEC_COMBINED},
     {"word2vec.run_deterministic", TRAINING, wf_try_word2vec,
      WF_WORD2VEC_COMBINED | WF_DETERMINISTIC_VARIANT},
@@ -90,7 +97,7 @@ static bool is_wanted(const wf_verify_options *opts, const char *name)
 }
 
 static wf_status run_trial(const verifier *v, const struct check *check, wf_device *device,
-                           wf_buffer *results, wf_error *err)
+                           wf_buffer *results, bool *is_absent, wf_error *err)
 {
     wf_context inner = wf_inner_context(v->ctx, device);
     inner.is_deterministic = device->is_deterministic = false;
@@ -102,6 +109,7 @@ static wf_status run_trial(const verifier *v, const struct check *check, wf_devi
     wf_range_pop();
     wf_arena_free(&arena);
     *results = trial.results;
+    *is_absent = trial.is_absent || wf_is_missing_library(err);
     return st;
 }
 
@@ -118,17 +126,18 @@ static double max_error(wf_buffer got, wf_buffer expected)
     return got.size != expected.size || got.size == 0 ? INFINITY : error > 0 ? error / largest : 0;
 }
 
-/* The tested device's failure fails the check, unless it only lacks a library. If the reference
- * cannot learn from the data, there is nothing to compare. */
+/* The tested device's failure fails the check, unless it only lacks a library or a unit. If the
+ * reference cannot learn from the data, there is nothing to compare. */
 static wf_status run_check(const verifier *v, const struct check *check, wf_check result,
                            wf_check_fn *on_check, void *user, wf_error *err)
 {
     wf_buffer expected = {0}, got = {0};
     wf_error problem = {WF_OK};
-    wf_status st = run_trial(v, check, v->reference, &expected, &problem);
-    const bool has_run = st == WF_OK && run_trial(v, check, v->tested, &got, &problem) == WF_OK;
-    const bool is_skipped =
-        st == WF_ERR_DIVERGED || st == WF_ERR_FORMAT || wf_is_missing_library(&problem);
+    bool is_absent;
+    wf_status st = run_trial(v, check, v->reference, &expected, &is_absent, &problem);
+    const bool has_run =
+        st == WF_OK && run_trial(v, check, v->tested, &got, &is_absent, &problem) == WF_OK;
+    const bool is_skipped = st == WF_ERR_DIVERGED || st == WF_ERR_FORMAT || is_absent;
     st = st == WF_OK || is_skipped ? WF_OK : wf_pass_on(&problem, err);
     if (st == WF_OK && !has_run)
         wf_say(&v->ctx->host, WF_WARNING, "%s %s: %s", check->name,

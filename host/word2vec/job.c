@@ -4,6 +4,7 @@
 #include "corpus/corpus.h"
 
 #define DEFAULT_IN_FLIGHT 512
+#define MAX_LOADED_NEGATIVES 5u
 #define MIN_ROUNDS_PER_EPOCH 100
 
 /* Rows start within these of 0, over the dimension. With its offset, the successive method starts
@@ -164,13 +165,31 @@ static wf_run_identity identify(const wf_word2vec_options *opts, const wf_corpus
                              corpus->counts};
 }
 
+double wf_w2v_epoch_items(const wf_w2v_job *job)
+{
+    const uint32_t windows_per_item = job->setup.tile ? job->setup.tile : job->setup.combine;
+    return job->tables->n_kept / WF_MAX(windows_per_item, 1);
+}
+
+uint32_t wf_w2v_usual_in_flight(const wf_w2v_job *job)
+{
+    return (uint32_t)fmax(1,
+                          fmin(DEFAULT_IN_FLIGHT, wf_w2v_epoch_items(job) / MIN_ROUNDS_PER_EPOCH));
+}
+
 static uint32_t choose_in_flight(const wf_w2v_job *job)
 {
-    if (job->opts->in_flight || !(job->device->needs_rounds || job->device->is_deterministic))
-        return job->opts->in_flight;
-    const uint32_t windows_per_item = job->setup.tile ? job->setup.tile : job->setup.combine;
-    const double n_items = job->tables->n_kept / WF_MAX(windows_per_item, 1);
-    return (uint32_t)fmax(1, fmin(DEFAULT_IN_FLIGHT, n_items / MIN_ROUNDS_PER_EPOCH));
+    const bool needs_rounds = job->device->needs_rounds || job->device->is_deterministic;
+    return job->opts->in_flight || !needs_rounds ? job->opts->in_flight
+                                                 : wf_w2v_usual_in_flight(job);
+}
+
+/* The offset makes each of many negatives pull less, so counting them all in a word's load would
+ * only slow it down. But with too small a pool, that alone keeps a run from diverging. */
+static uint32_t count_loaded_negatives(const wf_w2v_job *job)
+{
+    return job->has_ample_pool ? WF_MIN(job->opts->negative, MAX_LOADED_NEGATIVES)
+                               : job->opts->negative;
 }
 
 wf_trainer wf_w2v_trainer(wf_w2v_job *job)
@@ -188,10 +207,13 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .combine = windows_per_group[opts->method],
         .segment = (uint32_t)WF_MIN(opts->segment, wf_corpus_length(job->corpus)),
         .fixed_window = opts->fixed_window,
+        .is_precise = opts->precise,
     };
     if (opts->method == WF_WORD2VEC_SUCCESSIVE) {
         job->setup.tile = opts->tile;
         job->setup.pool = opts->pool;
+        job->setup.n_loaded = 1 + count_loaded_negatives(job);
+        job->setup.fall = opts->fixed_window ? 0 : 1 / (float)opts->window;
         job->setup.offset = logf((float)opts->negative);
     }
     job->model.in_flight = choose_in_flight(job);
@@ -214,5 +236,6 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .has_diverged = wf_w2v_has_diverged,
         .identity = identify(opts, job->corpus),
         .init_path = opts->init_path,
+        .needs_wide_batches = job->setup.combine > 0,
     };
 }

@@ -17,6 +17,7 @@ typedef struct wf_w2v_job {
     const wf_corpus *corpus;
     const wf_word2vec_options *opts;
     const wf_w2v_tables *tables;
+    bool has_ample_pool; /* See wf_w2v_choose_tiles. */
 
     wf_w2v_setup setup;
     wf_w2v_model model;
@@ -32,5 +33,9 @@ typedef struct wf_w2v_job {
 /* A run can stay finite, and still have learnt nothing. */
 bool wf_w2v_has_diverged(double first_loss, double loss);
 
-/* Completes a job whose first four fields are set. */
+/* Completes a job whose first five fields are set, and whose options leave no choice open. */
 wf_trainer wf_w2v_trainer(wf_w2v_job *job);
+
+/* Of a complete job: about how many items an epoch has, and how many of them suit a round. */
+double wf_w2v_epoch_items(const wf_w2v_job *job);
+uint32_t wf_w2v_usual_in_flight(const wf_w2v_job *job);

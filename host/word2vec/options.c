@@ -19,8 +19,6 @@ static const wf_word2vec_options defaults = {
     .sample = 1e-3,
     .lr = 0.025,
     .ns_exponent = 0.75,
-    .tile = 12,
-    .pool = 12,
 };
 
 void wf_word2vec_options_init(wf_word2vec_options *opts, size_t size)
@@ -40,11 +38,12 @@ wf_status wf_word2vec_options_read(const wf_word2vec_options *given, wf_word2vec
     WF_TRY(wf_check_range("negative", opts->negative, 1, WF_W2V_MAX_NEGATIVE, err));
     WF_TRY(wf_check_range("epochs", opts->epochs, 1, WF_MAX_EPOCHS, err));
     WF_TRY(wf_check_range("combine", opts->combine, 1, WF_W2V_MAX_COMBINE, err));
-    WF_TRY(wf_check_range("tile", opts->tile, 1, WF_W2V_MAX_TILE, err));
-    WF_TRY(wf_check_range("pool", opts->pool, 1, WF_W2V_MAX_POOL, err));
+    WF_TRY(wf_check_range("tile", opts->tile, 0, WF_W2V_MAX_TILE, err));
+    WF_TRY(wf_check_range("pool", opts->pool, 0, WF_W2V_MAX_POOL, err));
     WF_TRY(wf_check_range("segment", opts->segment, 2, WF_W2V_MAX_SEGMENT, err));
     WF_TRY(wf_check_range("in-flight", opts->in_flight, 0, WF_W2V_MAX_IN_FLIGHT, err));
     WF_TRY(wf_check_range("fixed-window", opts->fixed_window, 0, 1, err));
+    WF_TRY(wf_check_range("precise", opts->precise, 0, 1, err));
     WF_TRY(wf_check_range("sample", opts->sample, 0, 1, err));
     WF_TRY(wf_check_range("ns-exponent", opts->ns_exponent, -10, 10, err));
 

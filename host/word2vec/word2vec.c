@@ -5,8 +5,12 @@
 #include "vectors/vectors.h"
 #include "word2vec/job.h"
 #include "word2vec/options.h"
+#include "word2vec/tiles.h"
 
 #include <math.h>
+
+#define MIN_ROUNDS 300
+#define MIN_FALL 0.01 /* Of the loss, as a share of that of guessing. */
 
 /* Three products for each pair of a context and a sample. */
 static double count_flops(const wf_word2vec_options *opts, const wf_w2v_tables *tables)
@@ -42,9 +46,28 @@ static void fill_report(wf_report *report, const wf_w2v_job *job, const wf_loop_
     wf_figures_add(&report->figures, "windows_per_group",
                    (double)job->n_windows / fmax((double)job->n_items, 1));
     wf_figures_add(&report->figures, "in_flight", job->model.in_flight);
+    if (!job->setup.tile) return;
+    wf_figures_add(&report->figures, "tile", job->setup.tile);
+    wf_figures_add(&report->figures, "pool", job->setup.pool);
 }
 
-static wf_status check_learning(const wf_w2v_job *job, const wf_report *report, wf_error *err)
+/* Damping lets a row move only so far in a round, however many items that holds. */
+static void warn_of_few_rounds(const wf_host *host, const wf_w2v_job *job)
+{
+    const uint32_t in_flight = job->opts->in_flight, usual = wf_w2v_usual_in_flight(job);
+    if (in_flight <= usual) return;
+    const double n_segments = (double)wf_corpus_length(job->corpus) / job->setup.segment;
+    const double n_rounds =
+        job->opts->epochs * fmax(ceil(n_segments), wf_w2v_epoch_items(job) / in_flight);
+    if (n_rounds < MIN_ROUNDS)
+        wf_say(host, WF_WARNING,
+               "in-flight %u leaves about %.0f rounds in all, too few to learn from; this corpus "
+               "suits %u",
+               in_flight, n_rounds, usual);
+}
+
+static wf_status check_learning(const wf_host *host, const wf_w2v_job *job, const wf_report *report,
+                                wf_error *err)
 {
     if (job->n_pairs == 0 && report->losses[0] == 0) /* A resumed run may have met none itself. */
         return wf_fail(err, WF_ERR_FORMAT,
@@ -59,6 +82,11 @@ static wf_status check_learning(const wf_w2v_job *job, const wf_report *report, 
         return wf_fail(err, WF_ERR_DIVERGED,
                        "training diverged: the loss rose from %.2f to %.3g; " WF_DIVERGED_ADVICE,
                        loss_of_guessing, loss);
+    if (loss > (1 - MIN_FALL) * loss_of_guessing)
+        wf_say(host, WF_WARNING,
+               "the loss did not fall: it is %.4g, and guessing gives %.4g, so the vectors have "
+               "learnt little; try more text or epochs, or the default lr and in-flight",
+               loss, loss_of_guessing);
     return WF_OK;
 }
 
@@ -70,8 +98,9 @@ static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_re
     const wf_trainer trainer = wf_w2v_trainer(&job);
     wf_loop_seconds seconds;
     float *values;
+    warn_of_few_rounds(&ctx->host, &job);
     WF_TRY(wf_train(ctx, arena, &trainer, report->losses, &seconds, err));
-    WF_TRY(check_learning(&job, report, err));
+    WF_TRY(check_learning(&ctx->host, &job, report, err));
     fill_report(report, &job, &seconds);
     WF_TRY(wf_fetch_matrix(arena, job.model.in, &values, err));
     return wf_vectors_adopt(&job.corpus->words, values, job.opts->dim, out, err);
@@ -88,7 +117,8 @@ wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
     WF_TRY(wf_word2vec_options_read(given, &opts, err));
     wf_word2vec_choose_method(ctx, &opts);
 
-    const wf_w2v_job task = {.corpus = corpus, .opts = &opts, .tables = &tables};
+    wf_w2v_job task = {.corpus = corpus, .opts = &opts, .tables = &tables};
+    WF_TRY(wf_w2v_choose_tiles(ctx, corpus, &opts, &task.has_ample_pool, err));
     wf_status st = wf_w2v_tables_build(corpus, &opts, &tables, err);
     if (st == WF_OK)
         st = wf_run_training(ctx, count_flops(&opts, &tables), opts.epochs, train, &task, out,

@@ -41,6 +41,8 @@ template <typename T> T shuffle(collective kind, unsigned mask, T value, unsigne
 /* The lanes of the mask that gave the wanted value. */
 unsigned lanes_with(collective kind, unsigned mask, uint32_t value, uint32_t wanted);
 
+void multiply(float4 *c, float4 a, float2 b);
+
 void note_atomic(const void *address, size_t n_bytes);
 
 template <typename T, typename Update>
@@ -90,6 +92,21 @@ inline unsigned __ballot_sync(unsigned mask, bool vote)
 inline unsigned __match_any_sync(unsigned mask, uint32_t value)
 {
     return emulator::lanes_with(emulator::collective::match, mask, value, value);
+}
+
+inline void warp_mma(float4 &c, float4 a, float2 b)
+{
+    emulator::multiply(&c, a, b);
+}
+
+inline uint32_t __float_as_uint(float x)
+{
+    return __builtin_bit_cast(uint32_t, x);
+}
+
+inline float __uint_as_float(uint32_t bits)
+{
+    return __builtin_bit_cast(float, bits);
 }
 
 inline int __popc(unsigned bits)

@@ -150,10 +150,40 @@ static void the_svd_streams_what_does_not_fit(void **state)
     wf_context_free(ctx);
 }
 
+/* Whole numbers, so that a tensor core is exact. */
+static void fragments_match_the_reference(void **state)
+{
+    struct operands {
+        float a[16][8], b[8][8], c[16][8];
+    } given;
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof given / sizeof(float); i++)
+        ((float *)&given)[i] = (float)floor(2000 * next_uniform(&seed) - 1000);
+    wf_context *ctx = context_for(state, NULL);
+    wf_device *device = device_of(ctx);
+    wf_arena arena = {.device = device};
+    struct operands *d_all = wf_arena_take(&arena, WF_FOR_INPUT, 1, sizeof given);
+    device->runtime->upload(device, WF_STREAM_0, d_all, &given, sizeof given);
+    const bool has_run =
+        device->dense->multiply_fragments(device, WF_STREAM_0, *d_all->a, *d_all->b, *d_all->c);
+    struct operands *got = fetch(device, d_all, sizeof given);
+    for (size_t i = 0; has_run && i < (size_t)16 * 8; i++) {
+        double sum = given.c[i / 8][i % 8];
+        for (size_t k = 0; k < 8; k++)
+            sum += (double)given.a[i / 8][k] * given.b[k][i % 8];
+        check_close("c + a b", i, got->c[i / 8][i % 8], sum, 0);
+    }
+    free(got);
+    wf_arena_free(&arena);
+    wf_context_free(ctx);
+    if (!has_run) skip();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_BACKENDS(products_match_the_reference),
+        ON_BOTH_BACKENDS(fragments_match_the_reference),
         ON_BOTH_BACKENDS(the_svd_finds_known_factors),
         ON_BOTH_BACKENDS(the_svd_streams_what_does_not_fit),
     };

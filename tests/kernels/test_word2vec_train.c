@@ -22,7 +22,8 @@ static void randomize(wf_device *device, wf_matrix matrix, double *copy, uint64_
     free(values);
 }
 
-/* A row takes up to some thousand float additions, each off by 6e-8 of its size, at random. */
+/* A row takes up to some thousand float additions, each off by 6e-8 of its size, at random. Tensor
+ * cores that may round are off by up to 5e-4 of each operand. */
 static void check_matrix(const word2vec_case *c, wf_matrix matrix, const double *expected)
 {
     const size_t n_floats = (size_t)matrix.n_rows * matrix.stride;
@@ -31,7 +32,7 @@ static void check_matrix(const word2vec_case *c, wf_matrix matrix, const double 
         const size_t row = i / matrix.stride, column = i % matrix.stride;
         if (column < matrix.dim)
             check_close(c->name, i, got[i], expected[row * matrix.dim + column],
-                        2e-5 * value_scale(matrix.dim));
+                        (c->problem.opts.precise ? 2e-5 : 3e-3) * value_scale(matrix.dim));
         else
             check_close("padding", i, got[i], 0, 0);
     }
@@ -64,7 +65,7 @@ static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n
     const bool has_whole_weights = opts.method != WF_WORD2VEC_SUCCESSIVE;
     check_close(c.name, 0, loss.n_terms, expected.n_pairs,
                 has_whole_weights ? 0 : 1e-6 * expected.n_pairs);
-    check_close(c.name, 0, loss.sum, expected.loss, 1e-5 * expected.loss);
+    check_close(c.name, 0, loss.sum, expected.loss, (opts.precise ? 1e-5 : 1e-3) * expected.loss);
     ref_model_free(&expected);
     close_case(&c);
     return (ref_model){.n_damped = expected.n_damped, .n_clamped = expected.n_clamped};
@@ -118,7 +119,8 @@ static void tiles_of_every_shape_match_the_reference(void **state)
 {
     static const struct {
         uint32_t window, negative, tile, pool, is_fixed;
-    } shapes[] = {{1, 1, 1, 1}, {3, 2, 7, 5, 1}, {70, 5, 64, 9}, {2, 127, 5, 128}};
+    } shapes[] = {{1, 1, 1, 1},     {3, 2, 7, 5, 1},  {70, 5, 64, 9}, {2, 127, 5, 128},
+                  {40, 25, 16, 50}, {4, 9, 17, 3, 1}, {2, 5, 6, 300}};
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < WF_COUNT(shapes); i++) {
         wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
@@ -129,6 +131,40 @@ static void tiles_of_every_shape_match_the_reference(void **state)
         opts.fixed_window = shapes[i].is_fixed;
         opts.in_flight = 64;
         check_training(ctx, opts, i == 2 ? 200 : 60, 150);
+    }
+    wf_context_free(ctx);
+}
+
+/* More rounds than a GPU plans at once, in two segments. */
+static void long_segments_of_tiles_match_the_reference(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+    opts.tile = opts.in_flight = 2;
+    opts.pool = 3;
+    opts.segment = 350;
+    opts.sample = 0;
+    check_training(ctx, opts, 400, 60);
+    wf_context_free(ctx);
+}
+
+/* A large pool at this dimension goes through shared memory in chunks, on any GPU. */
+static void every_variant_of_tiles_matches_the_reference(void **state)
+{
+    static const wf_variants variants[] = {{0},
+                                           {.has_wide_tile_blocks = true},
+                                           {.has_unstaged_tiles = true},
+                                           {.has_serial_launches = true}};
+    wf_context *ctx = context_for(state, NULL);
+    for (size_t i = 0; i < 2 * WF_COUNT(variants); i++) {
+        wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+        opts.dim = i < 2 ? 170 : 37;
+        opts.pool = i < 2 ? 70 : 12;
+        opts.in_flight = 2;
+        opts.precise = i % 2;
+        device_of(ctx)->variants = variants[i / 2];
+        device_of(ctx)->is_deterministic = i % 4 == 1;
+        check_training(ctx, opts, 50, 40);
     }
     wf_context_free(ctx);
 }
@@ -176,6 +212,8 @@ int main(void)
         ON_EVERY_DEVICE(one_round_matches_the_reference),
         ON_EVERY_DEVICE(large_and_small_items_match_the_reference),
         ON_EVERY_DEVICE(tiles_of_every_shape_match_the_reference),
+        ON_BOTH_BACKENDS(long_segments_of_tiles_match_the_reference),
+        ON_DEVICE(every_variant_of_tiles_matches_the_reference, on_cuda),
         ON_EVERY_CPU(a_lock_free_tile_is_damped_as_a_round),
         ON_EVERY_CPU(lock_free_matches_the_reference),
     };

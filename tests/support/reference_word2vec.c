@@ -288,7 +288,9 @@ static void score_tile(pending *p, const ref_plan *plan, int item)
         for (int n = 0; n < (int)opts->pool; n++)
             pull(p, plan->words[k], negative(p->problem, plan, item, n), false,
                  opts->negative * contexts / opts->pool);
-        p->in_loads[plan->words[k]] += round_up(contexts) * (opts->negative + 1);
+        p->in_loads[plan->words[k]] +=
+            round_up(contexts) *
+            (1 + fmin(opts->negative, p->problem->has_ample_pool ? 5 : INFINITY));
         all_contexts += contexts;
     }
     for (int at = 0; at < plan->n_kept; at++)

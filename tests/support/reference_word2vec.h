@@ -4,6 +4,8 @@
 
 #include "warpfit.h"
 
+#include <stdbool.h>
+
 typedef struct ref_problem {
     wf_word2vec_options opts;
     int n_tokens;
@@ -11,6 +13,7 @@ typedef struct ref_problem {
     const int *lines;
     int n_words;
     const uint32_t *alias; /* The table of negatives: a threshold and another word for each. */
+    bool has_ample_pool;
 } ref_problem;
 
 typedef struct ref_group {

@@ -14,6 +14,8 @@ wf_word2vec_options small_options(wf_word2vec_method method)
     opts.method = method;
     opts.dim = 10;
     opts.epochs = 2;
+    opts.tile = opts.pool = 12;
+    opts.precise = 1;
     opts.sample = 0.02;
     opts.seed = 0x123456789abcdef;
     return opts;
@@ -65,7 +67,8 @@ void open_case(word2vec_case *c, wf_context *ctx, wf_word2vec_options opts, int 
                                words,
                                lines,
                                (int)c->corpus->words.count,
-                               (const uint32_t *)c->tables.noise};
+                               (const uint32_t *)c->tables.noise,
+                               .has_ample_pool = opts.pool > opts.tile};
 }
 
 int count_segments(const word2vec_case *c)

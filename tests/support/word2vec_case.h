@@ -18,7 +18,8 @@ typedef struct word2vec_case {
     wf_batch batch;
 } word2vec_case;
 
-/* The defaults, with a seed that fills 64 bits and sub-sampling that bites on a small corpus. */
+/* The defaults, precise, with a seed that fills 64 bits and sub-sampling that bites on a small
+ * corpus. */
 wf_word2vec_options small_options(wf_word2vec_method method);
 
 /* The text has Zipf's law, and lines of 1 to about 100 words. */

@@ -11,4 +11,6 @@
 #define __shared__ static /* One block runs at a time. */
 #undef __launch_bounds__
 #define __launch_bounds__(...)
+#undef __grid_constant__
+#define __grid_constant__
 #define cudaLaunchKernelEx emulator::launch
