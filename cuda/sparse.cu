@@ -6,6 +6,7 @@
 #include "sparse.cuh"
 
 #include "device.cuh"
+#include "transpose.cuh"
 
 namespace wf
 {
@@ -83,6 +84,6 @@ void multiply(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b, wf_
 
 } // namespace
 
-const wf_sparse_kernels cuda_sparse = {multiply};
+const wf_sparse_kernels cuda_sparse = {multiply, transpose_bytes, transpose};
 
 } // namespace wf

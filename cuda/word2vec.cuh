@@ -170,7 +170,7 @@ __device__ void add_to_tally(wf_w2v_tally *tally, float loss, float n_pairs)
 /* The grid's first block samples where the time goes. A stage begins when the last one ends. */
 class stage_clock
 {
-    uint32_t began = static_cast<uint32_t>(clock64());
+    uint32_t began;
 
     __device__ void add(const w2v_round &work, wf_w2v_stage stage, int n_halvings)
     {
@@ -180,6 +180,10 @@ class stage_clock
     }
 
 public:
+    __device__ stage_clock() : began(static_cast<uint32_t>(clock64()))
+    {
+    }
+
     __device__ void end(const w2v_round &work, wf_w2v_stage stage)
     {
         if (blockIdx.x == 0 && threadIdx.x == 0) add(work, stage, 0);

@@ -28,7 +28,14 @@ namespace
 constexpr unsigned plan_threads = 128, planners_at_once = 2;
 constexpr unsigned staged_threads = 128, wide_threads = 2 * staged_threads, tiles_at_once = 4;
 
-__global__ void __launch_bounds__(plan_threads, 16)
+/* Asking for 16 planners holds each to 32 registers, but not every GPU has the threads for 16. */
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr unsigned max_planners = 16;
+#else
+constexpr unsigned max_planners = 8;
+#endif
+
+__global__ void __launch_bounds__(plan_threads, max_planners)
     list_tiles(wf_w2v_setup setup, const __grid_constant__ stretch s)
 {
     for_each_tile(s, [&](uint32_t round, uint32_t item, tile_plan plan) {
@@ -36,7 +43,7 @@ __global__ void __launch_bounds__(plan_threads, 16)
     });
 }
 
-__global__ void __launch_bounds__(plan_threads, 16)
+__global__ void __launch_bounds__(plan_threads, max_planners)
     scale_tiles(wf_w2v_setup setup, const __grid_constant__ stretch s)
 {
     for_each_tile(s, [&](uint32_t round, uint32_t item, tile_plan plan) {

@@ -1,4 +1,5 @@
-/* A sparse matrix times a dense one: the SVD's products, and the SVM's scores. */
+/* A sparse matrix times a dense one: the SVD's products, and the SVM's scores. And its transpose.
+ */
 #pragma once
 
 #include "backend/matrix.h"
@@ -13,6 +14,14 @@ typedef struct wf_sparse {
     uint32_t n_rows;
 } wf_sparse;
 
+/* The same, to be written. */
+typedef struct wf_sparse_room {
+    uint64_t *starts;
+    uint32_t *columns;
+    float *values;
+    uint32_t n_rows;
+} wf_sparse_room;
+
 /* A row is summed in runs of this many entries, so that a hub's million terms keep their digits. */
 #define WF_SPARSE_RUN 1024u
 
@@ -20,6 +29,13 @@ typedef struct wf_sparse_kernels {
     /* Sets the first a.n_rows rows of product, which is as wide as b, to a b. */
     void (*multiply)(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b,
                      wf_matrix product);
+
+    /* The scratch that transpose needs; SIZE_MAX if the matrix is too large for it. */
+    size_t (*transpose_bytes)(const wf_device *device, uint64_t n_entries, uint32_t n_columns);
+
+    /* a has values, and starts at 0. The rows of both are sorted by column. */
+    void (*transpose)(wf_device *device, wf_stream stream, wf_sparse a, uint64_t n_entries,
+                      wf_sparse_room out, void *scratch);
 } wf_sparse_kernels;
 
 WF_END_C

@@ -2,7 +2,7 @@
 #include "core/error.h"
 #include "graph/embed.h"
 #include "graph/svd.h"
-#include "train/report.h"
+#include "train/context.h"
 
 #include <math.h>
 
@@ -32,24 +32,14 @@ wf_status wf_embed_by_svd(wf_embedding *e, float **values, wf_report **report, w
 {
     const wf_graph_options *opts = &e->opts;
     collector c = {.host = &e->ctx->host, .gain = (float)(0.1 / opts->epsilon)};
-    wf_stored transposed = {0};
     wf_status st = wf_colour(e->ctx, e->graph, opts, e->sources, collect, &c, &e->seconds, err);
     e->n_entries = wf_stored_n_entries(&c.matrix);
     if (st == WF_OK && e->n_entries == 0)
         st = wf_fail(err, WF_ERR_FORMAT, WF_EMPTY_MATRIX, e->graph->name);
 
-    const double began = wf_now();
-    wf_range_push("transpose");
-    if (st == WF_OK)
-        st = wf_stored_transpose(&c.matrix, wf_n_columns(e->graph, opts), c.host, &transposed, err);
-    wf_range_pop();
-    const double seconds = wf_now() - began;
-
-    const wf_svd svd = {&c.matrix,    &transposed,           c.square_sum, opts->dim,
-                        opts->epochs, e->graph->nodes.count, opts->seed};
+    const wf_svd svd = {&c.matrix,    wf_n_columns(e->graph, opts), c.square_sum, opts->dim,
+                        opts->epochs, e->graph->nodes.count,        opts->seed};
     if (st == WF_OK) st = wf_svd_solve(e->ctx, &svd, values, report, err);
-    if (st == WF_OK) wf_figures_add(&(*report)->seconds, "transpose", seconds);
     wf_stored_free(&c.matrix);
-    wf_stored_free(&transposed);
     return st;
 }

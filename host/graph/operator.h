@@ -1,22 +1,25 @@
-/* A stored matrix and its transpose, as a device multiplies by them. They are uploaded once if they
- * fit, and otherwise stream through two buffers, each with a stream of its own. */
+/* A stored matrix and its transpose, as a device multiplies by them. The device transposes if it
+ * has the room, and otherwise the host. If it cannot even hold the two, they stream through two
+ * buffers, each with a stream of its own. */
 #pragma once
 
 #include "graph/stored.h"
 #include "train/arena.h"
 
 typedef struct wf_operator {
-    const wf_stored *stored[2]; /* The matrix, then its transpose. */
+    const wf_stored *matrix;
+    uint32_t n_columns;
     wf_device *device;
+    wf_stored transposed; /* If the host made it. */
 
-    wf_sparse resident[2];
-    size_t capacity; /* Of a buffer, in entries; 0 if nothing streams. */
+    wf_sparse resident[2]; /* The matrix, then its transpose. */
+    size_t capacity;       /* Of a buffer, in entries; 0 if nothing streams. */
     void *blocks[WF_N_STREAMS], *d_blocks[WF_N_STREAMS];
     wf_event *copied[WF_N_STREAMS];
 } wf_operator;
 
-/* Completes an operator whose first field is set, from what the arena has left after n_more bytes.
- * Close it even on failure. */
+/* Completes an operator whose first two fields are set, from what the arena has left after n_more
+ * bytes. Close it even on failure. */
 wf_status wf_operator_open(wf_operator *op, const wf_host *host, wf_arena *arena, size_t n_more,
                            wf_error *err);
 void wf_operator_close(wf_operator *op);

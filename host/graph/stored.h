@@ -24,7 +24,7 @@ static inline uint64_t wf_stored_n_entries(const wf_stored *matrix)
 /* The rows' starts begin at 0. */
 wf_status wf_stored_append(wf_stored *matrix, const wf_host *host, wf_sparse rows, wf_error *err);
 
-/* Free *out even on failure. */
+/* Within the host's memory, in as many passes as that takes. Free *out even on failure. */
 wf_status wf_stored_transpose(const wf_stored *matrix, uint32_t n_columns, const wf_host *host,
                               wf_stored *out, wf_error *err);
 void wf_stored_free(wf_stored *matrix);

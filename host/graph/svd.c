@@ -35,7 +35,7 @@ typedef struct solver {
 
 static void reserve(solver *s, wf_arena *arena)
 {
-    const uint32_t n_columns = s->svd->transposed->n_rows;
+    const uint32_t n_columns = s->svd->n_columns;
     const uint32_t width = WF_MIN(s->svd->dim, n_columns) + EXTRA_COLUMNS;
     s->basis = wf_arena_take_matrix(arena, n_columns, width);
     s->product = wf_arena_take_matrix(arena, n_columns, width);
@@ -162,14 +162,17 @@ static wf_status solve(wf_context *ctx, const void *task, wf_arena *arena, wf_re
                        void *out, wf_error *err)
 {
     const wf_svd *svd = task;
-    solver s = {
-        .svd = svd, .device = arena->device, .op = {.stored = {svd->matrix, svd->transposed}}};
+    solver s = {.svd = svd, .device = arena->device, .op = {svd->matrix, svd->n_columns}};
     wf_arena measured = {.device = s.device, .only_measures = true};
     reserve(&s, &measured);
 
+    const double opened = wf_now();
+    wf_range_push("transpose");
+    wf_status st = wf_operator_open(&s.op, &ctx->host, arena, wf_arena_total(&measured), err);
+    wf_range_pop();
+
     const double began = wf_now();
     wf_range_push("train");
-    wf_status st = wf_operator_open(&s.op, &ctx->host, arena, wf_arena_total(&measured), err);
     if (st == WF_OK) reserve(&s, arena);
     if (st == WF_OK) st = wf_device_status(s.device, err);
     if (st == WF_OK) st = iterate(&s, &ctx->host, report->losses, err);
@@ -177,6 +180,7 @@ static wf_status solve(wf_context *ctx, const void *task, wf_arena *arena, wf_re
     wf_operator_close(&s.op);
     wf_range_pop();
     wf_figures_add(&report->seconds, "train", wf_now() - began);
+    wf_figures_add(&report->seconds, "transpose", began - opened);
     return st;
 }
 
@@ -189,7 +193,7 @@ double wf_svd_flops(double n_entries, double n_columns, uint32_t dim, uint32_t n
 wf_status wf_svd_solve(wf_context *ctx, const wf_svd *svd, float **values, wf_report **report,
                        wf_error *err)
 {
-    const double n_flops = wf_svd_flops((double)wf_stored_n_entries(svd->matrix),
-                                        svd->transposed->n_rows, svd->dim, svd->n_passes);
+    const double n_flops = wf_svd_flops((double)wf_stored_n_entries(svd->matrix), svd->n_columns,
+                                        svd->dim, svd->n_passes);
     return wf_run_training(ctx, n_flops, svd->n_passes, solve, svd, values, report, err);
 }

@@ -7,7 +7,8 @@
 #define WF_SVD_MAX_DIM 2000
 
 typedef struct wf_svd {
-    const wf_stored *matrix, *transposed;
+    const wf_stored *matrix;
+    uint32_t n_columns;
     double square_sum; /* Of its values. */
     uint32_t dim;
     uint32_t n_passes;     /* Each multiplies by X and by X^T. */

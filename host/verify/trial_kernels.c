@@ -180,6 +180,43 @@ wf_status wf_try_colouring(wf_trial *trial, wf_error *err)
     return st;
 }
 
+/* Row r has the multiples of r + 2, so some columns are long and the primes' are nearly empty. */
+wf_status wf_try_transpose(wf_trial *trial, wf_error *err)
+{
+    enum { N_SPARSE_ROWS = 60, N_COLUMNS = 500, ROOM = 4 * N_COLUMNS };
+    wf_arena *arena = trial->arena;
+    wf_device *device = arena->device;
+    struct entries {
+        uint64_t starts[N_COLUMNS + 1];
+        uint32_t columns[ROOM];
+        float values[ROOM];
+    } *a = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, 1, sizeof *a);
+    WF_TRY(wf_device_status(device, err));
+    memset(a, 0, sizeof *a);
+    uint32_t n = 0;
+    for (uint32_t row = 0; row < N_SPARSE_ROWS; a->starts[++row] = n) {
+        for (uint32_t column = 0; column < N_COLUMNS; column += row + 2, n++) {
+            a->columns[n] = column;
+            a->values[n] = (float)n;
+        }
+    }
+
+    const struct entries *d_a = wf_arena_view(arena, WF_FOR_INPUT, a, sizeof *a);
+    struct entries *d_out = wf_arena_take_filled(arena, WF_FOR_MODEL, 1, sizeof *d_out, 0), *out;
+    void *scratch = wf_arena_take(arena, WF_FOR_WORKSPACE,
+                                  device->sparse->transpose_bytes(device, n, N_COLUMNS), 1);
+    WF_TRY(wf_device_status(device, err));
+    device->sparse->transpose(
+        device, WF_STREAM_0, (wf_sparse){d_a->starts, d_a->columns, d_a->values, N_SPARSE_ROWS}, n,
+        (wf_sparse_room){d_out->starts, d_out->columns, d_out->values, N_COLUMNS}, scratch);
+    WF_TRY(fetch(trial, d_out, sizeof *d_out, (void **)&out, err));
+    for (size_t i = 0; i <= N_COLUMNS; i++)
+        WF_TRY(wf_trial_add(trial, (double)out->starts[i], err));
+    for (size_t i = 0; i < n; i++)
+        WF_TRY(wf_trial_add(trial, out->columns[i], err));
+    return wf_trial_add_floats(trial, out->values, n, err);
+}
+
 wf_status wf_try_sparse(wf_trial *trial, wf_error *err)
 {
     enum { N_SPARSE_ROWS = 16 };

@@ -1,6 +1,6 @@
 /* A wave of labels whose weights fit no GPU's shared memory. A run takes the widest tiles only with
  * thousands of labels, so this sets up a small wave by hand, and calls the kernel itself. */
-#include "verify/trial_waves.h"
+#include "verify/trials.h"
 
 #include "backend/svm.h"
 #include "core/random.h"

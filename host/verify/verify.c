@@ -56,6 +56,7 @@ static const struct check {
     {"glove.rotating", ROOTS, GLOVE(ROTATING, ADAGRAD)},
     {"glove.alternating", ROOTS, GLOVE(ALTERNATING, ADAGRAD_TEXTBOOK)},
     {"graph.colour", EXACT, wf_try_colouring},
+    {"graph.transpose", EXACT, wf_try_transpose},
     {"graph.sparse_product", PRODUCTS, wf_try_sparse, 3},
     {"graph.hub_product", PRODUCTS, wf_try_sparse, 20}, /* A GPU gives such a row a block. */
     {"graph.gram", DOUBLES, wf_try_gram},
@@ -69,6 +70,8 @@ static const struct check {
     {"regress.partition", PRODUCTS, wf_try_regress, WF_REGRESS_PARTITION},
     {"svm.passes_squared_hinge", TRAINING, wf_try_svm_passes, WF_SVM_SQUARED_HINGE},
     {"svm.passes_hinge", TRAINING, wf_try_svm_passes, WF_SVM_HINGE},
+    {"svm.wave", TRAINING, wf_try_svm_wave, WF_NARROW_TILES},
+    {"svm.wave_of_wide_tiles", TRAINING, wf_try_svm_wave, WF_WIDE_TILES},
     {"svm.run", STOPPING, wf_try_svm_run},
     {"svm.tags", EXACT, wf_try_svm_tags},
     {"svm.score", PRODUCTS, wf_try_svm_scores, WF_SVM_TILES},

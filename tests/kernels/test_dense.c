@@ -79,7 +79,7 @@ static double square_sum_from(int first)
 
 static void check_svd(wf_context *ctx, uint32_t dim)
 {
-    wf_stored matrix = {0}, transposed = {0};
+    wf_stored matrix = {0};
     for (int row = 0; row < N_ROWS; row++) {
         uint32_t columns[N_COLUMNS];
         float values[N_COLUMNS];
@@ -94,11 +94,10 @@ static void check_svd(wf_context *ctx, uint32_t dim)
                                   (wf_sparse){(uint64_t[]){0, N_COLUMNS}, columns, values, 1},
                                   &err));
     }
-    CHECK_OK(wf_stored_transpose(&matrix, N_COLUMNS, &ctx->host, &transposed, &err));
 
     float *vectors;
     wf_report *report;
-    const wf_svd svd = {&matrix,       &transposed,  square_sum_from(0), dim,
+    const wf_svd svd = {&matrix,       N_COLUMNS,    square_sum_from(0), dim,
                         .n_passes = 2, FIRST_COLUMN, .seed = 1};
     CHECK_OK(wf_svd_solve(ctx, &svd, &vectors, &report, &err));
     for (int k = 0; k < (int)dim; k++) {
@@ -115,7 +114,6 @@ static void check_svd(wf_context *ctx, uint32_t dim)
     free(vectors);
     wf_report_free(report);
     wf_stored_free(&matrix);
-    wf_stored_free(&transposed);
 }
 
 static void the_svd_finds_known_factors(void **state)

@@ -1,7 +1,8 @@
-/* The sparse product, against sums in double precision. */
+/* The sparse product, against sums in double precision, and the transpose, against a dense one. */
 #include "check.h"
 
 #include "backend/sparse.h"
+#include "core/random.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,9 +77,70 @@ static void hubs_match_the_reference(void **state)
     wf_context_free(ctx);
 }
 
+/* A cell's value is its own number, so that the transpose can be checked in place. */
+static bool has_cell(uint32_t row, uint32_t column, uint32_t one_in)
+{
+    return row % 7 != 3 && column % 5 != 4 && wf_wang_hash(row * 1000 + column) % one_in == 0;
+}
+
+static void check_transpose(wf_device *device, uint32_t n_rows, uint32_t n_columns, uint32_t one_in)
+{
+    const size_t room = (size_t)n_rows * n_columns;
+    uint64_t *starts = calloc(n_rows + 1, sizeof *starts), n = 0;
+    uint32_t *columns = calloc(room, sizeof *columns);
+    float *values = calloc(room, sizeof *values);
+    for (uint32_t row = 0; row < n_rows; starts[++row] = n) {
+        for (uint32_t column = 0; column < n_columns; column++) {
+            if (!has_cell(row, column, one_in)) continue;
+            columns[n] = column;
+            values[n++] = -(float)(row * n_columns + column);
+        }
+    }
+    wf_arena arena = {.device = device};
+    const wf_sparse a = {wf_arena_view(&arena, WF_FOR_INPUT, starts, (n_rows + 1) * sizeof *starts),
+                         wf_arena_view(&arena, WF_FOR_INPUT, columns, n * sizeof *columns),
+                         wf_arena_view(&arena, WF_FOR_INPUT, values, n * sizeof *values), n_rows};
+    wf_sparse_room out = {wf_arena_take(&arena, WF_FOR_INPUT, n_columns + 1, sizeof *starts),
+                          wf_arena_take(&arena, WF_FOR_INPUT, n, sizeof *columns),
+                          wf_arena_take(&arena, WF_FOR_INPUT, n, sizeof *values), n_columns};
+    const size_t scratch_bytes = device->sparse->transpose_bytes(device, n, n_columns);
+    device->sparse->transpose(device, WF_STREAM_0, a, n, out,
+                              wf_arena_take(&arena, WF_FOR_WORKSPACE, scratch_bytes, 1));
+    out = (wf_sparse_room){fetch(device, out.starts, (n_columns + 1) * sizeof *starts),
+                           fetch(device, out.columns, n * sizeof *columns),
+                           fetch(device, out.values, n * sizeof *values)};
+
+    uint64_t at = 0;
+    for (uint32_t column = 0; column < n_columns; column++) {
+        assert_int_equal(out.starts[column], at);
+        for (uint32_t row = 0; row < n_rows; row++) {
+            if (!has_cell(row, column, one_in)) continue;
+            assert_int_equal(out.columns[at], row);
+            check_close("a value", at, out.values[at], -(double)(row * n_columns + column), 0);
+            at++;
+        }
+    }
+    assert_int_equal(out.starts[n_columns], n);
+    wf_arena_free(&arena);
+    void *arrays[] = {starts, columns, values, out.starts, out.columns, out.values};
+    for (size_t i = 0; i < WF_COUNT(arrays); i++)
+        free(arrays[i]);
+}
+
+static void transposes_match_the_reference(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    check_transpose(device_of(ctx), 1, 1, 1);
+    check_transpose(device_of(ctx), 70, 100, 2);
+    check_transpose(device_of(ctx), 5, 900, 40); /* It has more columns than entries. */
+    check_transpose(device_of(ctx), 300, 2, 1);
+    wf_context_free(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {ON_EVERY_DEVICE(products_match_the_reference),
-                                       ON_EVERY_DEVICE(hubs_match_the_reference)};
+                                       ON_EVERY_DEVICE(hubs_match_the_reference),
+                                       ON_BOTH_BACKENDS(transposes_match_the_reference)};
     return RUN_TESTS(tests);
 }

@@ -80,7 +80,8 @@ void stage_case(word2vec_case *c, wf_context *ctx, uint32_t epoch)
 {
     wf_device *device = device_of(ctx);
     c->arena = (wf_arena){.device = device};
-    c->job = (wf_w2v_job){device, c->corpus, &c->problem.opts, &c->tables};
+    c->job = (wf_w2v_job){device, c->corpus, &c->problem.opts, &c->tables,
+                          .has_ample_pool = c->problem.has_ample_pool};
     c->trainer = wf_w2v_trainer(&c->job);
     c->trainer.reserve_model(&c->job, &c->arena);
     c->trainer.reserve_slot(&c->job, &c->arena, 0, (size_t)count_segments(c));
