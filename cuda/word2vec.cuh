@@ -180,8 +180,9 @@ class stage_clock
     }
 
 public:
-    __device__ stage_clock() : began(static_cast<uint32_t>(clock64()))
+    __device__ stage_clock()
     {
+        began = static_cast<uint32_t>(clock64());
     }
 
     __device__ void end(const w2v_round &work, wf_w2v_stage stage)

@@ -1,4 +1,4 @@
-"""Prints what the compiler made of every CUDA kernel in a release build, as a Markdown table.
+"""Prints what the compiler made of every CUDA kernel in a release build, as Markdown tables.
 
 It needs no GPU, but cuobjdump, nvdisasm and c++filt on the PATH. docs/kernels.md explains it.
 """
@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from harness import WARPFIT, print_table
+import sass
+from harness import WARPFIT, print_table, print_targets
 
+OUR_NAMESPACE = "_ZN2wf"  # The other kernels are Thrust's.
 WARP_LANES = 32
 SCHEDULERS = 4  # Each has its own registers, and its own warps.
 SCHEDULER_REGISTERS = 16384
@@ -35,6 +37,18 @@ MULTIPROCESSORS = {
     "sm_80": Multiprocessor(64, 32, 164 * 1024, 128, 1024),
     "sm_90": Multiprocessor(64, 32, 228 * 1024, 128, 0),
 }
+
+# A default tile has 12 words and 34 columns of 25 quads: 4 slabs, 5 groups of columns, and 3 sets.
+# Each kernel has its warps, and the trips of its loops in the order that nvcc 13.0 lays them out.
+# A loop that a tile passes over, or a copy of one for other settings, has 0.
+DEFAULT_TILE = {
+    "list_tiles": (1, [1, 0, 1, 2, 2]),
+    "scale_tiles": (1, [1, 2, 0, 0]),
+    "score_staged<tf32_products>": (4, [2, 4, 4, 4, 4, 0, 0, 0, 5, 20, 4, 20, 4]),
+    "apply_staged<tf32_products, false>": (4, [4, 3, 12]),
+}
+STAGE_CLOCK = "I2F.F64.U32"  # Only the first tile of a round reads it.
+MOST_INSTRUCTIONS = 6000
 
 
 @dataclass(frozen=True)
@@ -68,7 +82,8 @@ def dump(program: Path, architecture: str, what: str, heading: str) -> Iterator[
     if result.returncode != 0:
         sys.exit(result.stderr.strip())
     parts = re.split(heading, result.stdout, flags=re.MULTILINE)
-    return zip(parts[1::2], parts[2::2], strict=True)
+    pairs = zip(parts[1::2], parts[2::2], strict=True)
+    return ((symbol, text) for symbol, text in pairs if symbol.startswith(OUR_NAMESPACE))
 
 
 @cache
@@ -76,7 +91,7 @@ def name_of(symbol: str) -> str:
     """The file's stem is in the name that nvcc gives an unnamed namespace."""
     file = re.search(r"_GLOBAL__N__[0-9a-f]+_\d+_(\w+?)_cu_", symbol)
     name = subprocess.check_output(["c++filt", "--no-params", symbol], text=True).strip()
-    name = re.sub(r"(?<=\d)u", "", name.split("::")[-1])
+    name = re.sub(r"(?<=\d)u|\w+::|\(anonymous namespace\)::", "", name)
     return f"{file[1]}: `{name}`" if file else f"`{name}`"
 
 
@@ -100,15 +115,28 @@ def read_kernels(program: Path, architecture: str) -> dict[str, Kernel]:
     return kernels
 
 
-def read_accesses(program: Path) -> dict[str, list[str]]:
-    """Each kernel's instructions that touch global memory, on sm_90."""
-    return {
-        name_of(symbol): re.findall(r" (?:LDG?|STG?|ATOMG?|REDG?)\.E\S*", code)
-        for symbol, code in dump(program, "sm_90", "--dump-sass", r"Function : (\w+)$")
+def read_code(program: Path) -> dict[str, str]:
+    listings = dump(program, "sm_90", "--dump-sass", r"Function : (\w+)$")
+    return {name_of(symbol): listing for symbol, listing in listings}
+
+
+def count_default_tile(listings: dict[str, str]) -> dict[str, tuple[int, int]]:
+    """The warp instructions that each kernel issues for it, and how many of them are HMMA."""
+    counts = {}
+    for name, (n_warps, trips) in DEFAULT_TILE.items():
+        code = sass.read_instructions(listings[f"word2vec_train_tiles: `{name}`"])
+        if len(sass.find_loops(code)) != len(trips):
+            sys.exit(f"{name} has other loops than DEFAULT_TILE lists; read its SASS again")
+        issues = sass.count_issues(code, n_warps, trips, sass.find_guarded(code, STAGE_CLOCK))
+        of_cores = (n for n, line in zip(issues, code, strict=True) if "HMMA" in line)
+        counts[f"`{name}`"] = sum(issues), sum(of_cores)
+    return counts | {
+        "All": (sum(n for n, _ in counts.values()), sum(n for _, n in counts.values()))
     }
 
 
-def row_of(name: str, builds: dict[str, dict[str, Kernel]], accesses: list[str]) -> list[str]:
+def row_of(name: str, builds: dict[str, dict[str, Kernel]], listing: str) -> list[str]:
+    accesses = re.findall(r" (?:LDG?|STG?|ATOMG?|REDG?)\.E\S*", listing)
     newest = builds["sm_90"][name]
     warps = (builds[arch][name].resident_warps(chip) for arch, chip in MULTIPROCESSORS.items())
     n_wide = sum(".128" in access or ".F32x4" in access for access in accesses)
@@ -120,11 +148,12 @@ def row_of(name: str, builds: dict[str, dict[str, Kernel]], accesses: list[str])
         " / ".join(map(str, warps)),
         n_wide,
         len(accesses) - n_wide,
+        listing.count("HMMA"),
     )
     return [name, *map(str, cells)]
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", nargs="?", type=Path, default=WARPFIT)
     program = parser.parse_args().program
@@ -135,12 +164,19 @@ def main() -> None:
         sys.exit(f"there is no {program}; run ./dev build")
 
     builds = {arch: read_kernels(program, arch) for arch in MULTIPROCESSORS}
-    accesses = read_accesses(program)
+    listings = read_code(program)
+    header = ["Threads", "Registers", "Shared B", "Spilt B", "Warps", "16-byte", "Narrower", "HMMA"]
     print_table(
-        ["Kernel", "Threads", "Registers", "Shared B", "Spilt B", "Warps", "16-byte", "Narrower"],
-        [row_of(name, builds, accesses[name]) for name in sorted(accesses)],
+        ["Kernel", *header], [row_of(name, builds, listings[name]) for name in sorted(listings)]
     )
+    counts = count_default_tile(listings)
+    print_table(
+        ["A default tile", "Warp instructions", "HMMA"],
+        [[name, f"{n:,}", str(n_hmma)] for name, (n, n_hmma) in counts.items()],
+    )
+    is_short = counts["All"][0] <= MOST_INSTRUCTIONS
+    return print_targets({f"at most {MOST_INSTRUCTIONS:,} instructions for a tile": is_short})
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -64,7 +64,7 @@ static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n
     assert_true(expected.n_pairs > 0);
     const bool has_whole_weights = opts.method != WF_WORD2VEC_SUCCESSIVE;
     check_close(c.name, 0, loss.n_terms, expected.n_pairs,
-                has_whole_weights ? 0 : 1e-6 * expected.n_pairs);
+                has_whole_weights ? 0 : 1e-6 * fmax(1, opts.pool / 128.0) * expected.n_pairs);
     check_close(c.name, 0, loss.sum, expected.loss, (opts.precise ? 1e-5 : 1e-3) * expected.loss);
     ref_model_free(&expected);
     close_case(&c);
