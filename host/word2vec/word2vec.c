@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-#define MIN_ROUNDS 300
+#define MIN_ROUNDS 200
 #define MIN_FALL 0.01 /* Of the loss, as a share of that of guessing. */
 
 /* Three products for each pair of a context and a sample. */

@@ -23,9 +23,10 @@ counts::~counts()
     if (!file) die("EMU_COUNTS names a file that cannot be written");
     fprintf(file,
             "{\"launches\": %zu, \"atomics\": %zu, \"atomic_bytes\": %zu, \"uploads\": %zu, "
-            "\"upload_bytes\": %zu, \"downloads\": %zu, \"download_bytes\": %zu, \"waits\": %zu}\n",
+            "\"upload_bytes\": %zu, \"downloads\": %zu, \"download_bytes\": %zu, \"waits\": %zu, "
+            "\"tensor_products\": %zu}\n",
             n_launches, atomics.count, atomics.n_bytes, uploads.count, uploads.n_bytes,
-            downloads.count, downloads.n_bytes, n_waits);
+            downloads.count, downloads.n_bytes, n_waits, n_products);
     fclose(file);
 }
 

@@ -48,7 +48,8 @@ struct traffic {
 struct counts {
     const char *path;
     size_t n_launches = 0;
-    size_t n_waits = 0; /* Of the host, for work that had not been done. */
+    size_t n_waits = 0;    /* Of the host, for work that had not been done. */
+    size_t n_products = 0; /* Of a warp, on tensor cores. */
     traffic atomics, uploads, downloads;
 
     counts();

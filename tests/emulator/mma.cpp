@@ -41,6 +41,7 @@ void emulator::multiply(float4 *c, float4 a, float2 b)
     all.b[t][g] = as_tf32(b.x);
     all.b[t + 4][g] = as_tf32(b.y);
     exchange(collective::mma, ~0u, 0);
+    counted().n_products += threadIdx.x % n_lanes == 0;
 
     const auto sum_of = [&](double sum, size_t row, size_t column) {
         for (size_t k = 0; k < 8; k++)

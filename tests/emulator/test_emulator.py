@@ -1,6 +1,7 @@
 """The command on the emulated GPU, and proof that the kernel tests notice a missing wait."""
 
 import functools
+import gzip
 import json
 import os
 import re
@@ -93,12 +94,24 @@ def test_removing_a_wait_fails_a_test(call, test):
 
 
 def test_the_command_agrees_with_the_cpu(warpfit, text):
-    report = warpfit.json(*TRAIN, "-o", "gpu.npy", "--device=cuda")
+    report = warpfit.json(*TRAIN, "-o", "gpu.npy", "--device=cuda", "--precise")
     assert (report["device"], report["in_flight"]) == ("cuda:0", 1)  # Lowered for a small input.
     assert all(seconds >= 0 for seconds in report["seconds"].values())
     assert report["seconds"]["products"] > 0
     warpfit.run(*TRAIN, "-o", "cpu.npy", "--device=cpu", "--in-flight=1")
     np.testing.assert_allclose(np.load("gpu.npy"), np.load("cpu.npy"), atol=1e-5, equal_nan=False)
+
+
+def test_real_text_trains_on_tensor_cores_as_on_the_cpu(warpfit, save):
+    with gzip.open("/usr/share/dictd/gcide.dict.dz") as dictionary:
+        part = save("part.txt", dictionary.read(1_100_000)[-100_000:])
+    args = ["word2vec", part, "--tokenize=words", "--epochs=2", "--in-flight=4"]
+    report = warpfit.json(*args, "-o", "gpu.npy", "--device=cuda", env={"EMU_COUNTS": "counts"})
+    n_tiles = report["kept_words"] / report["tile"]
+    assert 150 < json.loads(Path("counts").read_text())["tensor_products"] / n_tiles < 260
+    warpfit.run(*args, "-o", "cpu.npy", "--device=cpu")
+    gpu, cpu = np.load("gpu.npy"), np.load("cpu.npy")
+    assert 0 < abs(gpu - cpu).max() < 1e-3 * abs(cpu).max()
 
 
 def test_auto_takes_the_gpu_for_a_large_job(warpfit, text):
