@@ -110,7 +110,7 @@ def generate(path: Path, n_triples: int) -> None:
     """Ten triples to a node. Objects and the 200 predicates follow Zipf's law, so the largest hub
     ends about one edge in twenty."""
     rng = np.random.default_rng(1)
-    n_nodes, n_at_once = n_triples // 10, 100_000
+    n_nodes, n_at_once = n_triples // 10, min(n_triples, 100_000)
     with path.open("w") as out:
         for _ in range(n_triples // n_at_once):
             subjects = rng.integers(1, n_nodes, n_at_once).tolist()

@@ -98,14 +98,13 @@ wf_status wf_pack_runs(void *user, const wf_record_run *runs, size_t n_runs, wf_
         n_records += runs[i].count;
     }
 
-    const size_t n_tasks = TASKS_PER_THREAD * (size_t)p->host->n_threads;
     void *items;
     const size_t n_bytes = n_items * sizeof(wf_glove_item);
     WF_TRY(wf_store_make_room(&p->records->items, p->host, n_bytes, &items, err));
 #pragma omp parallel num_threads(p->host->n_threads) if (n_records >= MIN_PARALLEL_RECORDS)
     {
         pack_ends(p->open, runs, places, n_runs, items);
-#pragma omp for schedule(dynamic, 1 + n_runs / n_tasks) nowait
+#pragma omp for schedule(dynamic, 1 + n_runs / TASKS_PER_THREAD / (size_t)p->host->n_threads) nowait
         for (size_t i = 0; i < n_runs; i++)
             pack_middle(runs[i], places[i], items);
     }

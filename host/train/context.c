@@ -138,7 +138,7 @@ static wf_status run_on(wf_context *ctx, wf_device *device, const char *why, wf_
         wf_say(&ctx->host, WF_NOTE, "device %s (%s): %s", device->info.id, device->info.description,
                why);
     ctx->announced = device;
-    if (device != ctx->gpu) return run_in_arena(ctx, device, run, job, err);
+    if (device == ctx->cpu) return run_in_arena(ctx, device, run, job, err);
 
     void *callers = wf_cuda_binding();
     const wf_status st = run_in_arena(ctx, device, run, job, err);

@@ -76,7 +76,7 @@ wf_status wf_try_fragments(wf_trial *trial, wf_error *err)
     wf_device *device = trial->arena->device;
     float values[N_VALUES];
     for (int i = 0; i < N_VALUES; i++)
-        values[i] = (float)(i * 37 % N_VALUES - N_VALUES / 2);
+        values[i] = (float)(i * 37 % N_VALUES) - N_VALUES / 2.0f;
     float *d_values = wf_arena_take(trial->arena, WF_FOR_INPUT, N_VALUES, sizeof *values);
     WF_TRY(wf_device_status(device, err));
     device->runtime->upload(device, WF_STREAM_0, d_values, values, sizeof values);
