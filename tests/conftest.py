@@ -48,7 +48,7 @@ class Program:
 
     def train(self, *args, out="out.txt", **options):
         """A small run whose bytes depend only on the tokens. Returns the vector file."""
-        fixed = "--dim 4 --epochs 1 --min-count 1 --sample 0 --in-flight 64 --device cpu"
+        fixed = "--dim 4 --epochs 1 --min-count 1 --sample 0 --in-flight 1 --device cpu"
         self.last = self.run("word2vec", "-o", out, *fixed.split(), *args, **options)
         return Path(out).read_bytes()
 

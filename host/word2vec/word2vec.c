@@ -61,7 +61,7 @@ static void warn_of_few_rounds(const wf_host *host, const wf_w2v_job *job)
         job->opts->epochs * fmax(ceil(n_segments), wf_w2v_epoch_items(job) / in_flight);
     if (n_rounds < MIN_ROUNDS)
         wf_say(host, WF_WARNING,
-               "in-flight %u leaves about %.0f rounds in all, too few to learn from; this corpus "
+               "in-flight %u leaves too few rounds to learn from, about %.0f in all; this corpus "
                "suits %u",
                in_flight, n_rounds, usual);
 }

@@ -63,7 +63,8 @@ def test_a_terminal_gets_a_bar(release, text, save):
 
 
 def test_quiet_is_quiet(warpfit, text):
-    assert warpfit.run("word2vec", "corpus.txt", "-o", "v.bin", "--quiet").stderr == ""
+    args = ["corpus.txt", "-o", "v.bin", "--sample=0", "--quiet"]
+    assert warpfit.run("word2vec", *args).stderr == ""
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])

@@ -65,10 +65,10 @@ def test_a_checkpoint_resumes_with_its_own_tile_and_pool(warpfit, root, device):
         ([], []),
         (HEAVY, []),
         (["--in-flight=16"], []),
-        (["--in-flight=64"], ["in-flight 64 leaves about 130 rounds"]),
+        (["--in-flight=64"], ["in-flight 64 leaves too few rounds to learn from, about 130"]),
         (["--lr=1e-6"], ["the loss did not fall"]),
         (["--lr=1e-6", "--method=combined"], ["the loss did not fall"]),
-        ([*HEAVY, "--tile=12", "--pool=12"], ["a pool of 12 is too small for a tile of 12"]),
+        (["--window=40", "--tile=12", "--pool=12"], ["a pool of 12 is too small for a tile of 12"]),
     ],
 )
 def test_a_run_that_will_learn_little_is_warned_of(release, stream, args, warnings):

@@ -41,7 +41,7 @@ template <typename T> T shuffle(collective kind, unsigned mask, T value, unsigne
 /* The lanes of the mask that gave the wanted value. */
 unsigned lanes_with(collective kind, unsigned mask, uint32_t value, uint32_t wanted);
 
-void multiply(float4 *c, float4 a, float2 b);
+void multiply_fragments(float4 *c, float4 a, float2 b);
 
 void note_atomic(const void *address, size_t n_bytes);
 
@@ -96,7 +96,7 @@ inline unsigned __match_any_sync(unsigned mask, uint32_t value)
 
 inline void warp_mma(float4 &c, float4 a, float2 b)
 {
-    emulator::multiply(&c, a, b);
+    emulator::multiply_fragments(&c, a, b);
 }
 
 inline uint32_t __float_as_uint(float x)

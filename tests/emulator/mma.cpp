@@ -30,7 +30,7 @@ float towards_zero(double x)
 
 } // namespace
 
-void emulator::multiply(float4 *c, float4 a, float2 b)
+void emulator::multiply_fragments(float4 *c, float4 a, float2 b)
 {
     const size_t g = threadIdx.x % n_lanes / 4, t = threadIdx.x % 4;
     operands &all = of_warps[threadIdx.x / n_lanes][turns[threadIdx.x] ^= true];
