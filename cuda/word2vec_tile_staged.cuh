@@ -188,10 +188,10 @@ template <typename Products> class tile_scorer
         do {
             const slab w = slab::load(words);
             const float4 near = column[0], far = column[4];
-            Products::add(even, w.x, {near.x, near.y});
-            Products::add(odd, w.y, {near.z, near.w});
-            Products::add(even, w.z, {far.x, far.y});
-            Products::add(odd, w.w, {far.z, far.w});
+            Products::add(even, w.x, float2{near.x, near.y});
+            Products::add(odd, w.y, float2{near.z, near.w});
+            Products::add(even, w.z, float2{far.x, far.y});
+            Products::add(odd, w.w, float2{far.z, far.w});
             words += slab_size;
             column += slab_quads;
         } while (--n_left);
