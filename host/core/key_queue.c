@@ -119,9 +119,10 @@ static wf_status add_in_turn(wf_keys *keys, const wf_key_queue *queue, wf_error 
 {
     const new_key *all = first_new(queue);
     for (size_t i = 0, n = count_new(queue); i < n; i++) {
-        if (i + AHEAD < n && keys->count) __builtin_prefetch(home_of(keys, &all[i + AHEAD].probe));
-        const wf_span key = {queue->new_text.data + all[i].offset, all[i].probe.key.size};
-        WF_TRY(wf_keys_add(keys, key, id_of(queue, &all[i]), err));
+        if (i + AHEAD < n) wf_keys_prefetch(keys, all[i + AHEAD].probe.hash);
+        wf_probe probe = all[i].probe;
+        probe.key.data = queue->new_text.data + all[i].offset;
+        WF_TRY(wf_keys_add_probed(keys, &probe, id_of(queue, &all[i]), err));
     }
     return WF_OK;
 }

@@ -55,7 +55,8 @@ static wf_status grow_slots(wf_keys *keys, size_t count, int n_threads, wf_error
             memset(slots + i, 0, MIN_SLOTS * sizeof *slots);
 #pragma omp for schedule(dynamic, 4096) nowait
         for (uint32_t id = 0; id < keys->count; id++) {
-            if (id + AHEAD < keys->count) wf_keys_prefetch(keys, wf_keys_get(keys, id + AHEAD));
+            if (id + AHEAD < keys->count)
+                wf_keys_prefetch(keys, probe_of(wf_keys_get(keys, id + AHEAD)).hash);
             const wf_probe probe = probe_of(wf_keys_get(keys, id));
             claim_slot(keys, &probe, id, n_threads > 1);
         }
@@ -65,10 +66,16 @@ static wf_status grow_slots(wf_keys *keys, size_t count, int n_threads, wf_error
 
 wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err)
 {
+    const wf_probe probe = probe_of(key);
+    return wf_keys_add_probed(keys, &probe, id, err);
+}
+
+wf_status wf_keys_add_probed(wf_keys *keys, const wf_probe *probe, uint32_t *id, wf_error *err)
+{
+    const wf_span key = probe->key;
     if (2 * (size_t)keys->count >= keys->n_slots)
         WF_TRY(grow_slots(keys, (size_t)keys->count + 1, 1, err));
-    wf_probe probe = probe_of(key);
-    wf_key_slot *slot = wf_keys_slot(keys, &probe);
+    wf_key_slot *slot = wf_keys_slot(keys, probe);
     if (slot->tag == 0) {
         if (keys->count == WF_MAX_KEYS)
             return wf_fail(err, WF_ERR_FORMAT, "more distinct words than the limit of %u",
@@ -79,7 +86,7 @@ wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err)
         memcpy(keys->text.data + keys->text.size, key.data, key.size);
         keys->text.data[end - 1] = '\0';
         keys->text.size = end;
-        *slot = (wf_key_slot){probe.head, probe.tag, keys->count++};
+        *slot = (wf_key_slot){probe->head, probe->tag, keys->count++};
     }
     *id = slot->id;
     return WF_OK;
@@ -111,11 +118,6 @@ uint32_t wf_keys_find(const wf_keys *keys, wf_span key)
     wf_probe probe = probe_of(key);
     const wf_key_slot *slot = wf_keys_slot(keys, &probe);
     return slot->tag ? slot->id : WF_NO_KEY;
-}
-
-void wf_keys_prefetch(const wf_keys *keys, wf_span key)
-{
-    if (keys->count) __builtin_prefetch(&keys->slots[probe_of(key).hash & (keys->n_slots - 1)]);
 }
 
 static wf_status duplicate(wf_keys *to, const wf_keys *from, wf_error *err)

@@ -37,8 +37,8 @@ typedef struct wf_probe {
 
 /* Adds a key that is not empty, unless it is there already; either way *id is its number. */
 wf_status wf_keys_add(wf_keys *keys, wf_span key, uint32_t *id, wf_error *err);
+wf_status wf_keys_add_probed(wf_keys *keys, const wf_probe *probe, uint32_t *id, wf_error *err);
 uint32_t wf_keys_find(const wf_keys *keys, wf_span key);
-void wf_keys_prefetch(const wf_keys *keys, wf_span key); /* For a look-up that comes soon. */
 wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err);
 void wf_keys_free(wf_keys *keys);
 
@@ -84,6 +84,12 @@ static inline wf_probe wf_probe_from(wf_span key, const char *start)
         hash = wf_keys_mix(hash ^ more);
     }
     return (wf_probe){key, key.size > WF_KEY_HEAD_BYTES ? hash : head, hash, tag};
+}
+
+/* For a look-up that comes soon. */
+static inline void wf_keys_prefetch(const wf_keys *keys, uint64_t hash)
+{
+    if (keys->n_slots) __builtin_prefetch(&keys->slots[hash & (keys->n_slots - 1)]);
 }
 
 /* The key's slot, or the free one where it belongs. The set must not be empty. */

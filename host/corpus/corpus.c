@@ -4,12 +4,14 @@
 #include "backend/token.h"
 #include "core/error.h"
 #include "core/size.h"
+#include "core/sort.h"
 #include "train/checkpoint.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define BLOCK_TOKENS 16384
+#define MIN_TASK_WORDS 64
 
 typedef struct candidate {
     uint64_t count;
@@ -27,6 +29,34 @@ static int by_rank(const void *left, const void *right)
         if (a->text.data[i] != b->text.data[i])
             return (signed char)a->text.data[i] - (signed char)b->text.data[i];
     return a->text.size < b->text.size ? -1 : 1;
+}
+
+/* A radix sort orders the counts. Then only words with equal counts are compared, on all threads.
+ */
+static wf_status sort_by_rank(wf_buffer *list, const wf_host *host, wf_error *err)
+{
+    const size_t n = WF_N_ITEMS(candidate, *list);
+    const candidate *words = WF_ITEMS(candidate, *list);
+    uint64_t *keys = malloc(2 * n * sizeof *keys);
+    candidate *sorted = malloc(list->size);
+    if (keys && sorted) {
+        for (uint32_t i = 0; i < n; i++)
+            keys[i] = wf_pair(~(uint32_t)WF_MIN(words[i].count, UINT32_MAX), i);
+        wf_sort_keys(keys, keys + n, n, 4);
+#pragma omp parallel num_threads(host->n_threads)
+#pragma omp single
+        for (size_t first = 0, end = 0; first < n; first = end) {
+            for (; end < n && wf_high(keys[end]) == wf_high(keys[first]); end++)
+                sorted[end] = words[wf_low(keys[end])];
+#pragma omp task if (end - first > MIN_TASK_WORDS)
+            qsort(sorted + first, end - first, sizeof *sorted, by_rank);
+        }
+        memcpy(list->data, sorted, list->size);
+    }
+    const wf_status st = keys && sorted ? WF_OK : wf_fail_memory(err);
+    free(keys);
+    free(sorted);
+    return st;
 }
 
 /* Drops the tokens whose new id is WF_NO_KEY, and returns how many are left. A dropped token hands
@@ -93,7 +123,7 @@ static wf_status add_earlier_words(wf_corpus *corpus, const wf_earlier_run *run,
     return WF_OK;
 }
 
-/* Lists the words that are common enough or known from before, in rank order. */
+/* Lists the words that are common enough or known from before. */
 static wf_status list_candidates(const wf_corpus *corpus, const wf_keys *earlier,
                                  uint32_t min_count, const char *name, wf_buffer *list,
                                  wf_error *err)
@@ -110,7 +140,6 @@ static wf_status list_candidates(const wf_corpus *corpus, const wf_keys *earlier
                        "%s: no word occurs %u times (the commonest occurs %" PRIu64
                        "); lower min-count",
                        name, min_count, highest);
-    qsort(list->data, WF_N_ITEMS(candidate, *list), sizeof(candidate), by_rank);
     return WF_OK;
 }
 
@@ -124,6 +153,7 @@ static wf_status rank_words(wf_corpus *corpus, const wf_host *host, const wf_key
     memset(new_ids, 0xff, first_words.count * sizeof *new_ids);
 
     wf_status st = list_candidates(corpus, earlier, opts->min_count, name, &list, err);
+    if (st == WF_OK) st = sort_by_rank(&list, host, err);
     const candidate *ranked = WF_ITEMS(candidate, list);
     const size_t n_kept =
         WF_MIN(WF_N_ITEMS(candidate, list), opts->max_vocab ? opts->max_vocab : SIZE_MAX);

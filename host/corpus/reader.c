@@ -20,7 +20,7 @@
 #define CHUNK_BYTES (128 * WF_KIB)
 #define CHUNKS_PER_THREAD 8
 #define MAX_CHUNKS 128
-#define WORDS_AHEAD 8
+#define WORDS_AHEAD 16
 #define FLOPS_PER_BYTE 5e3 /* Of the training to come: under half of what the defaults take. */
 
 typedef struct chunk_set {
@@ -107,19 +107,18 @@ static wf_status add_word(reader *r, const wf_chunk *chunk, const wf_new_word *w
                           wf_error *err)
 {
     const uint64_t line = r->line + word->line;
-    wf_span text = word->text;
+    const wf_span text = word->probe.key;
     if (text.size > WF_MAX_TOKEN_BYTES)
         return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the word %s is past the limit of %s",
                        chunk->file, line, wf_phrase_quote(text.data, text.size).text,
                        wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
-    if (!wf_utf8_is_valid(text)) {
-        uint64_t n_bad = 0;
-        r->repaired.size = 0;
-        WF_TRY(wf_utf8_repair(text, &r->repaired, &n_bad, err));
-        wf_bad_bytes_add(&r->bad, n_bad, chunk->file, line);
-        text = (wf_span){r->repaired.data, r->repaired.size};
-    }
-    return wf_keys_add(&r->corpus->words, text, id, err);
+    if (word->is_utf8) return wf_keys_add_probed(&r->corpus->words, &word->probe, id, err);
+
+    uint64_t n_bad = 0;
+    r->repaired.size = 0;
+    WF_TRY(wf_utf8_repair(text, &r->repaired, &n_bad, err));
+    wf_bad_bytes_add(&r->bad, n_bad, chunk->file, line);
+    return wf_keys_add(&r->corpus->words, (wf_span){r->repaired.data, r->repaired.size}, id, err);
 }
 
 static wf_status add_new_words(reader *r, wf_chunk *chunk, wf_error *err)
@@ -136,8 +135,10 @@ static wf_status add_new_words(reader *r, wf_chunk *chunk, wf_error *err)
     const wf_new_word *words = WF_ITEMS(wf_new_word, chunk->new_words);
     for (size_t i = 0, n = WF_N_ITEMS(wf_new_word, chunk->new_words); i < n; i++) {
         uint32_t id;
-        if (i + 2 * WORDS_AHEAD < n) __builtin_prefetch(words[i + 2 * WORDS_AHEAD].text.data);
-        if (i + WORDS_AHEAD < n) wf_keys_prefetch(&r->corpus->words, words[i + WORDS_AHEAD].text);
+        const wf_new_word *soon = &words[WF_MIN(i + WORDS_AHEAD, n - 1)];
+        __builtin_prefetch(soon->probe.key.data);
+        __builtin_prefetch(&tokens[soon->token], 1);
+        wf_keys_prefetch(&r->corpus->words, soon->probe.hash);
         WF_TRY(add_word(r, chunk, &words[i], &id, err));
         tokens[words[i].token] |= id;
     }

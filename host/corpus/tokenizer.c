@@ -172,7 +172,7 @@ static wf_status split_words(wf_chunk *chunk, wf_buffer *padded, const wf_keys *
         for (size_t i = 0; i < n_words; i++) {
             const wf_span word = {text.data + s.edges[2 * i], s.edges[2 * i + 1] - s.edges[2 * i]};
             probes[i] = wf_probe_from(word, word.data);
-            if (known.count) __builtin_prefetch(&known.slots[probes[i].hash & (known.n_slots - 1)]);
+            wf_keys_prefetch(&known, probes[i].hash);
         }
         if (s.n_edges %= 2) s.edges[0] = s.edges[2 * n_words];
 
@@ -184,7 +184,7 @@ static wf_status split_words(wf_chunk *chunk, wf_buffer *padded, const wf_keys *
             if (slot && slot->tag) {
                 token |= slot->id;
             } else {
-                const wf_new_word word = {probe->key, n_tokens, line};
+                const wf_new_word word = {*probe, n_tokens, line, wf_utf8_is_valid(probe->key)};
                 WF_TRY(wf_buffer_append(&chunk->new_words, &word, sizeof word, err));
             }
             tokens[n_tokens] = token;

@@ -7,9 +7,10 @@
 
 /* A word that was not in the vocabulary. Its token holds only the line flag so far. */
 typedef struct wf_new_word {
-    wf_span text;
+    wf_probe probe;
     uint32_t token;
     uint32_t line;
+    bool is_utf8;
 } wf_new_word;
 
 /* Lines count from 0 at the start of the chunk. */

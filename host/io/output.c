@@ -1,6 +1,7 @@
 #include "io/output.h"
 
 #include "core/error.h"
+#include "core/size.h"
 #include "io/paths.h"
 
 #include <errno.h>
@@ -14,12 +15,15 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#define FLUSH_BYTES (4 * WF_MIB)
+
 struct wf_output {
     const char *path;
     char *final_path; /* With links followed, so that a link stays one. */
     char *temp_path;  /* NULL when there is nothing to rename or remove. */
     int fd;
     gzFile stream;
+    size_t new_bytes; /* Since the disk was last given work. */
 };
 
 static bool is_stdout(const char *path)
@@ -94,8 +98,15 @@ wf_status wf_output_open(const char *path, wf_output **out, wf_error *err)
 
 wf_status wf_output_write(wf_output *output, const void *bytes, size_t n_bytes, wf_error *err)
 {
-    if (gzfwrite(bytes, 1, n_bytes, output->stream) == n_bytes) return WF_OK;
-    return wf_fail_errno(err, output->path, "write");
+    if (gzfwrite(bytes, 1, n_bytes, output->stream) != n_bytes)
+        return wf_fail_errno(err, output->path, "write");
+
+    /* The disk would otherwise be idle until the fsync, which also reports what fails here. */
+    if (output->temp_path && (output->new_bytes += n_bytes) >= FLUSH_BYTES) {
+        sync_file_range(output->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+        output->new_bytes = 0;
+    }
+    return WF_OK;
 }
 
 wf_status wf_output_finish(wf_output *output, wf_error *err)

@@ -38,12 +38,30 @@ static wf_status spill_if_full(wf_store *store, const wf_host *host, size_t n_mo
     return wf_store_spill(store, host, err);
 }
 
+/* Most of the time goes into clearing new pages, so a thread takes a whole huge one at a time. */
+static wf_status append_to_ram(wf_buffer *ram, const wf_host *host, const char *bytes,
+                               size_t n_bytes, wf_error *err)
+{
+    if (n_bytes <= HUGE_PAGE_BYTES) return wf_buffer_append(ram, bytes, n_bytes, err);
+    WF_TRY(wf_buffer_reserve(ram, n_bytes, err));
+    char *to = ram->data + ram->size;
+    const size_t lead = (uintptr_t)to % HUGE_PAGE_BYTES;
+#pragma omp parallel for schedule(dynamic) num_threads(host->n_threads)
+    for (size_t page = 0; page < lead + n_bytes; page += HUGE_PAGE_BYTES) {
+        const size_t first = WF_MAX(page, lead) - lead;
+        const size_t end = WF_MIN(page + HUGE_PAGE_BYTES - lead, n_bytes);
+        memcpy(to + first, bytes + first, end - first);
+    }
+    ram->size += n_bytes;
+    return WF_OK;
+}
+
 wf_status wf_store_append(wf_store *store, const wf_host *host, const void *bytes, size_t n_bytes,
                           wf_error *err)
 {
     WF_TRY(spill_if_full(store, host, n_bytes, err));
     WF_TRY(store->is_spilled ? wf_store_write(store, store->size, bytes, n_bytes, err)
-                             : wf_buffer_append(&store->ram, bytes, n_bytes, err));
+                             : append_to_ram(&store->ram, host, bytes, n_bytes, err));
     store->size += n_bytes;
     return WF_OK;
 }

@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define BLOCK_VALUES 32768 /* What a thread formats at a time. */
-#define MAX_BLOCKS 64
+#define BLOCK_VALUES 32768   /* What a thread formats at a time. */
+#define BLOCKS_PER_REPORT 16 /* For each thread. */
 
 typedef struct format {
     size_t (*header)(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]); /* May be NULL. */
@@ -33,28 +33,36 @@ size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADE
     return (size_t)snprintf(header, WF_HEADER_BYTES, "%u %u\n", rows->keys.count, rows->dim);
 }
 
+/* While one thread writes its block, the others format theirs. */
 static wf_status write_blocks(const wf_host *host, const wf_keyed_rows *rows, const format *how,
-                              wf_buffer *blocks, wf_output *output, wf_error *err)
+                              wf_output *output, wf_error *err)
 {
     const double began = wf_now();
     const size_t n_rows = rows->keys.count, block_rows = wf_div_up(BLOCK_VALUES, rows->dim);
-    const size_t n_blocks = WF_MIN(4 * (size_t)host->n_threads, MAX_BLOCKS);
+    const size_t n_blocks = BLOCKS_PER_REPORT * (size_t)host->n_threads;
 
     for (size_t done = 0; done < n_rows;) {
-        bool has_failed = false;
-#pragma omp parallel for schedule(dynamic) num_threads(host->n_threads) reduction(|| : has_failed)
-        for (size_t i = 0; i < n_blocks; i++) {
-            const size_t first = done + i * block_rows, end = WF_MIN(first + block_rows, n_rows);
-            wf_buffer block = {blocks[i].data, 0, blocks[i].capacity};
-            for (size_t row = first; row < end && !has_failed; row++)
-                has_failed = how->row(rows, (uint32_t)row, &block, NULL) != WF_OK;
-            blocks[i] = block;
+        const size_t end = WF_MIN(done + n_blocks * block_rows, n_rows);
+        wf_status st = WF_OK;
+#pragma omp parallel num_threads(host->n_threads)
+        {
+            wf_buffer block = {0};
+#pragma omp for ordered schedule(dynamic) nowait
+            for (size_t first = done; first < end; first += block_rows) {
+                bool is_whole = true;
+                block.size = 0;
+                for (size_t row = first; row < WF_MIN(first + block_rows, end) && is_whole; row++)
+                    is_whole = how->row(rows, (uint32_t)row, &block, NULL) == WF_OK;
+#pragma omp ordered
+                if (st == WF_OK)
+                    st = is_whole ? wf_output_write(output, block.data, block.size, err)
+                                  : wf_fail_memory(err);
+            }
+            wf_buffer_free(&block);
         }
-        if (has_failed) return wf_fail_memory(err);
-        for (size_t i = 0; i < n_blocks && blocks[i].size; i++)
-            WF_TRY(wf_output_write(output, blocks[i].data, blocks[i].size, err));
+        WF_TRY(st);
 
-        done = WF_MIN(done + n_blocks * block_rows, n_rows);
+        done = end;
         const wf_progress progress = {
             .stage = "write", .unit = "rows", .done = done, .total = n_rows};
         if (how != &npy_keys) WF_TRY(wf_tell_progress(host, progress, began, err));
@@ -69,12 +77,8 @@ static wf_status write_file(const wf_host *host, const char *path, const wf_keye
     char header[WF_HEADER_BYTES];
     WF_TRY(wf_output_open(path, output, err));
     if (how->header) WF_TRY(wf_output_write(*output, header, how->header(rows, header), err));
-
-    wf_buffer blocks[MAX_BLOCKS] = {0};
-    const wf_status st = write_blocks(host, rows, how, blocks, *output, err);
-    for (size_t i = 0; i < MAX_BLOCKS; i++)
-        wf_buffer_free(&blocks[i]);
-    return st == WF_OK ? wf_output_finish(*output, err) : st;
+    WF_TRY(write_blocks(host, rows, how, *output, err));
+    return wf_output_finish(*output, err);
 }
 
 wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_keyed_rows *rows,

@@ -56,7 +56,8 @@ static wf_status tokenize(wf_svm_chunk *chunk, const wf_svm_request *request, wf
     for (size_t i = 0; i < WF_N_ITEMS(wf_new_word, words->new_words); i++) {
         const wf_new_word *word = WF_ITEMS(wf_new_word, words->new_words) + i;
         uint32_t place = WF_NO_KEY;
-        if (request->learns) WF_TRY(wf_keys_add(&chunk->new_words, word->text, &place, err));
+        if (request->learns)
+            WF_TRY(wf_keys_add_probed(&chunk->new_words, &word->probe, &place, err));
         tokens[word->token] = place | WF_NEW_WORD;
     }
     return WF_OK;
