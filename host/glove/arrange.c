@@ -70,7 +70,7 @@ static wf_status fill_slab(const wf_host *host, const wf_records *records,
 {
     const uint64_t n_items = wf_records_n_items(records);
     wf_error failure = {WF_OK};
-#pragma omp parallel for schedule(static) num_threads(host->n_threads)
+#pragma omp parallel for schedule(guided) num_threads(host->n_threads)
     for (uint64_t first = 0; first < n_items; first += BLOCK_ITEMS) {
         wf_glove_item block[BLOCK_ITEMS];
         wf_error own;

@@ -1,12 +1,13 @@
 #include "graph/stored.h"
 
-#include "backend/scatter.h"
 #include "core/error.h"
 #include "core/pages.h"
 #include "core/size.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#define AHEAD_ROWS 2
+#define LINE_ENTRIES 16 /* Columns in a cache line. */
 
 wf_status wf_stored_append(wf_stored *matrix, const wf_host *host, wf_sparse rows, wf_error *err)
 {
@@ -85,8 +86,10 @@ typedef struct transposer {
     void *read_block; /* NULL if the matrix is in memory. */
     size_t read_capacity;
 
-    uint64_t *starts; /* Of the new rows. Those of the slab are its places instead. */
-    wf_scatter scatter;
+    uint64_t *starts; /* Of the new rows; for those of the slab, where the next entry goes. */
+    wf_sparse slab;
+    uint32_t first_column; /* Of the slab. */
+    uint64_t first_entry;
 } transposer;
 
 typedef void rows_fn(transposer *t, wf_sparse rows, uint32_t first_row);
@@ -108,9 +111,61 @@ static void count_columns(transposer *t, wf_sparse rows, uint32_t first_row)
         t->starts[rows.columns[at] + 1]++;
 }
 
+/* The first of the slab's rows that starts at or after a share of its entries. */
+static uint32_t cut_slab(wf_sparse slab, int part, int n_parts)
+{
+    uint32_t row = 0;
+    while (row < slab.n_rows &&
+           slab.starts[row] * (uint64_t)n_parts < slab.starts[slab.n_rows] * (uint64_t)part)
+        row++;
+    return row;
+}
+
+/* Where a row reaches a column, by bisection. */
+static uint64_t first_from(wf_sparse rows, uint32_t row, uint32_t column)
+{
+    uint64_t at = rows.starts[row];
+    for (uint64_t n = rows.starts[row + 1] - at; n > 0; n /= 2)
+        at += (n - n / 2) * (rows.columns[at + n / 2] < column);
+    return at;
+}
+
+/* Moves the entries whose columns are from low up to high. */
+static void fill_columns(const transposer *t, wf_sparse rows, uint32_t first_row, uint32_t low,
+                         uint32_t high)
+{
+    uint32_t *columns = (uint32_t *)t->slab.columns;
+    float *values = (float *)t->slab.values;
+    uint64_t *places = t->starts;
+    const uint64_t first_entry = t->first_entry;
+    for (uint32_t row = 0; row < rows.n_rows; row++) {
+        /* Each step of a bisection would otherwise wait for memory. */
+        const uint32_t soon = WF_MIN(row + AHEAD_ROWS, rows.n_rows - 1);
+        for (uint64_t at = rows.starts[soon]; at < rows.starts[soon + 1]; at += LINE_ENTRIES)
+            __builtin_prefetch(rows.columns + at);
+
+        const uint64_t first = first_from(rows, row, low), end = first_from(rows, row, high);
+        for (uint64_t at = first; at < end; at++) {
+            const uint64_t place = places[rows.columns[at]] - first_entry;
+            __builtin_prefetch(columns + place, 1);
+            __builtin_prefetch(values + place, 1);
+        }
+        for (uint64_t at = first; at < end; at++) {
+            const uint64_t place = places[rows.columns[at]]++ - first_entry;
+            columns[place] = first_row + row;
+            values[place] = rows.values[at];
+        }
+    }
+}
+
+/* A thread owns a range of columns. */
 static void fill_slab(transposer *t, wf_sparse rows, uint32_t first_row)
 {
-    wf_scatter_rows(&t->scatter, rows, first_row, (uint32_t)t->host->n_threads);
+    const int n_parts = t->host->n_threads;
+#pragma omp parallel for num_threads(n_parts)
+    for (int part = 0; part < n_parts; part++)
+        fill_columns(t, rows, first_row, t->first_column + cut_slab(t->slab, part, n_parts),
+                     t->first_column + cut_slab(t->slab, part + 1, n_parts));
 }
 
 /* The matrix is read once for each slab of the new rows. */
@@ -121,14 +176,12 @@ static wf_status fill_by_slabs(transposer *t, uint32_t n_columns, wf_stored *out
     const size_t capacity = WF_MAX(wanted, longest_row(t->starts, n_columns));
     void *block = wf_pages_alloc(wf_chunk_bytes(capacity));
     wf_status st = block ? WF_OK : wf_fail_memory(err);
-    for (uint32_t first = 0; st == WF_OK && first < n_columns; first += t->scatter.slab.n_rows) {
-        const wf_sparse slab = open_chunk(t->starts + first, n_columns - first, block, capacity);
-        t->scatter =
-            (wf_scatter){{block, (uint32_t *)slab.columns, (float *)slab.values, slab.n_rows},
-                         first,
-                         memcpy(t->starts + first, slab.starts, slab.n_rows * sizeof *slab.starts)};
+    for (; st == WF_OK && t->first_column < n_columns; t->first_column += t->slab.n_rows) {
+        t->slab =
+            open_chunk(t->starts + t->first_column, n_columns - t->first_column, block, capacity);
+        t->first_entry = t->starts[t->first_column];
         st = visit_rows(t, fill_slab, err);
-        if (st == WF_OK) st = wf_stored_append(out, t->host, slab, err);
+        if (st == WF_OK) st = wf_stored_append(out, t->host, t->slab, err);
     }
     free(block);
     return st;

@@ -1,5 +1,6 @@
 """graph and kglove: their options, their vectors, and their quality on real graphs."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -42,6 +43,21 @@ def test_the_result_depends_on_neither_threads_nor_memory(release, communities):
     assert train("--threads=3") == (expected, False)
     assert train("--memory=20K") == (expected, True)
     assert train("--seed=2")[0] != expected
+
+
+def test_a_gpu_gives_one_result_whoever_transposes(warpfit, communities):
+    """As its memory shrinks, first the host transposes, and then the matrix streams."""
+
+    def train(*args):
+        job = ["graph", communities, "-o", "v.bin", "--dim=4", "--epsilon=0.05", "--device=cuda"]
+        result = warpfit.run(*job, *args, env={"EMU_COUNTS": "counts"})
+        n_uploads = json.loads(Path("counts").read_text())["uploads"]
+        return Path("v.bin").read_bytes(), n_uploads, "streams" in result.stderr
+
+    expected, n_uploads, streams = train()
+    assert not streams
+    assert train("--device-memory=64K") == (expected, n_uploads + 3, False)
+    assert train("--memory=4K")[::2] == (expected, True)
 
 
 @pytest.mark.parametrize("solver", [["graph"], ["kglove", "--epochs=1", "--in-flight=8"]])
