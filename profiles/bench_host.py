@@ -1,7 +1,8 @@
 """The serial part of the host's stages, which neither a GPU nor more cores can shorten.
 
 A stage that takes T1 on one thread and T2 on two has the serial part s = 2 T2 - T1. That difference
-magnifies noise, so the machine must be idle, and each time is the best of several runs.
+magnifies noise, so the machine must be idle, and each time is the best of several runs. A stage
+whose s comes out below 0 counts as 0, so that its noise cannot hide another stage.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from pathlib import Path
 import bench_graph
 import harness
 
-HOST = "**the host**"
+HOST, REST = "**the host**", "the rest"
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ def time_stages(program: Path, name: str, source: Path, threads: int) -> dict[st
     cost = harness.measure([program, name, source, "-o", output, *flags])
     output.unlink()
     seconds = json.loads(cost.output)["seconds"]
-    seconds["the rest"] = cost.seconds - sum(seconds[s] for s in job.stages + job.kernels)
-    return {stage: seconds[stage] for stage in (*job.stages, "the rest", *job.kernels)}
+    seconds[REST] = cost.seconds - sum(seconds[s] for s in job.stages + job.kernels)
+    return {stage: seconds[stage] for stage in (*job.stages, REST, *job.kernels)}
 
 
 def best_times(runs: list[dict[str, float]], job: Job) -> dict[str, float]:
@@ -66,7 +67,9 @@ def compare(name: str, programs: list[Path], n_repeats: int, folder: Path) -> li
 
     columns = []
     for one, two in zip(best[::2], best[1::2], strict=True):
-        columns += [one, two, {stage: 2 * two[stage] - one[stage] for stage in one}]
+        serial = {stage: max(2 * two[stage] - one[stage], 0) for stage in one}
+        serial[HOST] = sum(serial[stage] for stage in (*JOBS[name].stages, REST))
+        columns += [one, two, serial]
     header = ["T1", "T2", "s", "other's T1", "other's T2", "other's s"][: len(columns)]
     harness.print_table(
         [f"`{name}`, seconds", *header],
@@ -78,7 +81,7 @@ def compare(name: str, programs: list[Path], n_repeats: int, folder: Path) -> li
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=JOBS)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=4)
     parser.add_argument("--against", type=Path, metavar="WARPFIT", help="another build's command")
     args = parser.parse_args()
     if args.repeats < 1:

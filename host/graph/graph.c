@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#define AHEAD 16                /* Triples. Their places are fetched twice as early. */
 #define TALLY_BYTES_PER_EDGE 24 /* Linking then takes no more memory than weighing will. */
 
 static bool allocate_edges(wf_edges *edges, uint32_t n_nodes, size_t n_edges)
@@ -30,9 +31,14 @@ static void group_by_subject(const wf_id_triple *triples, size_t n, wf_tally tal
     for (int part = 0; part < tally.n_parts; part++) {
         uint64_t *places = wf_tally_row(tally, part);
         const wf_tally_run run = wf_tally_cut(tally, n, part);
-        for (size_t i = run.first; i < run.end; i++)
+        for (size_t i = run.first; i < run.end; i++) {
+            if (i + 2 * AHEAD < run.end) {
+                __builtin_prefetch(places + triples[i + 2 * AHEAD].subject, 1);
+                __builtin_prefetch(to.edges + places[triples[i + AHEAD].subject], 1);
+            }
             to.edges[places[triples[i].subject]++] =
                 wf_pair(triples[i].object, triples[i].predicate);
+        }
     }
 }
 

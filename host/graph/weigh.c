@@ -104,7 +104,7 @@ static void multiply_factors(const direction *d, const uint64_t *kind_starts, in
 {
     const weigher by = d->by;
     const uint64_t n_edges = wf_graph_edge_count(d->graph);
-#pragma omp parallel for num_threads(n_threads)
+#pragma omp parallel for schedule(guided) num_threads(n_threads)
     for (uint64_t at = 0; at < n_edges; at++) {
         const uint32_t object = wf_high(d->leaving.edges[at]), kind = kind_of(d->leaving.edges[at]);
         double weight = by.object ? raised((double)wf_degree(d->arriving, object), by.object) : 1;

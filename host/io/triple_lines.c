@@ -6,7 +6,7 @@
 #ifndef WF_PART_BYTES
 #define WF_PART_BYTES (256 * WF_KIB)
 #endif
-#define PARTS_PER_THREAD 4
+#define PARTS_PER_THREAD 16
 #define MEMORY_PER_PART (16 * WF_MIB)      /* Of the limit; short new names fill about 3 MiB. */
 #define MAX_USUAL_BYTES WF_MAX_TOKEN_BYTES /* So that no usual line can break a limit. */
 
