@@ -5,6 +5,7 @@
 #include "core/options.h"
 #include "core/pages.h"
 #include "graph/graph.h"
+#include "io/cut.h"
 #include "io/paths.h"
 #include "io/triple_arrays.h"
 #include "train/context.h"

@@ -21,3 +21,10 @@ static inline wf_span wf_trim_spaces(wf_span text)
         text.size--;
     return text;
 }
+
+/* An IRI as people may type it, with or without angle brackets. */
+static inline wf_span wf_without_brackets(wf_span iri)
+{
+    const bool has_them = iri.size > 2 && iri.data[0] == '<' && iri.data[iri.size - 1] == '>';
+    return has_them ? (wf_span){iri.data + 1, iri.size - 2} : iri;
+}

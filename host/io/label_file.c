@@ -2,10 +2,11 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/cut.h"
 #include "io/number.h"
 #include "io/paths.h"
 #include "io/table.h"
-#include "io/triples.h"
+#include "io/unicode.h"
 
 #include <inttypes.h>
 #include <math.h>

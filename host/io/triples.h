@@ -39,10 +39,3 @@ typedef enum wf_rdf_syntax { WF_NTRIPLES, WF_TURTLE, WF_NQUADS, WF_TRIG } wf_rdf
 /* These take text. The separator is a tab, a space for any white space, a comma or a semicolon. */
 wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, wf_error *err);
 wf_status wf_read_edge_list(wf_input *in, char separator, wf_triple_sink *sink, wf_error *err);
-
-/* An IRI as people may type it, with or without angle brackets. */
-static inline wf_span wf_without_brackets(wf_span iri)
-{
-    const bool has_them = iri.size > 2 && iri.data[0] == '<' && iri.data[iri.size - 1] == '>';
-    return has_them ? (wf_span){iri.data + 1, iri.size - 2} : iri;
-}
