@@ -2,12 +2,15 @@
 
 import re
 
-BELOW_JOBS = {"core", "backend", "io", "train"}
+BELOW_JOBS = {"core", "backend", "io", "table", "plot", "train", "sparse"}
 MAY_INCLUDE = {
     "core": set(),
     "backend": {"core"},
     "io": {"core"},
-    "train": BELOW_JOBS,
+    "table": {"core", "io"},
+    "plot": {"core", "io"},
+    "train": {"core", "backend", "io", "plot"},
+    "sparse": {"core", "backend", "io", "train"},
     "corpus": BELOW_JOBS,
     "vectors": BELOW_JOBS,
     "eval": BELOW_JOBS | {"vectors"},

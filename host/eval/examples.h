@@ -1,8 +1,8 @@
 /* Labelled vectors, ready to learn from. */
 #pragma once
 
-#include "io/csv_writer.h"
-#include "io/label_file.h"
+#include "table/csv_writer.h"
+#include "table/label_file.h"
 #include "vectors/vectors.h"
 
 /* The training set comes first, sorted by class and then row, so that the order of a label file's

@@ -5,7 +5,7 @@
 #include "core/options.h"
 #include "core/size.h"
 #include "eval/learners.h"
-#include "io/csv_writer.h"
+#include "table/csv_writer.h"
 #include "train/context.h"
 
 #include <math.h>

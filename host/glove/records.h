@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/glove.h"
-#include "io/record_file.h"
+#include "glove/record_file.h"
 #include "io/store.h"
 
 struct wf_records {

@@ -1,7 +1,7 @@
 /* What lists say of a graph's nodes: which are entities, and their PageRank. */
 #include "core/error.h"
 #include "graph/graph.h"
-#include "io/label_file.h"
+#include "table/label_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -5,9 +5,9 @@
 #include "core/options.h"
 #include "core/pages.h"
 #include "graph/graph.h"
+#include "graph/triple_arrays.h"
 #include "io/cut.h"
 #include "io/paths.h"
-#include "io/triple_arrays.h"
 #include "train/context.h"
 
 #include <inttypes.h>

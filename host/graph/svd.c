@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/pages.h"
 #include "core/size.h"
-#include "graph/operator.h"
+#include "sparse/operator.h"
 #include "train/report.h"
 
 #include <lapack.h>

@@ -2,7 +2,7 @@
  * 2011). */
 #pragma once
 
-#include "graph/stored.h"
+#include "sparse/stored.h"
 
 #define WF_SVD_MAX_DIM 2000
 

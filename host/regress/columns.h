@@ -1,7 +1,7 @@
 /* A table, opened to read some of its columns as numbers. */
 #pragma once
 
-#include "io/table.h"
+#include "table/table.h"
 
 typedef struct wf_regress_columns {
     wf_input *in;

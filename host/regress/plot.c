@@ -3,7 +3,7 @@
  * The first panel has the error and its floor, and the second the excess over that floor. Where
  * several designs are compared, these show the run of each that ended lowest, and a design with
  * more runs gets a panel of its own. */
-#include "io/plot.h"
+#include "plot/plot.h"
 #include "regress/plan.h"
 #include "train/report.h"
 

@@ -2,8 +2,8 @@
  * parsed at once. */
 #pragma once
 
+#include "corpus/document.h"
 #include "corpus/tokenizer.h"
-#include "io/document.h"
 #include "svm/features.h"
 
 #define WF_NEW_WORD 0x80000000u /* Marks a column as a place in the chunk's new_words. */

@@ -1,7 +1,7 @@
 /* Between our models and other tools'. */
 #pragma once
 
-#include "io/linear_model.h"
+#include "svm/linear_model.h"
 #include "svm/model.h"
 
 /* Fills a zeroed model. name is for messages. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/matrix.h"
-#include "io/document.h"
+#include "corpus/document.h"
 #include "svm/features.h"
 
 struct wf_svm {

@@ -4,7 +4,7 @@
 #include "backend/device.h"
 #include "core/options.h"
 #include "core/size.h"
-#include "io/document_file.h"
+#include "corpus/document_file.h"
 #include "io/paths.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* wf_svm_test: how well a model's tags agree with the documents' own labels. */
 #include "core/size.h"
-#include "io/label_map.h"
+#include "svm/label_map.h"
 #include "svm/labels.h"
 #include "svm/predict.h"
 #include "svm/reader.h"

@@ -2,7 +2,7 @@
 #include "core/bounds.h"
 #include "core/options.h"
 #include "core/size.h"
-#include "io/label_map.h"
+#include "svm/label_map.h"
 #include "svm/thresholds.h"
 #include "train/report.h"
 

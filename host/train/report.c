@@ -1,7 +1,7 @@
 #include "train/report.h"
 
 #include "core/error.h"
-#include "io/plot.h"
+#include "plot/plot.h"
 
 #include <assert.h>
 #include <math.h>

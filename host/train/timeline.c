@@ -1,6 +1,6 @@
 #include "train/timeline.h"
 
-#include "io/plot.h"
+#include "plot/plot.h"
 
 double wf_timeline_add(wf_timeline *timeline, wf_device *device, wf_activity activity,
                        wf_stream stream, wf_event *start, wf_event *end)

@@ -2,8 +2,8 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "graph/graph.h"
-#include "io/label_file.h"
 #include "io/model_file.h"
+#include "table/label_file.h"
 #include "tune/tuner.h"
 
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include "glove/options.h"
 #include "graph/colour.h"
 #include "graph/svd.h"
-#include "io/label_file.h"
+#include "table/label_file.h"
 #include "train/context.h"
 #include "tune/tuner.h"
 #include "vectors/vectors.h"

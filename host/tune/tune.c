@@ -5,8 +5,8 @@
 #include "eval/validate.h"
 #include "graph/graph.h"
 #include "graph/options.h"
-#include "io/label_file.h"
 #include "io/output.h"
+#include "table/label_file.h"
 #include "train/context.h"
 #include "tune/tuner.h"
 

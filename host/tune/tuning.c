@@ -2,8 +2,8 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "eval/ranks.h"
-#include "io/csv_writer.h"
-#include "io/plot.h"
+#include "plot/plot.h"
+#include "table/csv_writer.h"
 #include "tune/tuner.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/search.h"
-#include "io/vector_file.h"
+#include "vectors/file.h"
 
 struct wf_vectors {
     wf_keyed_rows rows;

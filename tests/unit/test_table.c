@@ -1,7 +1,7 @@
 /* The table reader, on tables as people save them. */
 #include "check.h"
 
-#include "io/table.h"
+#include "table/table.h"
 
 #include <math.h>
 #include <stdio.h>

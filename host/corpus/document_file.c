@@ -1,0 +1,152 @@
+#include "corpus/document_file.h"
+
+#include "core/error.h"
+#include "core/size.h"
+#include "io/cut.h"
+#include "io/number.h"
+#include "io/paths.h"
+#include "table/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_blank_or_comment(wf_span line)
+{
+    const wf_span first = wf_next_field(&line);
+    return first.size == 0 || first.data[0] == '#';
+}
+
+/* In text every line is a document. In LIBSVM, a row without labels or features is a space. */
+static bool is_record(wf_parser *parse, wf_span line)
+{
+    if (parse == wf_parse_fasttext || !is_blank_or_comment(line)) return true;
+    return parse == wf_parse_libsvm && line.size > 0 && !memchr(line.data, '#', line.size);
+}
+
+/* The first that is neither blank nor a comment. */
+static wf_span first_line(wf_span text)
+{
+    for (;;) {
+        const size_t n_left = text.size;
+        const wf_span line = wf_cut(&text, '\n');
+        if (line.size == n_left || !is_blank_or_comment(line)) return line;
+    }
+}
+
+/* Whether the line is an object, or a list of them, which its parser will then explain. */
+static bool is_json(wf_span line)
+{
+    size_t at = 0;
+    bool has_brace = false;
+    for (; at < line.size && strchr("[{ \t", line.data[at]); at++)
+        has_brace |= line.data[at] == '{';
+    return at < line.size ? has_brace && line.data[at] == '"' : has_brace;
+}
+
+static bool is_header(wf_span line, uint64_t *n_rows)
+{
+    uint64_t n;
+    return wf_parse_count(wf_next_field(&line), n_rows) &&
+           wf_parse_count(wf_next_field(&line), &n) && wf_parse_count(wf_next_field(&line), &n) &&
+           wf_next_field(&line).size == 0;
+}
+
+/* Whether it holds only the characters of LIBSVM, and more colons than a time of day would. */
+static bool is_clearly_libsvm(wf_span line)
+{
+    size_t n_colons = 0;
+    for (size_t at = 0; at < line.size && line.data[at] != '#'; at++) {
+        if (!strchr("0123456789:.,+-eEqid \t", line.data[at])) return false;
+        n_colons += line.data[at] == ':';
+    }
+    return n_colons > 2;
+}
+
+static bool is_named(const char *path, const char *ending)
+{
+    char packed[16];
+    snprintf(packed, sizeof packed, "%s.gz", ending);
+    return wf_path_ends_with(path, ending) || wf_path_ends_with(path, packed);
+}
+
+static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hints hints)
+{
+    const wf_span line = first_line(start);
+    if (is_json(line) || is_named(path, ".jsonl")) return wf_parse_json;
+    if (hints.names_columns) return wf_parse_table_record;
+    if (memmem(start.data, start.size, WF_FASTTEXT_PREFIX, strlen(WF_FASTTEXT_PREFIX)))
+        return wf_parse_fasttext;
+    if (is_clearly_libsvm(line)) return wf_parse_libsvm;
+    if (is_named(path, ".csv") || is_named(path, ".tsv")) return wf_parse_table_record;
+    return hints.expects_text ? wf_parse_fasttext : wf_parse_libsvm;
+}
+
+wf_status wf_document_file_open(const char *path, const wf_columns *columns,
+                                wf_document_hints hints, wf_document_file *file, wf_error *err)
+{
+    wf_span start;
+    *file = (wf_document_file){0};
+    WF_TRY(wf_input_open(path, &file->in, err));
+    WF_TRY(wf_input_as_text(file->in, err));
+    WF_TRY(wf_input_peek(file->in, 64 * WF_KIB, &start, err));
+    file->parse = choose_parser(path, start, hints);
+    if (file->parse == wf_parse_table_record)
+        return wf_document_table_open(file->in, columns, &file->table, err);
+
+    const wf_span first = first_line(start);
+    file->has_header = file->parse == wf_parse_libsvm && is_header(first, &file->n_claimed);
+    for (wf_span line = wf_span_of(""); file->has_header && is_blank_or_comment(line);)
+        WF_TRY(wf_input_line(file->in, &line, err));
+    return WF_OK;
+}
+
+void wf_document_file_free(wf_document_file *file)
+{
+    wf_document_table_free(&file->table);
+    wf_input_free(file->in);
+    *file = (wf_document_file){0};
+}
+
+static wf_status next_line(wf_document_file *file, wf_buffer *records, uint64_t *number,
+                           wf_error *err)
+{
+    wf_span line;
+    do
+        WF_TRY(wf_input_line(file->in, &line, err));
+    while (line.data && !is_record(file->parse, line));
+    *number = line.data ? wf_input_line_number(file->in) : 0;
+    return wf_buffer_append(records, line.data, line.size, err);
+}
+
+wf_status wf_document_file_next(wf_document_file *file, wf_buffer *records, uint64_t *line,
+                                wf_error *err)
+{
+    WF_TRY(file->table.table ? wf_document_table_next(&file->table, records, line, err)
+                             : next_line(file, records, line, err));
+    file->n_records += *line > 0;
+    return *line ? wf_buffer_append(records, "\n", 1, err) : WF_OK;
+}
+
+wf_document_remarks wf_document_file_remarks(const wf_document_file *file)
+{
+    const wf_table *table = file->table.table;
+    return (wf_document_remarks){.file = wf_input_name(file->in),
+                                 .n_claimed = file->has_header ? file->n_claimed : file->n_records,
+                                 .n_found = file->n_records,
+                                 .totals_line = table ? wf_table_totals_line(table) : 0,
+                                 .units_line = file->table.units_line};
+}
+
+void wf_document_remarks_warn(const wf_document_remarks *remarks, const wf_host *host)
+{
+    if (remarks->n_claimed != remarks->n_found)
+        wf_say(host, WF_WARNING, "%s: its header says %" PRIu64 " rows, but it has %" PRIu64,
+               remarks->file, remarks->n_claimed, remarks->n_found);
+    if (remarks->units_line)
+        wf_say(host, WF_WARNING,
+               "%s:%" PRIu64 ": the first row has labels but no text, and counts as a document; "
+               "if it holds units, remove it",
+               remarks->file, remarks->units_line);
+    wf_warn_of_totals(host, remarks->file, remarks->totals_line);
+}

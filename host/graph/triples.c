@@ -1,0 +1,103 @@
+/* Telling graph files apart, and handing on their triples. */
+#include "graph/triples.h"
+
+#include "core/error.h"
+#include "core/size.h"
+#include "io/cut.h"
+#include "io/number.h"
+#include "io/paths.h"
+
+#include <string.h>
+
+#define SAMPLE_BYTES (64 * WF_KIB)
+#define SAMPLE_LINES 20
+#define TRIPLES_PER_COMMIT 1024
+
+wf_status wf_give_triple(wf_triple_sink *sink, const wf_triple *triple, wf_error *err)
+{
+    WF_TRY(sink->take(sink->user, 0, triple, err));
+    return ++sink->n_given % TRIPLES_PER_COMMIT ? WF_OK : sink->commit(sink->user, 1, 1, err);
+}
+
+/* Takes the next line that is not blank or a comment off the text; empty at its end. */
+static wf_span next_line(wf_span *text)
+{
+    while (text->size) {
+        wf_span line = wf_cut(text, '\n'), rest = line;
+        const wf_span first = wf_next_field(&rest);
+        if (first.size && !strchr("#%", *first.data))
+            return (wf_span){first.data, (size_t)(line.data + line.size - first.data)};
+    }
+    return *text;
+}
+
+static bool starts_with(wf_span line, const char *start)
+{
+    return line.size >= strlen(start) && strncasecmp(line.data, start, strlen(start)) == 0;
+}
+
+static bool ends_statement(wf_span line)
+{
+    wf_span last = {0};
+    for (wf_span field; (field = wf_next_field(&line)).size && *field.data != '#';)
+        last = field;
+    return last.size && strchr(".;,[", last.data[last.size - 1]);
+}
+
+/* Terms in brackets with tabs between them, and no full stop, are a table. */
+static bool looks_like_turtle(wf_span line)
+{
+    static const char *const directives[] = {"@prefix", "@base", "prefix ", "base <"};
+    for (size_t i = 0; i < WF_COUNT(directives); i++)
+        if (starts_with(line, directives[i])) return memchr(line.data, '<', line.size) != NULL;
+    return (starts_with(line, "<") || starts_with(line, "_:") || starts_with(line, "[ ")) &&
+           (!memchr(line.data, '\t', line.size) || ends_statement(line));
+}
+
+/* The first of tab, semicolon and comma that most of the first lines have; otherwise a space. */
+static char find_separator(wf_span start)
+{
+    for (const char *separator = "\t;,"; *separator; separator++) {
+        wf_span text = start, line;
+        int balance = 0;
+        for (int i = 0; i < SAMPLE_LINES && (line = next_line(&text)).size; i++)
+            balance += memchr(line.data, *separator, line.size) ? 1 : -1;
+        if (balance > 0 || (balance == 0 && *separator == '\t')) return *separator;
+    }
+    return ' ';
+}
+
+static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
+{
+    static const char *const endings[][2] = {[WF_NTRIPLES] = {".nt", ".nt.gz"},
+                                             [WF_TURTLE] = {".ttl", ".ttl.gz"},
+                                             [WF_NQUADS] = {".nq", ".nq.gz"},
+                                             [WF_TRIG] = {".trig", ".trig.gz"}};
+    const char *name = wf_input_name(in);
+    for (wf_rdf_syntax syntax = 0; syntax < WF_COUNT(endings); syntax++)
+        if (wf_path_ends_with(name, endings[syntax][0]) ||
+            wf_path_ends_with(name, endings[syntax][1]))
+            return wf_read_rdf(in, syntax, sink, err);
+
+    wf_span start;
+    WF_TRY(wf_input_peek(in, SAMPLE_BYTES, &start, err));
+    const wf_span first = next_line(&(wf_span){start.data, start.size});
+    if (starts_with(first, "<?xml") || starts_with(first, "<rdf:RDF"))
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: this is XML; convert RDF/XML with: rapper -o ntriples %s", name, name);
+    if (starts_with(first, "{") || starts_with(first, "[{") || starts_with(start, "%%MatrixMarket"))
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: JSON and Matrix Market files are not read; convert it to N-Triples, or "
+                       "an edge on each line",
+                       name);
+    return looks_like_turtle(first) ? wf_read_rdf(in, WF_TURTLE, sink, err)
+                                    : wf_read_edge_list(in, find_separator(start), sink, err);
+}
+
+wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err)
+{
+    WF_TRY(wf_input_as_text(in, err));
+    WF_TRY(read_text(in, sink, err));
+    sink->n_files++;
+    return sink->commit(sink->user, 1, 1, err);
+}

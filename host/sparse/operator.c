@@ -1,0 +1,165 @@
+#include "sparse/operator.h"
+
+#include "core/error.h"
+#include "core/size.h"
+
+#define MAX_CHUNK_ENTRIES ((size_t)1 << 23)
+
+static wf_sparse view(wf_arena *arena, const wf_stored *matrix)
+{
+    const wf_sparse a = wf_stored_view(matrix);
+    return (wf_sparse){wf_arena_view(arena, WF_FOR_INPUT, a.starts, matrix->starts.size),
+                       wf_arena_view(arena, WF_FOR_INPUT, a.columns, matrix->columns.size),
+                       wf_arena_view(arena, WF_FOR_INPUT, a.values, matrix->values.size), a.n_rows};
+}
+
+static bool has_spilled(const wf_stored *matrix)
+{
+    return !wf_stored_view(matrix).values;
+}
+
+/* ---- Transposed by the device ---------------------------------------------------------------- */
+
+static wf_sparse_room reserve_both(wf_operator *op, wf_arena *arena)
+{
+    const uint64_t n_entries = wf_stored_n_entries(op->matrix);
+    op->resident[0] = view(arena, op->matrix);
+    return (wf_sparse_room){
+        wf_arena_take(arena, WF_FOR_INPUT, (size_t)op->n_columns + 1, sizeof(uint64_t)),
+        wf_arena_take(arena, WF_FOR_INPUT, n_entries, sizeof(uint32_t)),
+        wf_arena_take(arena, WF_FOR_INPUT, n_entries, sizeof(float)), op->n_columns};
+}
+
+static size_t scratch_bytes(const wf_operator *op)
+{
+    return op->device->sparse->transpose_bytes(op->device, wf_stored_n_entries(op->matrix),
+                                               op->n_columns);
+}
+
+/* The scratch is gone again before the caller takes its n_more bytes. */
+static bool can_device_transpose(wf_operator *op, size_t n_more, size_t budget_bytes)
+{
+    wf_arena measured = {.device = op->device, .only_measures = true};
+    reserve_both(op, &measured);
+    const size_t n_bytes =
+        wf_size_add(wf_arena_total(&measured), WF_MAX(scratch_bytes(op), n_more));
+    return !has_spilled(op->matrix) && n_bytes < budget_bytes;
+}
+
+static wf_status transpose_on_device(wf_operator *op, wf_arena *arena, wf_error *err)
+{
+    wf_device *device = op->device;
+    wf_arena brief = {.device = device};
+    const wf_sparse_room out = reserve_both(op, arena);
+    void *scratch = wf_arena_take(&brief, WF_FOR_WORKSPACE, scratch_bytes(op), 1);
+    if (scratch)
+        device->sparse->transpose(device, WF_STREAM_0, op->resident[0],
+                                  wf_stored_n_entries(op->matrix), out, scratch);
+    op->resident[1] = (wf_sparse){out.starts, out.columns, out.values, out.n_rows};
+    wf_arena_free(&brief);
+    return wf_device_status(device, err);
+}
+
+/* ---- Transposed by the host ------------------------------------------------------------------ */
+
+static void reserve(wf_operator *op, wf_arena *arena)
+{
+    for (int i = 0; i < 2 && op->capacity; i++) {
+        op->blocks[i] =
+            wf_arena_take_host(arena, WF_PINNED_MEMORY, wf_chunk_bytes(op->capacity), 1);
+        op->d_blocks[i] = wf_arena_take(arena, WF_FOR_INPUT, wf_chunk_bytes(op->capacity), 1);
+    }
+    if (op->capacity) return;
+    op->resident[0] = view(arena, op->matrix);
+    op->resident[1] = view(arena, &op->transposed);
+}
+
+static size_t measure(wf_operator *op)
+{
+    wf_arena measured = {.device = op->device, .only_measures = true};
+    reserve(op, &measured);
+    return wf_arena_total(&measured);
+}
+
+static wf_status transpose_on_host(wf_operator *op, const wf_host *host, wf_arena *arena,
+                                   size_t n_more, wf_error *err)
+{
+    wf_device *device = op->device;
+    const size_t budget_bytes = arena->budget_bytes;
+    WF_TRY(wf_stored_transpose(op->matrix, op->n_columns, host, &op->transposed, err));
+    const bool is_on_disk = has_spilled(op->matrix) || has_spilled(&op->transposed);
+    if (is_on_disk || n_more + measure(op) > budget_bytes) {
+        const size_t longest =
+            WF_MAX(wf_stored_longest(op->matrix), wf_stored_longest(&op->transposed));
+        size_t wanted =
+            WF_MIN(WF_MIN(MAX_CHUNK_ENTRIES, host->memory_bytes / 8 / wf_chunk_bytes(1)),
+                   wf_stored_n_entries(op->matrix));
+        for (; op->capacity = WF_MAX(wanted, longest), n_more + measure(op) > budget_bytes;
+             wanted /= 2)
+            if (wanted <= longest) return wf_arena_refuse(arena, n_more + measure(op), err);
+
+        wf_say(host, WF_NOTE, "the matrix of %s streams%s through %s",
+               wf_phrase_bytes(4 * op->matrix->values.size).text, is_on_disk ? " from disk" : "",
+               wf_phrase_bytes(measure(op)).text);
+        for (int i = 0; i < WF_N_STREAMS; i++)
+            op->copied[i] = device->runtime->event_create(device);
+    }
+    reserve(op, arena);
+    return wf_device_status(device, err);
+}
+
+/* ---- Either ---------------------------------------------------------------------------------- */
+
+wf_status wf_operator_open(wf_operator *op, const wf_host *host, wf_arena *arena, size_t n_more,
+                           wf_error *err)
+{
+    op->device = arena->device;
+    return can_device_transpose(op, n_more, arena->budget_bytes)
+               ? transpose_on_device(op, arena, err)
+               : transpose_on_host(op, host, arena, n_more, err);
+}
+
+void wf_operator_close(wf_operator *op)
+{
+    if (op->transposed.n_rows) wf_device_drain(op->device, NULL); /* It may still be read. */
+    wf_stored_free(&op->transposed);
+    for (int i = 0; op->device && i < WF_N_STREAMS; i++)
+        op->device->runtime->event_free(op->device, op->copied[i]);
+}
+
+/* Chunks write different rows, so their kernels may overlap. */
+static wf_status stream_chunks(const wf_operator *op, const wf_stored *a, wf_matrix b,
+                               wf_matrix product, wf_error *err)
+{
+    wf_device *device = op->device;
+    const wf_runtime *runtime = device->runtime;
+    wf_sparse rows;
+    for (uint32_t first = 0, n = 0; first < a->n_rows; first += rows.n_rows, n++) {
+        const wf_stream own = n % WF_N_STREAMS;
+        if (n >= WF_N_STREAMS) WF_TRY(wf_device_wait(device, op->copied[own], err));
+        WF_TRY(wf_stored_read(a, first, op->blocks[own], op->capacity, &rows, err));
+
+        const wf_sparse to = wf_chunk_at(op->d_blocks[own], op->capacity, rows.n_rows);
+        const size_t n_bytes = rows.starts[rows.n_rows] * sizeof(float);
+        runtime->upload(device, own, (void *)to.starts, rows.starts,
+                        (rows.n_rows + 1) * sizeof *rows.starts);
+        runtime->upload(device, own, (void *)to.columns, rows.columns, n_bytes);
+        runtime->upload(device, own, (void *)to.values, rows.values, n_bytes);
+        runtime->record(device, own, op->copied[own]);
+        device->sparse->multiply(device, own, to, b, wf_rows_of(product, first, rows.n_rows));
+    }
+    return WF_OK;
+}
+
+wf_status wf_operator_multiply(const wf_operator *op, bool is_transposed, wf_matrix b,
+                               wf_matrix product, wf_error *err)
+{
+    wf_device *device = op->device;
+    if (!op->capacity) {
+        device->sparse->multiply(device, WF_STREAM_0, op->resident[is_transposed], b, product);
+        return WF_OK;
+    }
+    WF_TRY(wf_device_drain(device, err));
+    WF_TRY(stream_chunks(op, is_transposed ? &op->transposed : op->matrix, b, product, err));
+    return wf_device_drain(device, err);
+}

@@ -1,0 +1,206 @@
+#include "table/label_file.h"
+
+#include "core/error.h"
+#include "core/size.h"
+#include "io/cut.h"
+#include "io/number.h"
+#include "io/paths.h"
+#include "io/unicode.h"
+#include "table/table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define MAX_NUMBERED_CLASSES 20
+#define NO_COLUMN SIZE_MAX
+
+static wf_status add_label(wf_labels *labels, wf_span name, wf_span text, wf_label label,
+                           wf_error *err)
+{
+    const wf_span bad = wf_utf8_is_valid(name) ? text : name;
+    if (!wf_utf8_is_valid(bad))
+        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s is not UTF-8; convert with iconv",
+                       labels->file, label.line, wf_phrase_quote(bad.data, bad.size).text);
+    if (name.size == 0)
+        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the name is empty", labels->file,
+                       label.line);
+    uint32_t id;
+    label.text = WF_NO_KEY;
+    if (text.size) WF_TRY(wf_keys_add(&labels->texts, text, &label.text, err));
+    WF_TRY(wf_keys_add(&labels->names, name, &id, err));
+    if (id == WF_N_ITEMS(wf_label, labels->labels))
+        return wf_buffer_append(&labels->labels, &label, sizeof label, err);
+    if (wf_label_of(labels, id)->text == label.text) return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s has another value on line %" PRIu64,
+                   labels->file, label.line, wf_phrase_quote(name.data, name.size).text,
+                   wf_label_of(labels, id)->line);
+}
+
+/* What to read of a table. */
+typedef struct request {
+    const char *path;
+    const char *name_column, *value_column;
+    bool has_values;
+} request;
+
+static wf_status find_columns(const wf_table *table, request wanted, const char *file, size_t *name,
+                              size_t *value, wf_error *err)
+{
+    *name = 0;
+    if (wanted.name_column) WF_TRY(wf_table_find(table, wanted.name_column, name, err));
+    *value = wanted.has_values ? *name == 0 : NO_COLUMN;
+    if (wanted.value_column) return wf_table_find(table, wanted.value_column, value, err);
+    if (!wanted.has_values || wf_table_width(table) > 1) return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT,
+                   "%s: has one column, but needs a name and a value on each line", file);
+}
+
+/* A spreadsheet may pad rows with empty cells. */
+static wf_status check_two_columns(const wf_table_row *row, const char *file, wf_error *err)
+{
+    for (size_t i = 2; i < row->n_cells; i++)
+        if (row->cells[i].size)
+            return wf_fail(err, WF_ERR_FORMAT,
+                           "%s:%" PRIu64
+                           ": over two columns; say which hold the name and the value, with the "
+                           "options id and label",
+                           file, row->line);
+    return WF_OK;
+}
+
+static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, wf_error *err)
+{
+    size_t name, value;
+    WF_TRY(wf_table_read_header(table, wanted.value_column, err));
+    WF_TRY(find_columns(table, wanted, labels->file, &name, &value, err));
+    const bool has_values = value != NO_COLUMN;
+
+    labels->may_have_header = *wf_table_name(table, name);
+    if (labels->may_have_header)
+        WF_TRY(add_label(labels, wf_span_of(wf_table_name(table, name)),
+                         wf_span_of(has_values ? wf_table_name(table, value) : ""),
+                         (wf_label){.line = 1}, err));
+    for (wf_table_row row;;) {
+        WF_TRY(wf_table_next(table, &row, err));
+        if (row.n_cells == 0) return WF_OK;
+        if (row.line == 1 && row.cells[name].size == 0) continue; /* As pandas heads an index. */
+        if (has_values && !wanted.value_column) WF_TRY(check_two_columns(&row, labels->file, err));
+        wf_label label = {.line = row.line};
+        label.is_number =
+            has_values && wf_table_number(table, &row, value, &label.number, NULL) == WF_OK;
+        WF_TRY(add_label(labels, row.cells[name], has_values ? row.cells[value] : (wf_span){0},
+                         label, err));
+    }
+}
+
+/* A name may hold commas, and need not be quoted where there are tabs, or in a plain list. */
+static char separator_of(request wanted, wf_span start)
+{
+    if (memchr(start.data, '\t', start.size)) return '\t';
+    if (!wanted.has_values) return wf_path_ends_with(wanted.path, ".csv") ? 0 : '\t';
+    return memchr(start.data, ',', start.size) || memchr(start.data, ';', start.size) ? 0 : ' ';
+}
+
+static wf_status start_labels(const char *file, wf_labels **out, wf_error *err)
+{
+    *out = calloc(1, sizeof **out);
+    return *out && ((*out)->file = strdup(file)) ? WF_OK : wf_fail_memory(err);
+}
+
+static wf_status finish_labels(wf_status st, wf_labels **out, wf_error *err)
+{
+    if (st == WF_OK && (*out)->names.count == 0)
+        st = wf_fail(err, WF_ERR_FORMAT, "%s: empty: no names", (*out)->file);
+    if (st == WF_OK) return st;
+    wf_labels_free(*out);
+    *out = NULL;
+    return st;
+}
+
+static wf_status load(request wanted, wf_labels **out, wf_error *err)
+{
+    wf_input *in;
+    wf_table *table = NULL;
+    wf_span start;
+    *out = NULL;
+    WF_TRY(wf_input_open(wanted.path, &in, err));
+    wf_status st = start_labels(wf_input_name(in), out, err);
+    if (st == WF_OK) st = wf_input_as_text(in, err);
+    if (st == WF_OK) st = wf_input_peek(in, 64 * WF_KIB, &start, err);
+    if (st == WF_OK) st = wf_table_open(in, separator_of(wanted, start), &table, err);
+    if (st == WF_OK) st = read_table(table, wanted, *out, err);
+    wf_table_free(table);
+    wf_input_free(in);
+    return finish_labels(st, out, err);
+}
+
+wf_status wf_labels_load(const char *path, const char *name_column, const char *value_column,
+                         wf_labels **out, wf_error *err)
+{
+    return load((request){path, name_column, value_column, .has_values = true}, out, err);
+}
+
+wf_status wf_names_load(const char *path, wf_labels **out, wf_error *err)
+{
+    return load((request){.path = path}, out, err);
+}
+
+wf_status wf_labels_create(const char *const *names, const char *const *values, size_t n,
+                           wf_labels **out, wf_error *err)
+{
+    wf_status st = start_labels("labels", out, err);
+    for (size_t i = 0; st == WF_OK && i < n; i++) {
+        wf_label label = {.number = NAN, .line = i + 1};
+        label.is_number = !*values[i] || (wf_parse_double(wf_span_of(values[i]), &label.number) &&
+                                          !isinf(label.number));
+        st = add_label(*out, wf_span_of(names[i]), wf_span_of(values[i]), label, err);
+    }
+    return finish_labels(st, out, err);
+}
+
+void wf_labels_free(wf_labels *labels)
+{
+    if (!labels) return;
+    free(labels->file);
+    wf_keys_free(&labels->names);
+    wf_buffer_free(&labels->labels);
+    wf_keys_free(&labels->texts);
+    free(labels);
+}
+
+bool wf_labels_are_quantities(const wf_labels *labels)
+{
+    bool has_fraction = false;
+    for (uint32_t name = labels->may_have_header; name < labels->names.count; name++) {
+        const wf_label *label = wf_label_of(labels, name);
+        if (!label->is_number) return false;
+        has_fraction |= label->number > floor(label->number);
+    }
+    return has_fraction || labels->texts.count - labels->may_have_header > MAX_NUMBERED_CLASSES;
+}
+
+uint32_t wf_find_label(const wf_labels *labels, uint32_t name, const wf_keys *known)
+{
+    const wf_span key = wf_keys_get(&labels->names, name);
+    const uint32_t id = wf_keys_find(known, key);
+    return id != WF_NO_KEY ? id : wf_keys_find(known, wf_without_brackets(key));
+}
+
+uint32_t wf_first_label(const wf_labels *labels, const wf_keys *known)
+{
+    if (!labels->may_have_header || wf_find_label(labels, 0, known) != WF_NO_KEY) return 0;
+    const uint32_t text = wf_label_of(labels, 0)->text;
+    for (uint32_t name = 1; text != WF_NO_KEY && name < labels->names.count; name++)
+        if (wf_label_of(labels, name)->text == text) return 0;
+    return 1;
+}
+
+wf_status wf_label_check_number(const wf_labels *labels, uint32_t name, wf_error *err)
+{
+    const wf_label *label = wf_label_of(labels, name);
+    if (label->is_number || label->text == WF_NO_KEY) return WF_OK;
+    const wf_span text = wf_keys_get(&labels->texts, label->text);
+    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s is not a number", labels->file,
+                   label->line, wf_phrase_quote(text.data, text.size).text);
+}
