@@ -1,6 +1,8 @@
 """The project as a whole: its layering, its demo's corpus, and its page of figures."""
 
+import graphlib
 import re
+import subprocess
 
 BELOW_JOBS = {"core", "backend", "io", "table", "plot", "train", "sparse"}
 MAY_INCLUDE = {
@@ -35,6 +37,20 @@ def test_includes_point_one_way(root):
         source, own = path.read_text(), path.parent.name
         assert set(re.findall(r'#include "(\w+)/', source)) <= MAY_INCLUDE[own] | {own}, path
         assert own == "cuda" or not re.search(r"#include <(cu|nv)", source), path
+
+
+def test_no_files_call_each_other_in_a_circle(root):
+    """An include cannot show it, as files may share a header. The compiled objects do."""
+    sources = [path for path in root.glob("host/*/*.c") if path.parent.name != "cli"]
+    built = root / "build/emulated/host/CMakeFiles/warpfit_host.dir"
+    homes, needs = {}, {}
+    for name in (str(path.relative_to(root / "host")) for path in sources):
+        symbols = subprocess.check_output(["nm", "-gP", built / f"{name}.o"], text=True)
+        homes |= dict.fromkeys(re.findall(r"^(wf_\w+) [^U]", symbols, re.M), name)
+        needs[name] = re.findall(r"^(wf_\w+) U", symbols, re.M)
+    callees = {name: {homes[s] for s in symbols if s in homes} for name, symbols in needs.items()}
+    assert "core/error.c" in callees["io/input.c"]
+    graphlib.TopologicalSorter(callees).prepare()
 
 
 def test_every_kernel_file_has_a_mirror(root):

@@ -1,4 +1,4 @@
-/* Telling graph files apart, and handing on their triples. */
+/* Telling graph files apart. */
 #include "graph/triples.h"
 
 #include "core/error.h"
@@ -11,13 +11,6 @@
 
 #define SAMPLE_BYTES (64 * WF_KIB)
 #define SAMPLE_LINES 20
-#define TRIPLES_PER_COMMIT 1024
-
-wf_status wf_give_triple(wf_triple_sink *sink, const wf_triple *triple, wf_error *err)
-{
-    WF_TRY(sink->take(sink->user, 0, triple, err));
-    return ++sink->n_given % TRIPLES_PER_COMMIT ? WF_OK : sink->commit(sink->user, 1, 1, err);
-}
 
 /* Takes the next line that is not blank or a comment off the text; empty at its end. */
 static wf_span next_line(wf_span *text)

@@ -1,6 +1,7 @@
 /* Graph files, read as a stream of triples. docs/graph.md describes the formats and the keys. */
 #pragma once
 
+#include "core/error.h"
 #include "io/input.h"
 #include "io/unicode.h"
 
@@ -14,6 +15,7 @@ typedef struct wf_triple {
 } wf_triple;
 
 #define WF_MAX_PARTS 128
+#define WF_TRIPLES_PER_COMMIT 1024
 
 /* Triples arrive in parts, each from one thread, and count once they are committed. */
 typedef struct wf_triple_sink {
@@ -29,7 +31,11 @@ typedef struct wf_triple_sink {
 } wf_triple_sink;
 
 /* For a reader that works alone. The last few wait in part 0 for the next commit. */
-wf_status wf_give_triple(wf_triple_sink *sink, const wf_triple *triple, wf_error *err);
+static inline wf_status wf_give_triple(wf_triple_sink *sink, const wf_triple *triple, wf_error *err)
+{
+    WF_TRY(sink->take(sink->user, 0, triple, err));
+    return ++sink->n_given % WF_TRIPLES_PER_COMMIT ? WF_OK : sink->commit(sink->user, 1, 1, err);
+}
 
 /* Picks the reader by the file's name, or failing that by its first lines. */
 wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err);

@@ -13,18 +13,6 @@
 #define N_ROWS 300
 #define RANDOM_RANGE 0.3f /* Keeps dot products far from the sigmoid's clamp, which is a jump. */
 
-wf_status wf_trial_add(wf_trial *trial, double value, wf_error *err)
-{
-    return wf_buffer_append(&trial->results, &value, sizeof value, err);
-}
-
-wf_status wf_trial_add_floats(wf_trial *trial, const float *values, size_t n, wf_error *err)
-{
-    for (size_t i = 0; i < n; i++)
-        WF_TRY(wf_trial_add(trial, values[i], err));
-    return WF_OK;
-}
-
 /* The arena owns the copy. */
 static wf_status fetch(wf_trial *trial, const void *d_from, size_t n_bytes, void **copy,
                        wf_error *err)

@@ -6,7 +6,6 @@
 #include "train/report.h"
 #include "verify/trials.h"
 
-#define IN_FLIGHT 32
 #define MAX_QUERIES 50u
 #define N_HITS 10
 
@@ -17,20 +16,6 @@ static wf_status add_vectors(wf_trial *trial, wf_vectors *vectors, wf_error *err
     const wf_status st = wf_trial_add_floats(trial, wf_vectors_values(vectors), n, err);
     wf_vectors_free(vectors);
     return st;
-}
-
-wf_word2vec_options wf_trial_word2vec_options(const wf_trial *trial)
-{
-    wf_word2vec_options opts;
-    wf_word2vec_options_init(&opts, sizeof opts);
-    opts.method = (wf_word2vec_method)(trial->variant % WF_DETERMINISTIC_VARIANT);
-    opts.epochs = 2;
-    opts.in_flight = IN_FLIGHT;
-    opts.precise = !(trial->variant & WF_FAST_VARIANT);
-    opts.tile = trial->variant & WF_LONG_TILE_VARIANT ? 20 : 12;   /* Too long to stage. */
-    opts.pool = trial->variant & WF_LARGE_POOL_VARIANT ? 100 : 12; /* Staged in chunks. */
-    opts.sample = 0.02; /* It thins a large text, and leaves a small one enough. */
-    return opts;
 }
 
 wf_status wf_try_word2vec(wf_trial *trial, wf_error *err)
@@ -57,7 +42,7 @@ wf_status wf_try_glove(wf_trial *trial, wf_error *err)
     const bool races = opts.schedule == WF_GLOVE_PLAIN || opts.schedule == WF_GLOVE_ATOMIC;
     /* A round that holds much of the input would swing, and diverge. */
     const uint32_t n_items =
-        (uint32_t)WF_MIN(wf_records_n_items(trial->samples->records), 16 * IN_FLIGHT);
+        (uint32_t)WF_MIN(wf_records_n_items(trial->samples->records), 16 * WF_TRIAL_IN_FLIGHT);
     opts.in_flight = races ? 1 : opts.schedule == WF_GLOVE_ROTATING ? 3 : 1 + n_items / 16;
     if (opts.optimizer == WF_GLOVE_ADAM) opts.lr = 0.002;
     trial->ctx->is_deterministic = trial->variant & WF_DETERMINISTIC_VARIANT;

@@ -4,6 +4,8 @@
 #include "train/context.h"
 #include "verify/samples.h"
 
+#define WF_TRIAL_IN_FLIGHT 32
+
 typedef struct wf_trial {
     wf_context *ctx; /* Of the one device. */
     wf_arena *arena; /* On it. */
