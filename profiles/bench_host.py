@@ -36,7 +36,7 @@ def generate_graph(folder: Path) -> Path:
 JOBS = {
     "glove": Job(harness.unpack_corpus, "v.txt", ("read", "count", "shuffle", "write"), ("train",)),
     "graph": Job(
-        generate_graph, "v.bin", ("read", "weigh", "transpose", "write"), ("colour", "train")
+        generate_graph, "v.bin", ("read", "weigh", "write"), ("colour", "transpose", "train")
     ),
 }
 

@@ -23,12 +23,10 @@ static wf_key_slot *home_of(const wf_keys *keys, const wf_probe *probe)
 }
 
 /* A long key is found by way of its slot, its end and its text, each a miss of the cache. */
-static void prefetch_all(const wf_keys *keys, const wf_probe *probes, size_t n)
+static void prefetch_long_keys(const wf_keys *keys, const wf_probe *probes, size_t n)
 {
     uint32_t likely[WF_KEYS_AT_ONCE];
     size_t n_long = 0;
-    for (size_t i = 0; i < n; i++)
-        __builtin_prefetch(home_of(keys, &probes[i]));
     for (size_t i = 0; i < n; i++) {
         if (probes[i].key.size <= WF_KEY_HEAD_BYTES) continue;
         likely[n_long] = home_of(keys, &probes[i])->id;
@@ -54,12 +52,12 @@ static wf_status look_up_waiting(wf_key_queue *queue, const wf_keys *keys, wf_er
 {
     const size_t n = queue->n_waiting, first = WF_N_ITEMS(uint32_t, queue->ids);
     if (n == 0) return WF_OK;
-    wf_probe probes[WF_KEYS_AT_ONCE];
+    wf_probe *probes = queue->probes;
     const char *text = queue->waiting.data;
-    for (size_t i = 0; i < n; text += queue->sizes[i++])
-        probes[i] = wf_probe_from((wf_span){text, queue->sizes[i]}, text);
+    for (size_t i = 0; i < n; text += probes[i++].key.size)
+        probes[i].key.data = text;
     queue->waiting.size = queue->n_waiting = 0;
-    if (keys->count) prefetch_all(keys, probes, n);
+    if (keys->count) prefetch_long_keys(keys, probes, n);
 
     WF_TRY(wf_buffer_reserve(&queue->ids, n * sizeof(uint32_t), err));
     queue->ids.size += n * sizeof(uint32_t);
@@ -78,9 +76,11 @@ wf_status wf_key_queue_push(wf_key_queue *queue, const wf_keys *keys, wf_span ke
     wf_buffer *text = &queue->waiting;
     if (text->size + key.size + PROBE_BYTES > text->capacity)
         WF_TRY(wf_buffer_reserve(text, key.size + PROBE_BYTES, err));
-    if (key.size) memcpy(text->data + text->size, key.data, key.size);
+    char *copy = text->data + text->size;
+    if (key.size) memcpy(copy, key.data, key.size);
     text->size += key.size;
-    queue->sizes[queue->n_waiting++] = (uint32_t)key.size;
+    const wf_probe probe = queue->probes[queue->n_waiting++] = wf_probe_from(key, copy);
+    wf_keys_prefetch(keys, probe.hash);
     return queue->n_waiting == WF_KEYS_AT_ONCE ? look_up_waiting(queue, keys, err) : WF_OK;
 }
 

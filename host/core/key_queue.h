@@ -12,15 +12,15 @@
 typedef struct wf_key_queue {
     wf_buffer ids; /* uint32_t, for each key; complete after wf_keys_number. */
 
-    /* Keys wait a little, so that their slots can come from memory together. */
+    /* Keys wait a little, while their slots come from memory. Meanwhile their text may move. */
     wf_buffer waiting;
-    uint32_t sizes[WF_KEYS_AT_ONCE];
+    wf_probe probes[WF_KEYS_AT_ONCE];
     uint32_t n_waiting;
 
     wf_buffer new_keys, new_text; /* Those that the set lacks, with their repeats. */
 } wf_key_queue;
 
-/* Copies the key, which has less than 4 GiB. An empty one gets WF_NO_KEY. */
+/* Copies the key. An empty one gets WF_NO_KEY. */
 wf_status wf_key_queue_push(wf_key_queue *queue, const wf_keys *keys, wf_span key, wf_error *err);
 
 /* Keeps its memory. */
