@@ -28,11 +28,12 @@ typedef struct wf_w2v_setup {
     const wf_alias *noise;      /* The distribution of negatives. */
     const float *paces; /* For tiles, per word: what the rate of its rows is multiplied by. */
     uint64_t seed;
+    wf_word2vec_method method; /* Never auto. */
     uint32_t n_words;
     uint32_t window;
     uint32_t n_samples; /* The target and its negatives. */
-    uint32_t combine;   /* The most windows in a group; 0 if items are not groups. */
-    uint32_t tile;      /* Kept words in a full tile; 0 if items are not tiles. */
+    uint32_t combine;   /* For groups: the most windows in one. */
+    uint32_t tile;      /* For tiles: the kept words in a full one. */
     uint32_t pool;      /* A tile's negatives. */
     uint32_t n_loaded;  /* For tiles: the samples of a pair that count in its word's load. */
     uint32_t segment;   /* Tokens in a full segment. */

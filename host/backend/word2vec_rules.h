@@ -16,15 +16,28 @@ static inline WF_HD uint32_t wf_w2v_n_segments(const wf_w2v_setup *setup, const 
 
 typedef enum wf_w2v_items { WF_W2V_WINDOWS, WF_W2V_GROUPS, WF_W2V_TILES } wf_w2v_items;
 
-static inline wf_w2v_items wf_w2v_items_of(const wf_w2v_setup *setup)
+static inline WF_HD wf_w2v_items wf_w2v_items_of(const wf_w2v_setup *setup)
 {
-    return setup->tile ? WF_W2V_TILES : setup->combine ? WF_W2V_GROUPS : WF_W2V_WINDOWS;
+    return setup->method == WF_WORD2VEC_SUCCESSIVE ? WF_W2V_TILES
+           : setup->method == WF_WORD2VEC_ORIGINAL ? WF_W2V_WINDOWS
+                                                   : WF_W2V_GROUPS;
+}
+
+static inline WF_HD bool wf_w2v_has_tiles(const wf_w2v_setup *setup)
+{
+    return wf_w2v_items_of(setup) == WF_W2V_TILES;
+}
+
+static inline WF_HD bool wf_w2v_has_groups(const wf_w2v_setup *setup)
+{
+    return wf_w2v_items_of(setup) == WF_W2V_GROUPS;
 }
 
 /* The items are tiles, if there are any, or else windows, until those are grouped. */
 static inline WF_HD wf_w2v_counts wf_w2v_counts_of(const wf_w2v_setup *setup, uint32_t n_kept)
 {
-    wf_w2v_counts counts = {n_kept, (uint32_t)wf_div_up(n_kept, WF_MAX(setup->tile, 1))};
+    wf_w2v_counts counts = {
+        n_kept, wf_w2v_has_tiles(setup) ? (uint32_t)wf_div_up(n_kept, setup->tile) : n_kept};
     return counts;
 }
 
@@ -38,7 +51,7 @@ static inline WF_HD wf_w2v_plan wf_w2v_segment(const wf_w2v_setup *setup, const 
     part.words += offset;
     part.reaches += offset;
     part.next += offset;
-    if (setup->combine) {
+    if (wf_w2v_has_groups(setup)) {
         part.first += (size_t)index * setup->n_words;
         part.starts += offset + index;
         part.members += offset;
@@ -64,7 +77,7 @@ static inline WF_HD wf_draws wf_w2v_draws(const wf_w2v_setup *setup, const wf_w2
 /* A tile takes every window whole, and weighs its pairs instead. */
 static inline WF_HD bool wf_w2v_draws_widths(const wf_w2v_setup *setup)
 {
-    return !setup->fixed_window && !setup->tile;
+    return !setup->fixed_window && !wf_w2v_has_tiles(setup);
 }
 
 static inline WF_HD uint32_t wf_w2v_width(const wf_w2v_setup *setup, uint32_t bits)
@@ -102,7 +115,7 @@ static inline WF_HD uint32_t wf_w2v_context_position(uint32_t target, wf_w2v_rea
 /* The most context words that an item can have. */
 static inline WF_HD uint32_t wf_w2v_max_contexts(const wf_w2v_setup *setup)
 {
-    return 2 * setup->window * WF_MAX(setup->combine, 1);
+    return 2 * setup->window * (wf_w2v_has_groups(setup) ? setup->combine : 1);
 }
 
 /* ---- Tiles ----------------------------------------------------------------------------------- */

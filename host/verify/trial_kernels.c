@@ -1,5 +1,6 @@
 /* Trials of kernels by themselves. */
 #include "backend/dense.h"
+#include "backend/word2vec_rules.h"
 #include "core/error.h"
 #include "core/size.h"
 #include "corpus/corpus.h"
@@ -116,7 +117,7 @@ static wf_status add_plan(wf_trial *trial, wf_w2v_job *job, const wf_trainer *tr
 {
     const wf_w2v_plan *plan = &job->slots[0].plan;
     const wf_w2v_counts counts = *job->slots[0].counts;
-    if (!job->setup.combine) {
+    if (!wf_w2v_has_groups(&job->setup)) {
         WF_TRY(add_words(trial, plan->words, counts.n_kept, err));
         return add_words(trial, plan->reaches, counts.n_kept, err);
     }

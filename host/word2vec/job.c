@@ -23,7 +23,7 @@ static void reserve_model(void *self, wf_arena *arena)
                                       n_words * sizeof *setup->keep_up_to);
     setup->noise =
         wf_arena_view(arena, WF_FOR_TABLES, job->tables->noise, n_words * sizeof *setup->noise);
-    if (setup->tile)
+    if (wf_w2v_has_tiles(setup))
         setup->paces =
             wf_arena_view(arena, WF_FOR_TABLES, job->tables->paces, n_words * sizeof *setup->paces);
     model->in = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
@@ -49,7 +49,7 @@ static void reserve_slot(void *self, wf_arena *arena, int index, size_t n_segmen
     plan->words = wf_arena_take(arena, WF_FOR_PLANS, n_tokens, sizeof *plan->words);
     plan->reaches = wf_arena_take(arena, WF_FOR_PLANS, n_tokens, sizeof *plan->reaches);
     plan->next = wf_arena_take(arena, WF_FOR_PLANS, n_tokens, sizeof *plan->next);
-    if (!job->setup.combine) return;
+    if (!wf_w2v_has_groups(&job->setup)) return;
 
     plan->first = wf_arena_take_filled(arena, WF_FOR_PLANS, n_segments * job->setup.n_words,
                                        sizeof *plan->first, 0xff);
@@ -64,7 +64,8 @@ static void initialize(void *self, wf_stream stream)
     const wf_w2v_job *job = self;
     wf_device *device = job->device;
     const wf_matrix out = job->model.out;
-    const float range = (job->setup.tile ? SUCCESSIVE_START_RANGE : START_RANGE) / (float)out.dim;
+    const float range =
+        (wf_w2v_has_tiles(&job->setup) ? SUCCESSIVE_START_RANGE : START_RANGE) / (float)out.dim;
     device->matrix->init(device, stream, job->model.in, job->setup.seed, range);
     device->runtime->fill(device, stream, out.values, 0,
                           (size_t)out.n_rows * out.stride * sizeof *out.values);
@@ -88,7 +89,7 @@ static void prepare(void *self, const wf_batch *batch, wf_stream stream)
     wf_range_push("subsample");
     device->word2vec->subsample(device, stream, &job->setup, &plan, batch->d_elements);
     wf_range_pop();
-    if (job->setup.combine) {
+    if (wf_w2v_has_groups(&job->setup)) {
         wf_range_push("index and group");
         device->word2vec->group(device, stream, &job->setup, &plan);
         wf_range_pop();
@@ -167,7 +168,8 @@ static wf_run_identity identify(const wf_word2vec_options *opts, const wf_corpus
 
 double wf_w2v_epoch_items(const wf_w2v_job *job)
 {
-    const uint32_t windows_per_item = job->setup.tile ? job->setup.tile : job->setup.combine;
+    const uint32_t windows_per_item =
+        wf_w2v_has_tiles(&job->setup) ? job->setup.tile : job->setup.combine;
     return job->tables->n_kept / WF_MAX(windows_per_item, 1);
 }
 
@@ -204,6 +206,7 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .n_words = job->corpus->words.count,
         .window = opts->window,
         .n_samples = opts->negative + 1,
+        .method = opts->method,
         .combine = windows_per_group[opts->method],
         .segment = (uint32_t)WF_MIN(opts->segment, wf_corpus_length(job->corpus)),
         .fixed_window = opts->fixed_window,
@@ -236,6 +239,6 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .has_diverged = wf_w2v_has_diverged,
         .identity = identify(opts, job->corpus),
         .init_path = opts->init_path,
-        .needs_wide_batches = job->setup.combine > 0,
+        .needs_wide_batches = wf_w2v_has_groups(&job->setup),
     };
 }

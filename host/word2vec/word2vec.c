@@ -1,4 +1,5 @@
 /* wf_word2vec_train: from a corpus to vectors and a report. */
+#include "backend/word2vec_rules.h"
 #include "core/error.h"
 #include "corpus/corpus.h"
 #include "train/report.h"
@@ -46,7 +47,7 @@ static void fill_report(wf_report *report, const wf_w2v_job *job, const wf_loop_
     wf_figures_add(&report->figures, "windows_per_group",
                    (double)job->n_windows / fmax((double)job->n_items, 1));
     wf_figures_add(&report->figures, "in_flight", job->model.in_flight);
-    if (!job->setup.tile) return;
+    if (!wf_w2v_has_tiles(&job->setup)) return;
     wf_figures_add(&report->figures, "tile", job->setup.tile);
     wf_figures_add(&report->figures, "pool", job->setup.pool);
 }
