@@ -86,10 +86,7 @@ def print_table(
 
 
 def print_targets(targets: dict[str, bool]) -> int:
-    """A miss goes into the page. Returns the exit status."""
+    """Targets are for whoever runs it, and stay out of the page. Returns the exit status."""
     for target, is_met in targets.items():
-        if is_met:
-            print("met:", target, file=sys.stderr)
-        else:
-            print(f"**Target missed:** {target}.\n")
+        print("met:" if is_met else "MISSED:", target, file=sys.stderr)
     return 0 if all(targets.values()) else MISSED
