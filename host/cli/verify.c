@@ -93,9 +93,9 @@ static void take_check(void *user, const wf_check *check)
     } else {
         cli_clear_bar(&j->run.display);
         if (j->n_checks == 0)
-            printf("%-28s %-12s %-12s %9s %9s\n", "check", "device", "against", "error",
+            printf("%-32s %-12s %-12s %9s %9s\n", "check", "device", "against", "error",
                    "tolerance");
-        printf("%-28s %-12s %-12s %9.1e %9.0e  %s\n", check->name, check->device, check->reference,
+        printf("%-32s %-12s %-12s %9.1e %9.0e  %s\n", check->name, check->device, check->reference,
                check->max_error, check->tolerance, check->passed ? "ok" : "FAILED");
         fflush(stdout); /* The next kernel may hang. */
     }
