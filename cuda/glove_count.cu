@@ -7,6 +7,7 @@
 #include "glove_count.cuh"
 
 #include "backend/token.h"
+#include "core/sort.h"
 #include "sort.cuh"
 
 #include <utility>
@@ -27,11 +28,6 @@ struct pairs {
     uint64_t *weights;
 };
 
-__device__ uint64_t key_of(uint32_t word, uint32_t context)
-{
-    return uint64_t{word} << 32 | context;
-}
-
 __device__ uint32_t first_index()
 {
     return blockIdx.x * block_threads + threadIdx.x;
@@ -42,7 +38,7 @@ __global__ void __launch_bounds__(block_threads)
     list_cells(const wf_glove_cell *cells, uint32_t n, pairs out)
 {
     for (uint32_t i = first_index(); i <= n; i += gridDim.x * block_threads) {
-        out.keys[i] = i < n ? key_of(cells[i].word, cells[i].context) : no_key;
+        out.keys[i] = i < n ? wf_pair(cells[i].word, cells[i].context) : no_key;
         out.weights[i] = i < n ? cells[i].sum : 0;
     }
 }
@@ -64,7 +60,7 @@ __global__ void __launch_bounds__(block_threads)
                 token = slab.tokens[at];
                 is_in_line = !((is_left ? nearer : token) & WF_TOKEN_STARTS_LINE);
             }
-            out.keys[i] = is_in_line ? key_of(word, token & WF_TOKEN_WORD) : no_key;
+            out.keys[i] = is_in_line ? wf_pair(word, token & WF_TOKEN_WORD) : no_key;
             out.weights[i] = slab.weights[distance];
         }
     }
@@ -74,7 +70,7 @@ __global__ void __launch_bounds__(block_threads)
     write_results(wf_glove_slab slab, wf_glove_rows task, pairs sums)
 {
     for (uint32_t i = first_index(); i < task.n_results; i += gridDim.x * block_threads) {
-        const uint32_t word = sums.keys[i] >> 32, context = static_cast<uint32_t>(sums.keys[i]);
+        const uint32_t word = wf_high(sums.keys[i]), context = wf_low(sums.keys[i]);
         const uint64_t sum = sums.weights[i];
         if (slab.is_last)
             static_cast<wf_record *>(task.result)[i] = {word, context,
@@ -88,17 +84,8 @@ __global__ void __launch_bounds__(block_threads)
     find_row_ends(wf_glove_rows task, const uint64_t *keys, uint32_t *row_ends)
 {
     for (uint32_t word = task.first_word + first_index(); word < task.end_word;
-         word += gridDim.x * block_threads) {
-        uint32_t low = 0, high = task.n_results;
-        while (low < high) {
-            const uint32_t middle = (low + high) / 2;
-            if (keys[middle] >> 32 <= word)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        row_ends[word] = low;
-    }
+         word += gridDim.x * block_threads)
+        row_ends[word] = wf_count_below(keys, task.n_results, wf_pair(word + 1, 0));
 }
 
 /* Beside a task's sums and no_key, a turn has room for a window, and for as many pairs as a row has

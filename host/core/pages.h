@@ -2,7 +2,11 @@
  * row of a model costs a TLB miss. */
 #pragma once
 
+#include "core/size.h"
+
 #include <stddef.h>
+
+#define WF_HUGE_PAGE_BYTES (2 * WF_MIB)
 
 /* Aligned to a cache line, uninitialised, and released with free(). NULL if there is no room. */
 void *wf_pages_alloc(size_t n_bytes);

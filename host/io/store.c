@@ -1,6 +1,7 @@
 #include "io/store.h"
 
 #include "core/error.h"
+#include "core/pages.h"
 #include "core/size.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 
 #define SPILL_FILE "the spill file in the temporary folder"
 #define PAGE_BYTES (4 * WF_KIB)
-#define HUGE_PAGE_BYTES (2 * WF_MIB)
 #define PAGES_AHEAD 8 /* Huge ones, for each thread. */
 
 wf_status wf_store_spill(wf_store *store, const wf_host *host, wf_error *err)
@@ -42,14 +42,14 @@ static wf_status spill_if_full(wf_store *store, const wf_host *host, size_t n_mo
 static wf_status append_to_ram(wf_buffer *ram, const wf_host *host, const char *bytes,
                                size_t n_bytes, wf_error *err)
 {
-    if (n_bytes <= HUGE_PAGE_BYTES) return wf_buffer_append(ram, bytes, n_bytes, err);
+    if (n_bytes <= WF_HUGE_PAGE_BYTES) return wf_buffer_append(ram, bytes, n_bytes, err);
     WF_TRY(wf_buffer_reserve(ram, n_bytes, err));
     char *to = ram->data + ram->size;
-    const size_t lead = (uintptr_t)to % HUGE_PAGE_BYTES;
+    const size_t lead = (uintptr_t)to % WF_HUGE_PAGE_BYTES;
 #pragma omp parallel for schedule(dynamic) num_threads(host->n_threads)
-    for (size_t page = 0; page < lead + n_bytes; page += HUGE_PAGE_BYTES) {
+    for (size_t page = 0; page < lead + n_bytes; page += WF_HUGE_PAGE_BYTES) {
         const size_t first = WF_MAX(page, lead) - lead;
-        const size_t end = WF_MIN(page + HUGE_PAGE_BYTES - lead, n_bytes);
+        const size_t end = WF_MIN(page + WF_HUGE_PAGE_BYTES - lead, n_bytes);
         memcpy(to + first, bytes + first, end - first);
     }
     ram->size += n_bytes;
@@ -69,11 +69,11 @@ wf_status wf_store_append(wf_store *store, const wf_host *host, const void *byte
 /* Clearing a huge page takes longer than filling it. A thread takes a whole one at a time. */
 static void touch(const wf_host *host, char *bytes, size_t n_bytes)
 {
-    const size_t lead = (uintptr_t)bytes % HUGE_PAGE_BYTES;
+    const size_t lead = (uintptr_t)bytes % WF_HUGE_PAGE_BYTES;
 #pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(host->n_threads) if (n_bytes > HUGE_PAGE_BYTES)
-    for (size_t page = 0; page < lead + n_bytes; page += HUGE_PAGE_BYTES)
-        for (size_t at = WF_MAX(page, lead); at < WF_MIN(page + HUGE_PAGE_BYTES, lead + n_bytes);
+    num_threads(host->n_threads) if (n_bytes > WF_HUGE_PAGE_BYTES)
+    for (size_t page = 0; page < lead + n_bytes; page += WF_HUGE_PAGE_BYTES)
+        for (size_t at = WF_MAX(page, lead); at < WF_MIN(page + WF_HUGE_PAGE_BYTES, lead + n_bytes);
              at += PAGE_BYTES)
             bytes[at - lead] = 0;
 }
@@ -89,7 +89,7 @@ wf_status wf_store_make_room(wf_store *store, const wf_host *host, size_t n_byte
     const size_t needed = ram->size + n_bytes;
     if (store->is_spilled || needed <= store->touched_bytes) return WF_OK;
     const size_t first = WF_MAX(store->touched_bytes, ram->size);
-    const size_t ahead = needed + PAGES_AHEAD * HUGE_PAGE_BYTES * (size_t)host->n_threads;
+    const size_t ahead = needed + PAGES_AHEAD * WF_HUGE_PAGE_BYTES * (size_t)host->n_threads;
     store->touched_bytes = WF_MIN(WF_MIN(ahead, ram->capacity), host->memory_bytes / 2);
     touch(host, ram->data + first, store->touched_bytes - first);
     return WF_OK;
