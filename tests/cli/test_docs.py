@@ -12,7 +12,11 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = re.compile(r"^(?:echo .*\| )?warpfit .*", re.MULTILINE)
 PAGES = [
     str(page.relative_to(ROOT))
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [
+        ROOT / "README.md",
+        *sorted(ROOT.glob("docs/*.md")),
+        ROOT / "tests/fixtures/released.md",
+    ]
     if re.search(r"^```sh\n[^`]*^warpfit ", page.read_text(), re.MULTILINE)
 ]
 

@@ -252,6 +252,11 @@ def test_a_version_1_model_still_loads(warpfit, save):
         ["weather"],
         ["pets", "weather"],
     ]
+    flags = "--scores", "--top=2"
+    rows = warpfit.json("svm", "predict", FIXTURES / "svm-v1.model", documents, *flags)
+    assert [score for row in rows["predictions"] for score in row["scores"]] == pytest.approx(
+        [0.953518, -0.950481, 0.964785, -0.945579, 0.931644, 0.888295], abs=2e-6
+    )
 
 
 def test_a_cut_or_damaged_model_is_an_error(warpfit, save):

@@ -69,14 +69,15 @@ def test_no_installed_file_names_the_tree_that_built_it(root, release):
 
 
 @pytest.mark.parametrize("tool", ["pkg-config", "cmake"])
-def test_the_c_example_builds_and_trains(tool, usr, library, examples, save, text):
-    save("example.c", *examples("docs/library.md", "c"))
+@pytest.mark.parametrize("page", ["docs/library.md", "tests/fixtures/released.md"])
+def test_the_c_example_builds_and_trains(page, tool, usr, library, examples, save, text):
+    save("example.c", *examples(page, "c"))
     if tool == "pkg-config":
-        command, found = examples("docs/library.md", "sh"), library.with_name("pkgconfig")
-        run("sh", "-ec", *command, PKG_CONFIG_PATH=found)
+        (command,) = (block for block in examples(page, "sh") if block.startswith("cc "))
+        run("sh", "-ec", command, PKG_CONFIG_PATH=library.with_name("pkgconfig"))
         run("./example", "corpus.txt", LD_LIBRARY_PATH=library.parent)
     else:
-        save("CMakeLists.txt", *examples("docs/library.md", "cmake"))
+        save("CMakeLists.txt", *examples(page, "cmake"))
         run("cmake", "-G", "Ninja", "-B", "build", CMAKE_PREFIX_PATH=usr)
         run("cmake", "--build", "build")
         run("build/example", "corpus.txt")
