@@ -4,7 +4,7 @@
 
 #include "svm/chunk.h"
 #include "svm/decide.h"
-#include "svm/twin.h"
+#include "train/twin.h"
 
 /* Gets a row's id and label names, once the decider holds its tags. */
 typedef wf_status wf_svm_tagged_fn(void *user, const wf_svm_decider *decider, const char *id,

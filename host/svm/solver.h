@@ -4,7 +4,7 @@
 
 #include "backend/svm.h"
 #include "svm/dataset.h"
-#include "svm/twin.h"
+#include "train/twin.h"
 
 #define WF_SVM_FOLDS 5u
 #define WF_SVM_NO_FOLD WF_SVM_FOLDS
