@@ -18,13 +18,11 @@ static size_t max_cells(const wf_count_sizes *sizes)
 }
 
 /* Most tasks use little of their room, and huge pages would make all of it resident. */
-static wf_count_twin take_twin(wf_arena *arena, size_t count, size_t size)
+static wf_twin take_twin(wf_arena *arena, size_t count, size_t size)
 {
-    void *on_device = wf_arena_take(arena, WF_FOR_WORKSPACE, count, size);
-    if (!arena->device->sees_host_memory)
-        return (wf_count_twin){wf_arena_take_host(arena, WF_PINNED_MEMORY, count, size), on_device};
-    if (on_device) madvise(on_device, count * size, MADV_NOHUGEPAGE);
-    return (wf_count_twin){on_device, on_device};
+    const wf_twin twin = wf_take_twin(arena, WF_FOR_WORKSPACE, count, size);
+    if (twin.host && twin.host == twin.device) madvise(twin.host, count * size, MADV_NOHUGEPAGE);
+    return twin;
 }
 
 wf_count_memory wf_reserve_counting(wf_arena *arena, const wf_count_sizes *sizes,
@@ -47,7 +45,7 @@ wf_count_memory wf_reserve_counting(wf_arena *arena, const wf_count_sizes *sizes
     m.results = take_twin(arena, n_cells, sizeof(wf_glove_cell));
     m.row_ends = take_twin(arena, sizes->n_words, sizeof *m.slab.row_ends);
 
-    m.slab.row_ends = m.row_ends.on_device;
+    m.slab.row_ends = m.row_ends.device;
     m.slab.weights =
         wf_arena_view(arena, WF_FOR_TABLES, weights, (sizes->window + 1) * sizeof *weights);
     m.slab.workspace = wf_arena_take_filled(
@@ -55,12 +53,16 @@ wf_count_memory wf_reserve_counting(wf_arena *arena, const wf_count_sizes *sizes
     return m;
 }
 
+static void reserve(void *sizes, wf_arena *arena, size_t unused)
+{
+    wf_reserve_counting(arena, sizes, NULL);
+}
+
 /* Halves whichever takes more, the slab or the task, until both fit. */
 static bool fit_device(const wf_arena *arena, wf_count_sizes *sizes)
 {
     for (;;) {
-        wf_arena trial = {.device = arena->device, .only_measures = true};
-        wf_reserve_counting(&trial, sizes, NULL);
+        const wf_arena trial = wf_measure(arena, reserve, sizes, 1);
         if (wf_arena_total(&trial) <= arena->budget_bytes) return true;
 
         const bool can_cut_slab = sizes->slab_tokens > MIN_SLAB_TOKENS;

@@ -3,7 +3,7 @@
 
 #include "backend/glove.h"
 #include "corpus/corpus.h"
-#include "train/arena.h"
+#include "train/twin.h"
 
 #define WF_MAX_COUNT_TASKS 256
 
@@ -17,15 +17,10 @@ typedef struct wf_count_sizes {
     uint32_t n_tasks;      /* In a launch. */
 } wf_count_sizes;
 
-/* An array on the host, and on the device. They are one where the device sees host memory. */
-typedef struct wf_count_twin {
-    void *on_host, *on_device;
-} wf_count_twin;
-
 typedef struct wf_count_memory {
     uint32_t *d_tokens, *d_positions, *d_starts; /* NULL where the device sees host memory. */
-    wf_count_twin earlier, results;              /* slab.max_cells for each task. */
-    wf_count_twin row_ends;
+    wf_twin earlier, results;                    /* slab.max_cells for each task. */
+    wf_twin row_ends;
     wf_glove_slab slab; /* With what holds for every slab. */
 } wf_count_memory;
 

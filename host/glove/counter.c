@@ -96,9 +96,9 @@ static uint32_t plan_tasks(counter *c, uint32_t word)
             .end_word = word,
             .first_position = c->index.starts[first],
             .end_position = c->index.starts[word],
-            .earlier = part_of(c, c->memory.earlier.on_device, c->n_tasks),
+            .earlier = part_of(c, c->memory.earlier.device, c->n_tasks),
             .n_earlier = (uint32_t)(c->before.starts[word] - c->before.starts[first]),
-            .result = part_of(c, c->memory.results.on_device, c->n_tasks)};
+            .result = part_of(c, c->memory.results.device, c->n_tasks)};
     }
     return word;
 }
@@ -112,7 +112,7 @@ static wf_status read_earlier_cells(const counter *c, wf_error *err)
         wf_error own;
         if (wf_store_read(&c->before.cells,
                           c->before.starts[task->first_word] * sizeof(wf_glove_cell),
-                          part_of(c, c->memory.earlier.on_host, i),
+                          part_of(c, c->memory.earlier.host, i),
                           task->n_earlier * sizeof(wf_glove_cell), &own) != WF_OK) {
 #pragma omp critical(wf_read_earlier_cells)
             failure = own;
@@ -129,18 +129,17 @@ static wf_status run_tasks(counter *c, wf_error *err)
     if (c->before.cells.size > 0) WF_TRY(read_earlier_cells(c, err));
     for (uint32_t i = 0; i < n_to_copy; i++)
         if (c->tasks[i].n_earlier)
-            device->runtime->upload(device, STREAM, part_of(c, m->earlier.on_device, i),
-                                    part_of(c, m->earlier.on_host, i),
+            device->runtime->upload(device, STREAM, part_of(c, m->earlier.device, i),
+                                    part_of(c, m->earlier.host, i),
                                     c->tasks[i].n_earlier * sizeof(wf_glove_cell));
 
     device->glove->count_rows(device, STREAM, &m->slab, c->tasks, c->n_tasks);
 
     for (uint32_t i = 0; i < n_to_copy; i++) {
         const wf_glove_rows *task = &c->tasks[i];
-        device->runtime->download(device, STREAM, part_of(c, m->results.on_host, i), task->result,
+        device->runtime->download(device, STREAM, part_of(c, m->results.host, i), task->result,
                                   task->n_results * sizeof(wf_glove_cell));
-        device->runtime->download(device, STREAM,
-                                  (uint32_t *)m->row_ends.on_host + task->first_word,
+        device->runtime->download(device, STREAM, (uint32_t *)m->row_ends.host + task->first_word,
                                   m->slab.row_ends + task->first_word,
                                   (task->end_word - task->first_word) * sizeof(uint32_t));
     }
@@ -149,13 +148,12 @@ static wf_status run_tasks(counter *c, wf_error *err)
 
 static wf_status keep_cells(counter *c, wf_error *err)
 {
-    const uint32_t *row_ends = c->memory.row_ends.on_host;
+    const uint32_t *row_ends = c->memory.row_ends.host;
     for (uint32_t i = 0; i < c->n_tasks; i++) {
         const wf_glove_rows *task = &c->tasks[i];
         for (uint32_t word = task->first_word; word < task->end_word; word++)
             c->after.starts[word + 1] = c->after.starts[task->first_word] + row_ends[word];
-        WF_TRY(wf_store_append(&c->after.cells, &c->frugal,
-                               part_of(c, c->memory.results.on_host, i),
+        WF_TRY(wf_store_append(&c->after.cells, &c->frugal, part_of(c, c->memory.results.host, i),
                                task->n_results * sizeof(wf_glove_cell), err));
     }
     return WF_OK;
@@ -164,10 +162,10 @@ static wf_status keep_cells(counter *c, wf_error *err)
 static wf_status give_records(counter *c, wf_error *err)
 {
     wf_counting *job = c->job;
-    const uint32_t *row_ends = c->memory.row_ends.on_host;
+    const uint32_t *row_ends = c->memory.row_ends.host;
     c->runs.size = 0;
     for (uint32_t i = 0; i < c->n_tasks; i++) {
-        wf_record *records = part_of(c, c->memory.results.on_host, i);
+        wf_record *records = part_of(c, c->memory.results.host, i);
         uint32_t first = 0;
         for (uint32_t word = c->tasks[i].first_word; word < c->tasks[i].end_word; word++) {
             const wf_record_run run = {records + first, word, row_ends[word] - first};

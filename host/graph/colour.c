@@ -20,7 +20,8 @@ typedef struct painter {
     double began;
 
     wf_device *device;
-    wf_colouring c; /* Its n_sources is the most in a batch. */
+    wf_colouring c;     /* Its n_sources is the most in a batch. */
+    size_t spare_bytes; /* For its workspace. */
 
     /* Copies even on the CPU, whose next batch is coloured before this one is sorted. */
     uint64_t *n_entries, *pool, *scratch;
@@ -53,9 +54,11 @@ static wf_walk view_walk(wf_arena *arena, wf_walk walk, size_t n_columns)
                       walk.starts[n_columns] * sizeof *walk.steps)};
 }
 
-static void reserve(painter *p, wf_arena *arena, size_t spare_bytes)
+static void reserve(void *self, wf_arena *arena, size_t capacity)
 {
+    painter *p = self;
     wf_colouring *c = &p->c;
+    c->capacity = (uint32_t)capacity;
     c->forward = view_walk(arena, p->on_host.forward, c->n_columns);
     c->reverse = view_walk(arena, p->on_host.reverse, c->n_columns);
     c->sources = wf_arena_view(arena, WF_FOR_INPUT, p->on_host.sources,
@@ -63,7 +66,7 @@ static void reserve(painter *p, wf_arena *arena, size_t spare_bytes)
     c->places = wf_arena_take(arena, WF_FOR_PLANS, c->n_sources, sizeof *c->places);
     c->pool = wf_arena_take(arena, WF_FOR_PLANS, c->capacity, sizeof *c->pool);
     c->n_entries = wf_arena_take(arena, WF_FOR_PLANS, 1, sizeof *c->n_entries);
-    c->workspace_bytes = p->device->graph->workspace_bytes(p->device, c, spare_bytes);
+    c->workspace_bytes = p->device->graph->workspace_bytes(p->device, c, p->spare_bytes);
     c->workspace = wf_arena_take_filled(arena, WF_FOR_WORKSPACE, c->workspace_bytes, 1, 0);
 
     p->n_entries = wf_arena_take_host(arena, WF_PINNED_MEMORY, 1, sizeof *p->n_entries);
@@ -78,8 +81,8 @@ static void reserve(painter *p, wf_arena *arena, size_t spare_bytes)
         wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, c->capacity, sizeof *p->rows.values);
 }
 
-/* Halves the pool until all fits, but keeps room for the longest row. What is then left over goes
- * to the workspace. */
+/* The pool has room for at least the longest row. It leaves the workspace half of what is spare, as
+ * that decides how many rows are coloured at once. */
 static wf_status fit(painter *p, wf_arena *arena, wf_error *err)
 {
     wf_colouring *c = &p->c;
@@ -87,17 +90,15 @@ static wf_status fit(painter *p, wf_arena *arena, wf_error *err)
     c->n_sources = WF_MIN(c->n_sources, MAX_BATCH_SOURCES);
     const size_t longest = WF_MIN(c->max_per_row, c->n_columns);
     const size_t affordable = WF_MIN(MAX_POOL_ENTRIES, p->host->memory_bytes / 128);
-    for (size_t wanted = WF_MIN(longest * c->n_sources, affordable);; wanted /= 2) {
-        wf_arena measured = {.device = p->device, .only_measures = true};
-        c->capacity = (uint32_t)WF_MAX(wanted, longest);
-        reserve(p, &measured, 0);
-        const size_t needed_bytes = wf_arena_total(&measured);
-        if (needed_bytes <= arena->budget_bytes) {
-            reserve(p, arena, arena->budget_bytes - needed_bytes + c->workspace_bytes);
-            return wf_device_status(p->device, err);
-        }
-        if (wanted <= longest) return wf_arena_refuse(arena, needed_bytes, err);
-    }
+    size_t capacity;
+    p->spare_bytes = 0;
+    WF_TRY(wf_fit(arena, reserve, p, longest, 2 * WF_MIN(longest * c->n_sources, affordable),
+                  &capacity, err));
+    capacity = WF_MAX(capacity / 2, longest);
+    const wf_arena needs = wf_measure(arena, reserve, p, capacity);
+    p->spare_bytes = arena->budget_bytes - wf_arena_total(&needs) + c->workspace_bytes;
+    reserve(p, arena, capacity);
+    return wf_device_status(p->device, err);
 }
 
 static void sort_rows(const painter *p, wf_rows rows)

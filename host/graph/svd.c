@@ -33,8 +33,9 @@ typedef struct solver {
     double *eigenvalues;  /* Then LAPACK's workspace. */
 } solver;
 
-static void reserve(solver *s, wf_arena *arena)
+static void reserve(void *self, wf_arena *arena, size_t unused)
 {
+    solver *s = self;
     const uint32_t n_columns = s->svd->n_columns;
     const uint32_t width = WF_MIN(s->svd->dim, n_columns) + EXTRA_COLUMNS;
     s->basis = wf_arena_take_matrix(arena, n_columns, width);
@@ -163,8 +164,7 @@ static wf_status solve(wf_context *ctx, const void *task, wf_arena *arena, wf_re
 {
     const wf_svd *svd = task;
     solver s = {.svd = svd, .device = arena->device, .op = {svd->matrix, svd->n_columns}};
-    wf_arena measured = {.device = s.device, .only_measures = true};
-    reserve(&s, &measured);
+    const wf_arena measured = wf_measure(arena, reserve, &s, 1);
 
     const double opened = wf_now();
     wf_range_push("transpose");
@@ -173,7 +173,7 @@ static wf_status solve(wf_context *ctx, const void *task, wf_arena *arena, wf_re
 
     const double began = wf_now();
     wf_range_push("train");
-    if (st == WF_OK) reserve(&s, arena);
+    if (st == WF_OK) reserve(&s, arena, 1);
     if (st == WF_OK) st = wf_device_status(s.device, err);
     if (st == WF_OK) st = iterate(&s, &ctx->host, report->losses, err);
     if (st == WF_OK) st = deliver(&s, out, err);

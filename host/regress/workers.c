@@ -11,8 +11,10 @@ static uint32_t n_weight_rows(const wf_descent *d)
     return d->design == WF_REGRESS_BATCH || d->design == WF_REGRESS_SAMPLES ? 1 : d->n_workers;
 }
 
-static void reserve(wf_workers *w, wf_arena *arena, const wf_points *points, const float *expanded)
+static void reserve(void *self, wf_arena *arena, size_t unused)
 {
+    wf_workers *w = self;
+    const wf_points *points = w->points;
     wf_descent *d = &w->descent;
     const size_t row_bytes = d->width * sizeof(double);
     const size_t point_bytes = (size_t)d->n_points * d->width * sizeof(float);
@@ -23,8 +25,8 @@ static void reserve(wf_workers *w, wf_arena *arena, const wf_points *points, con
         d->sums = wf_arena_take(arena, WF_FOR_WORKSPACE, d->n_workers, row_bytes);
     if (d->design == WF_REGRESS_EPOCH)
         d->copies = wf_arena_take(arena, WF_FOR_PLANS, d->n_workers, point_bytes);
-    if (expanded) {
-        d->points = wf_arena_view(arena, WF_FOR_INPUT, expanded, point_bytes);
+    if (w->expanded) {
+        d->points = wf_arena_view(arena, WF_FOR_INPUT, w->expanded, point_bytes);
         return;
     }
     w->slices = (wf_slices){
@@ -44,17 +46,12 @@ wf_status wf_workers_open(wf_workers *w, wf_arena *arena, const wf_points *point
                           const float *expanded, const wf_basis *basis, const wf_descent *descent,
                           wf_error *err)
 {
-    *w = (wf_workers){arena->device, basis, *descent};
-    wf_arena measure = {.device = w->device, .only_measures = true};
-    reserve(w, &measure, points, expanded);
-    const size_t n_bytes = wf_arena_total(&measure);
-    if (n_bytes > arena->budget_bytes) { /* It may be one run of many, so say which. */
-        wf_error refusal;
-        wf_arena_refuse(arena, n_bytes, &refusal);
+    *w = (wf_workers){arena->device, points, expanded, basis, *descent};
+    wf_error refusal; /* It may be one run of many, so say which. */
+    if (wf_fit(arena, reserve, w, 1, 1, &(size_t){0}, &refusal) != WF_OK)
         return wf_fail(err, refusal.status, "%s (%s with %u workers)", refusal.message,
                        wf_design_name(descent->design), descent->n_workers);
-    }
-    reserve(w, arena, points, expanded);
+    reserve(w, arena, 1);
     return wf_device_drain(w->device, err);
 }
 

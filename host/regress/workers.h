@@ -6,6 +6,8 @@
 
 typedef struct wf_workers {
     wf_device *device;
+    const wf_points *points;
+    const float *expanded;
     const wf_basis *basis;
     wf_descent descent;
     wf_slices slices;                     /* For batch. */

@@ -5,6 +5,8 @@
 
 #define MAX_CHUNK_ENTRIES ((size_t)1 << 23)
 
+enum { COPIED, N_MARKS };
+
 static wf_sparse view(wf_arena *arena, const wf_stored *matrix)
 {
     const wf_sparse a = wf_stored_view(matrix);
@@ -20,11 +22,14 @@ static bool has_spilled(const wf_stored *matrix)
 
 /* ---- Transposed by the device ---------------------------------------------------------------- */
 
-static wf_sparse_room reserve_both(wf_operator *op, wf_arena *arena)
+/* With n_more bytes for whatever else is wanted at the same time. */
+static void reserve_both(void *self, wf_arena *arena, size_t n_more)
 {
+    wf_operator *op = self;
     const uint64_t n_entries = wf_stored_n_entries(op->matrix);
     op->resident[0] = view(arena, op->matrix);
-    return (wf_sparse_room){
+    wf_arena_take(arena, WF_FOR_WORKSPACE, n_more, 1);
+    op->room = (wf_sparse_room){
         wf_arena_take(arena, WF_FOR_INPUT, (size_t)op->n_columns + 1, sizeof(uint64_t)),
         wf_arena_take(arena, WF_FOR_INPUT, n_entries, sizeof(uint32_t)),
         wf_arena_take(arena, WF_FOR_INPUT, n_entries, sizeof(float)), op->n_columns};
@@ -37,20 +42,19 @@ static size_t scratch_bytes(const wf_operator *op)
 }
 
 /* The scratch is gone again before the caller takes its n_more bytes. */
-static bool can_device_transpose(wf_operator *op, size_t n_more, size_t budget_bytes)
+static bool can_device_transpose(wf_operator *op, const wf_arena *arena)
 {
-    wf_arena measured = {.device = op->device, .only_measures = true};
-    reserve_both(op, &measured);
-    const size_t n_bytes =
-        wf_size_add(wf_arena_total(&measured), WF_MAX(scratch_bytes(op), n_more));
-    return !has_spilled(op->matrix) && n_bytes < budget_bytes;
+    size_t n_more = WF_MAX(scratch_bytes(op), op->n_more);
+    return !has_spilled(op->matrix) &&
+           wf_fit(arena, reserve_both, op, n_more, n_more, &n_more, NULL) == WF_OK;
 }
 
 static wf_status transpose_on_device(wf_operator *op, wf_arena *arena, wf_error *err)
 {
     wf_device *device = op->device;
     wf_arena brief = {.device = device};
-    const wf_sparse_room out = reserve_both(op, arena);
+    reserve_both(op, arena, 0);
+    const wf_sparse_room out = op->room;
     void *scratch = wf_arena_take(&brief, WF_FOR_WORKSPACE, scratch_bytes(op), 1);
     if (scratch)
         device->sparse->transpose(device, WF_STREAM_0, op->resident[0],
@@ -62,50 +66,42 @@ static wf_status transpose_on_device(wf_operator *op, wf_arena *arena, wf_error 
 
 /* ---- Transposed by the host ------------------------------------------------------------------ */
 
-static void reserve(wf_operator *op, wf_arena *arena)
+/* With a capacity of 0, nothing streams. The caller takes its own bytes later, so they only count.
+ */
+static void reserve(void *self, wf_arena *arena, size_t capacity)
 {
-    for (int i = 0; i < 2 && op->capacity; i++) {
-        op->blocks[i] =
-            wf_arena_take_host(arena, WF_PINNED_MEMORY, wf_chunk_bytes(op->capacity), 1);
-        op->d_blocks[i] = wf_arena_take(arena, WF_FOR_INPUT, wf_chunk_bytes(op->capacity), 1);
+    wf_operator *op = self;
+    op->capacity = capacity;
+    if (arena->only_measures) wf_arena_take(arena, WF_FOR_WORKSPACE, op->n_more, 1);
+    for (int i = 0; i < WF_N_SLOTS && capacity; i++) {
+        op->blocks[i] = wf_arena_take_host(arena, WF_PINNED_MEMORY, wf_chunk_bytes(capacity), 1);
+        op->d_blocks[i] = wf_arena_take(arena, WF_FOR_INPUT, wf_chunk_bytes(capacity), 1);
     }
-    if (op->capacity) return;
+    if (capacity) return;
     op->resident[0] = view(arena, op->matrix);
     op->resident[1] = view(arena, &op->transposed);
 }
 
-static size_t measure(wf_operator *op)
-{
-    wf_arena measured = {.device = op->device, .only_measures = true};
-    reserve(op, &measured);
-    return wf_arena_total(&measured);
-}
-
 static wf_status transpose_on_host(wf_operator *op, const wf_host *host, wf_arena *arena,
-                                   size_t n_more, wf_error *err)
+                                   wf_error *err)
 {
-    wf_device *device = op->device;
-    const size_t budget_bytes = arena->budget_bytes;
+    size_t capacity = 0;
     WF_TRY(wf_stored_transpose(op->matrix, op->n_columns, host, &op->transposed, err));
     const bool is_on_disk = has_spilled(op->matrix) || has_spilled(&op->transposed);
-    if (is_on_disk || n_more + measure(op) > budget_bytes) {
+    if (is_on_disk || wf_fit(arena, reserve, op, 0, 0, &capacity, NULL) != WF_OK) {
         const size_t longest =
             WF_MAX(wf_stored_longest(op->matrix), wf_stored_longest(&op->transposed));
-        size_t wanted =
+        const size_t wanted =
             WF_MIN(WF_MIN(MAX_CHUNK_ENTRIES, host->memory_bytes / 8 / wf_chunk_bytes(1)),
                    wf_stored_n_entries(op->matrix));
-        for (; op->capacity = WF_MAX(wanted, longest), n_more + measure(op) > budget_bytes;
-             wanted /= 2)
-            if (wanted <= longest) return wf_arena_refuse(arena, n_more + measure(op), err);
-
+        WF_TRY(wf_fit(arena, reserve, op, longest, wanted, &capacity, err));
         wf_say(host, WF_NOTE, "the matrix of %s streams%s through %s",
                wf_phrase_bytes(4 * op->matrix->values.size).text, is_on_disk ? " from disk" : "",
-               wf_phrase_bytes(measure(op)).text);
-        for (int i = 0; i < WF_N_STREAMS; i++)
-            op->copied[i] = device->runtime->event_create(device);
+               wf_phrase_bytes(WF_N_SLOTS * wf_chunk_bytes(capacity)).text);
+        op->ring = wf_ring_open(op->device, WF_N_SLOTS, N_MARKS);
     }
-    reserve(op, arena);
-    return wf_device_status(device, err);
+    reserve(op, arena, capacity);
+    return wf_device_status(op->device, err);
 }
 
 /* ---- Either ---------------------------------------------------------------------------------- */
@@ -114,17 +110,16 @@ wf_status wf_operator_open(wf_operator *op, const wf_host *host, wf_arena *arena
                            wf_error *err)
 {
     op->device = arena->device;
-    return can_device_transpose(op, n_more, arena->budget_bytes)
-               ? transpose_on_device(op, arena, err)
-               : transpose_on_host(op, host, arena, n_more, err);
+    op->n_more = n_more;
+    return can_device_transpose(op, arena) ? transpose_on_device(op, arena, err)
+                                           : transpose_on_host(op, host, arena, err);
 }
 
 void wf_operator_close(wf_operator *op)
 {
     if (op->transposed.n_rows) wf_device_drain(op->device, NULL); /* It may still be read. */
     wf_stored_free(&op->transposed);
-    for (int i = 0; op->device && i < WF_N_STREAMS; i++)
-        op->device->runtime->event_free(op->device, op->copied[i]);
+    wf_ring_close(&op->ring);
 }
 
 /* Chunks write different rows, so their kernels may overlap. */
@@ -135,8 +130,8 @@ static wf_status stream_chunks(const wf_operator *op, const wf_stored *a, wf_mat
     const wf_runtime *runtime = device->runtime;
     wf_sparse rows;
     for (uint32_t first = 0, n = 0; first < a->n_rows; first += rows.n_rows, n++) {
-        const wf_stream own = n % WF_N_STREAMS;
-        if (n >= WF_N_STREAMS) WF_TRY(wf_device_wait(device, op->copied[own], err));
+        const wf_stream own = (wf_stream)wf_ring_slot(&op->ring, n);
+        if (n >= WF_N_SLOTS) WF_TRY(wf_ring_wait(&op->ring, n, COPIED, err));
         WF_TRY(wf_stored_read(a, first, op->blocks[own], op->capacity, &rows, err));
 
         const wf_sparse to = wf_chunk_at(op->d_blocks[own], op->capacity, rows.n_rows);
@@ -145,7 +140,7 @@ static wf_status stream_chunks(const wf_operator *op, const wf_stored *a, wf_mat
                         (rows.n_rows + 1) * sizeof *rows.starts);
         runtime->upload(device, own, (void *)to.columns, rows.columns, n_bytes);
         runtime->upload(device, own, (void *)to.values, rows.values, n_bytes);
-        runtime->record(device, own, op->copied[own]);
+        wf_ring_mark(&op->ring, n, COPIED, own);
         device->sparse->multiply(device, own, to, b, wf_rows_of(product, first, rows.n_rows));
     }
     return WF_OK;

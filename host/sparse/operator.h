@@ -5,17 +5,20 @@
 
 #include "sparse/stored.h"
 #include "train/arena.h"
+#include "train/ring.h"
 
 typedef struct wf_operator {
     const wf_stored *matrix;
     uint32_t n_columns;
     wf_device *device;
-    wf_stored transposed; /* If the host made it. */
+    size_t n_more;        /* The bytes that the caller will take. */
+    wf_stored transposed; /* If the host made it, */
+    wf_sparse_room room;  /* or the device. */
 
     wf_sparse resident[2]; /* The matrix, then its transpose. */
     size_t capacity;       /* Of a buffer, in entries; 0 if nothing streams. */
-    void *blocks[WF_N_STREAMS], *d_blocks[WF_N_STREAMS];
-    wf_event *copied[WF_N_STREAMS];
+    void *blocks[WF_N_SLOTS], *d_blocks[WF_N_SLOTS];
+    wf_ring ring;
 } wf_operator;
 
 /* Completes an operator whose first two fields are set, from what the arena has left after n_more

@@ -9,6 +9,8 @@
 #define ENTRIES_PER_ROW 256
 #define MAX_RESULT_BYTES (32 * WF_MIB)
 
+enum { BEGAN, COPIED, SCORED, FETCHED, N_MARKS };
+
 static bool takes_label_rows(const wf_svm_scorer *s)
 {
     return s->decider->kernel == WF_SVM_PER_LABEL || s->decider->kernel == WF_SVM_PER_PAIR;
@@ -26,8 +28,9 @@ static wf_matrix take_transposed(wf_arena *arena, wf_matrix from)
     return (wf_matrix){twin.device, to.n_rows, to.dim, to.stride};
 }
 
-static void reserve(wf_svm_scorer *s, wf_arena *arena)
+static void reserve(void *self, wf_arena *arena, size_t n_rows)
 {
+    wf_svm_scorer *s = self;
     const wf_svm *svm = s->decider->svm;
     wf_matrix weights = svm->weights;
     const size_t label_bytes = weights.dim * sizeof(float);
@@ -43,8 +46,9 @@ static void reserve(wf_svm_scorer *s, wf_arena *arena)
         .thresholds = wf_arena_view(arena, WF_FOR_MODEL, s->decider->thresholds, label_bytes)};
 
     /* A row has each column at most once, so the longest possible one fits. */
-    s->max_entries = WF_MAX((size_t)s->max_rows * ENTRIES_PER_ROW, svm->vocabulary.count);
-    for (wf_svm_batch *batch = s->batches; batch < s->batches + s->n_batches; batch++) {
+    s->max_entries = WF_MAX(n_rows * ENTRIES_PER_ROW, svm->vocabulary.count);
+    s->max_rows = (uint32_t)n_rows;
+    for (wf_svm_batch *batch = s->batches; batch < s->batches + s->ring.n_slots; batch++) {
         batch->starts = wf_take_twin(arena, WF_FOR_INPUT, s->max_rows + 1, sizeof(uint64_t));
         batch->columns = wf_take_twin(arena, WF_FOR_INPUT, s->max_entries, sizeof(uint32_t));
         batch->values = wf_take_twin(arena, WF_FOR_INPUT, s->max_entries, sizeof(float));
@@ -52,22 +56,16 @@ static void reserve(wf_svm_scorer *s, wf_arena *arena)
     }
 }
 
-static wf_arena measure(wf_svm_scorer *s)
-{
-    wf_arena arena = {.device = s->device, .only_measures = true};
-    reserve(s, &arena);
-    return arena;
-}
-
 /* Once a batch is down to the room of the longest possible row, fewer rows would save the host
- * little, and pageable memory costs less than they would. */
-static bool is_too_large(wf_svm_scorer *s, const wf_arena *arena)
+ * little, and pageable memory costs less than they would. So only the device can ask for fewer. */
+static wf_status fit_rows(wf_svm_scorer *s, const wf_arena *arena, size_t *n_rows, wf_error *err)
 {
-    const wf_arena needs = measure(s);
-    return s->max_rows * s->result_bytes > MAX_RESULT_BYTES ||
-           wf_arena_total(&needs) > arena->budget_bytes ||
-           (needs.pinned_bytes > wf_arena_host_budget(arena) &&
-            s->max_entries > s->decider->svm->vocabulary.count);
+    const size_t useful = WF_MIN(PLANNER_ROWS * arena->device->n_planners, MAX_ROWS);
+    const size_t enough = wf_div_up(s->decider->svm->vocabulary.count, ENTRIES_PER_ROW);
+    const wf_arena only_device = {.device = arena->device, .budget_bytes = arena->budget_bytes};
+    const size_t most = WF_MIN(useful, MAX_RESULT_BYTES / s->result_bytes);
+    WF_TRY(wf_fit(&only_device, reserve, s, 1, most, n_rows, err));
+    return wf_fit(arena, reserve, s, WF_MAX(WF_MIN(enough, *n_rows), 1), *n_rows, n_rows, err);
 }
 
 static void empty_batch(const wf_svm_scorer *s, wf_svm_batch *batch)
@@ -80,39 +78,29 @@ static void empty_batch(const wf_svm_scorer *s, wf_svm_batch *batch)
 
 wf_status wf_svm_scorer_open(wf_svm_scorer *s, wf_arena *arena, bool overlaps, wf_error *err)
 {
-    wf_device *device = s->device = arena->device;
+    wf_device *device = arena->device;
     const wf_matrix weights = s->decider->svm->weights;
     if (s->decider->kernel == WF_SVM_CUSPARSE && !device->svm->score_cusparse)
         return wf_fail(err, WF_ERR_ARGUMENT, "the kernel cusparse needs the device cuda");
-    s->n_batches = overlaps && !device->is_synchronous ? WF_N_STREAMS : 1;
+    s->ring = wf_ring_open(device, overlaps && !device->is_synchronous ? WF_N_SLOTS : 1, N_MARKS);
     s->result_bytes = s->decider->needs_products
                           ? weights.stride * sizeof(float)
                           : wf_svm_n_verdicts(weights.dim) * sizeof(wf_svm_verdict);
-    s->max_rows = WF_MIN(PLANNER_ROWS * device->n_planners, MAX_ROWS);
-    while (s->max_rows > 1 && is_too_large(s, arena))
-        s->max_rows /= 2;
-    const wf_arena needs = measure(s);
-    const size_t n_bytes = wf_arena_total(&needs);
-    if (n_bytes > arena->budget_bytes) return wf_arena_refuse(arena, n_bytes, err);
-
-    reserve(s, arena);
-    for (int i = 0; i < s->n_batches * WF_SVM_N_EVENTS; i++)
-        s->batches[i / WF_SVM_N_EVENTS].events[i % WF_SVM_N_EVENTS] =
-            device->runtime->event_create(device);
+    size_t n_rows;
+    WF_TRY(fit_rows(s, arena, &n_rows, err));
+    reserve(s, arena, n_rows);
     WF_TRY(wf_device_drain(device, err)); /* Both streams may now use the model. */
-    for (int i = 0; i < s->n_batches; i++)
+    for (int i = 0; i < s->ring.n_slots; i++)
         empty_batch(s, &s->batches[i]);
     return WF_OK;
 }
 
 void wf_svm_scorer_close(wf_svm_scorer *s)
 {
-    wf_device *device = s->device;
-    device->runtime->drain(device);
-    for (wf_svm_batch *batch = s->batches; batch < s->batches + s->n_batches; batch++) {
+    wf_device *device = s->ring.device;
+    wf_ring_close(&s->ring);
+    for (wf_svm_batch *batch = s->batches; batch < s->batches + s->ring.n_slots; batch++) {
         wf_buffer_free(&batch->names);
-        for (int event = 0; event < WF_SVM_N_EVENTS; event++)
-            device->runtime->event_free(device, batch->events[event]);
         if (batch->cusparse) device->svm->close_cusparse(device, batch->cusparse);
     }
 }
@@ -124,7 +112,7 @@ static size_t n_entries_of(const wf_svm_batch *batch)
 
 static void launch(wf_svm_scorer *s, wf_svm_batch *batch, wf_stream stream)
 {
-    const wf_svm_kernels *kernels = s->device->svm;
+    const wf_svm_kernels *kernels = s->ring.device->svm;
     const wf_matrix weights = s->decider->svm->weights;
     wf_svm_scoring scoring = s->scoring;
     scoring.rows = (wf_sparse){batch->starts.device, batch->columns.device,
@@ -138,50 +126,44 @@ static void launch(wf_svm_scorer *s, wf_svm_batch *batch, wf_stream stream)
 
     switch (s->decider->kernel) {
     case WF_SVM_TILES:
-        kernels->score(s->device, stream, &scoring);
+        kernels->score(s->ring.device, stream, &scoring);
         break;
     case WF_SVM_PER_LABEL:
-        kernels->score_per_label(s->device, stream, &scoring);
+        kernels->score_per_label(s->ring.device, stream, &scoring);
         break;
     case WF_SVM_PER_PAIR:
-        kernels->score_per_pair(s->device, stream, &scoring);
+        kernels->score_per_pair(s->ring.device, stream, &scoring);
         break;
     case WF_SVM_CUSPARSE:
-        kernels->score_cusparse(s->device, stream, &scoring, &batch->cusparse);
+        kernels->score_cusparse(s->ring.device, stream, &scoring, &batch->cusparse);
         break;
     }
 }
 
 static void queue(wf_svm_scorer *s, wf_svm_batch *batch, wf_stream stream)
 {
-    wf_device *device = s->device;
+    wf_device *device = s->ring.device;
     const size_t n_entries = n_entries_of(batch);
     wf_range_push("score batch");
-    device->runtime->record(device, stream, batch->events[WF_SVM_BEGAN]);
+    wf_ring_mark(&s->ring, s->n_turns, BEGAN, stream);
     wf_twin_upload(device, stream, batch->starts, (batch->n_rows + 1) * sizeof(uint64_t));
     wf_twin_upload(device, stream, batch->columns, n_entries * sizeof(uint32_t));
     wf_twin_upload(device, stream, batch->values, batch->has_values * n_entries * sizeof(float));
-    device->runtime->record(device, stream, batch->events[WF_SVM_COPIED]);
+    wf_ring_mark(&s->ring, s->n_turns, COPIED, stream);
     launch(s, batch, stream);
-    device->runtime->record(device, stream, batch->events[WF_SVM_SCORED]);
+    wf_ring_mark(&s->ring, s->n_turns, SCORED, stream);
     wf_twin_download(device, stream, batch->results, batch->n_rows * s->result_bytes);
-    device->runtime->record(device, stream, batch->events[WF_SVM_FETCHED]);
+    wf_ring_mark(&s->ring, s->n_turns, FETCHED, stream);
     wf_range_pop();
     batch->is_queued = true;
 }
 
-static double seconds_until(const wf_svm_scorer *s, const wf_svm_batch *batch, int event)
-{
-    return s->device->runtime->seconds_between(s->device, batch->events[event - 1],
-                                               batch->events[event]);
-}
-
 static wf_status deliver(wf_svm_scorer *s, wf_svm_batch *batch, wf_error *err)
 {
-    WF_TRY(wf_device_wait(s->device, batch->events[WF_SVM_FETCHED], err));
-    s->copy_seconds +=
-        seconds_until(s, batch, WF_SVM_COPIED) + seconds_until(s, batch, WF_SVM_FETCHED);
-    s->score_seconds += seconds_until(s, batch, WF_SVM_SCORED);
+    const uint64_t n = s->n_turns;
+    WF_TRY(wf_ring_wait(&s->ring, n, FETCHED, err));
+    s->copy_seconds += wf_ring_seconds(&s->ring, n, COPIED) + wf_ring_seconds(&s->ring, n, FETCHED);
+    s->score_seconds += wf_ring_seconds(&s->ring, n, SCORED);
 
     const char *names = batch->names.data;
     for (uint32_t row = 0; row < batch->n_rows; row++) {
@@ -200,14 +182,18 @@ static wf_status deliver(wf_svm_scorer *s, wf_svm_batch *batch, wf_error *err)
     return WF_OK;
 }
 
+static wf_svm_batch *filling(wf_svm_scorer *s)
+{
+    return &s->batches[wf_ring_slot(&s->ring, s->n_turns)];
+}
+
 /* Sends off the batch that was being filled, and frees the one that has been away longest. */
 static wf_status turn(wf_svm_scorer *s, wf_error *err)
 {
     const double began = wf_now();
-    wf_svm_batch *full = &s->batches[s->filling];
-    if (full->n_rows > 0) queue(s, full, (wf_stream)s->filling);
-    s->filling = (s->filling + 1) % s->n_batches;
-    if (s->batches[s->filling].is_queued) WF_TRY(deliver(s, &s->batches[s->filling], err));
+    if (filling(s)->n_rows > 0) queue(s, filling(s), (wf_stream)wf_ring_slot(&s->ring, s->n_turns));
+    s->n_turns++;
+    if (filling(s)->is_queued) WF_TRY(deliver(s, filling(s), err));
     s->host_seconds += wf_now() - began;
     return WF_OK;
 }
@@ -234,17 +220,17 @@ wf_status wf_svm_scorer_add(wf_svm_scorer *s, const wf_svm_chunk *chunk, wf_erro
 {
     for (size_t i = 0; i < wf_svm_n_rows(chunk); i++, s->n_rows++) {
         const wf_svm_row row = wf_svm_row_at(chunk, i);
-        const wf_svm_batch *batch = &s->batches[s->filling];
+        const wf_svm_batch *batch = filling(s);
         if (batch->n_rows == s->max_rows || n_entries_of(batch) + row.n_entries > s->max_entries)
             WF_TRY(turn(s, err));
-        WF_TRY(add_row(&s->batches[s->filling], row, chunk->has_only_ones, err));
+        WF_TRY(add_row(filling(s), row, chunk->has_only_ones, err));
     }
     return WF_OK;
 }
 
 wf_status wf_svm_scorer_flush(wf_svm_scorer *s, wf_error *err)
 {
-    for (int i = 0; i < s->n_batches; i++)
+    for (int i = 0; i < s->ring.n_slots; i++)
         WF_TRY(turn(s, err));
     return WF_OK;
 }

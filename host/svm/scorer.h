@@ -4,13 +4,12 @@
 
 #include "svm/chunk.h"
 #include "svm/decide.h"
+#include "train/ring.h"
 #include "train/twin.h"
 
 /* Gets a row's id and label names, once the decider holds its tags. */
 typedef wf_status wf_svm_tagged_fn(void *user, const wf_svm_decider *decider, const char *id,
                                    wf_span labels, wf_error *err);
-
-enum { WF_SVM_BEGAN, WF_SVM_COPIED, WF_SVM_SCORED, WF_SVM_FETCHED, WF_SVM_N_EVENTS };
 
 typedef struct wf_svm_batch {
     wf_twin starts;
@@ -21,7 +20,6 @@ typedef struct wf_svm_batch {
     bool has_values;
     bool is_queued;
     wf_buffer names; /* For each row: the sizes of its id and its labels, and then those. */
-    wf_event *events[WF_SVM_N_EVENTS];
     wf_cusparse *cusparse;
 } wf_svm_batch;
 
@@ -30,14 +28,13 @@ typedef struct wf_svm_scorer {
     wf_svm_tagged_fn *on_tagged;
     void *user;
 
-    wf_device *device;
+    wf_ring ring;
     wf_svm_scoring scoring;
     uint32_t max_rows;
     size_t max_entries;
     size_t result_bytes; /* Of one row. */
-    wf_svm_batch batches[WF_N_STREAMS];
-    int n_batches;
-    int filling;
+    wf_svm_batch batches[WF_N_SLOTS];
+    uint64_t n_turns;
 
     uint64_t n_rows;
     double copy_seconds;

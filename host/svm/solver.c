@@ -4,8 +4,9 @@
 
 #define MAX_FETCH_BYTES (128 * WF_MIB)
 
-static void reserve(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
+static void reserve(void *self, wf_arena *arena, size_t n_tiles)
 {
+    wf_svm_solver *s = self;
     const wf_svm_dataset *data = s->data;
     wf_svm_pass *pass = &s->pass;
     const size_t n_rows = data->n_rows, n_labels = n_tiles * pass->width;
@@ -28,29 +29,14 @@ static void reserve(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
     s->wave_labels = (uint32_t)n_labels;
 }
 
-static wf_arena measure(wf_svm_solver *s, size_t n_tiles)
+/* One tile, and as many more as fit in half of what is left. The other half is for the model where
+ * the device is the host, and otherwise for fetching it. */
+static wf_status fit_tiles(wf_svm_solver *s, const wf_arena *arena, size_t most, size_t *n_tiles,
+                           wf_error *err)
 {
-    wf_arena arena = {.device = s->device, .only_measures = true};
-    reserve(s, &arena, n_tiles);
-    return arena;
-}
-
-/* One tile, and as many more as fit in half of what is left. */
-static size_t tiles_within(size_t budget_bytes, size_t one_bytes, size_t two_bytes)
-{
-    if (two_bytes == one_bytes) return SIZE_MAX;
-    return 1 + (budget_bytes - WF_MIN(one_bytes, budget_bytes)) / 2 / (two_bytes - one_bytes);
-}
-
-/* The other half is for the model where the device is the host, and otherwise for fetching it. */
-static size_t n_fitting_tiles(wf_svm_solver *s, const wf_arena *arena)
-{
-    const wf_arena one = measure(s, 1), two = measure(s, 2);
-    const size_t on_device =
-        tiles_within(arena->budget_bytes, wf_arena_total(&one), wf_arena_total(&two));
-    const size_t on_host = tiles_within(wf_arena_host_budget(arena), wf_arena_host_total(&one),
-                                        wf_arena_host_total(&two));
-    return WF_MIN(on_device, on_host);
+    const wf_status st = wf_fit(arena, reserve, s, 1, 2 * most - 1, n_tiles, err);
+    *n_tiles = (*n_tiles + 1) / 2;
+    return st;
 }
 
 static size_t tile_floats(const wf_svm_solver *s)
@@ -77,17 +63,13 @@ wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dat
 {
     wf_device *device = arena->device;
     *s = (wf_svm_solver){data, opts, device, .pass = {.n_columns = n_columns, .width = 1}};
-    const size_t n_fitting_alone = n_fitting_tiles(s, arena);
-    s->pass.width = device->svm->tile_width(
-        device, (wf_svm_demand){n_labels, (uint32_t)WF_MIN(n_fitting_alone, n_labels), n_columns});
-
-    const wf_arena least = measure(s, 1);
-    if (wf_arena_total(&least) > arena->budget_bytes)
-        return wf_arena_refuse(arena, wf_arena_total(&least), err);
-    const size_t n_fitting = n_fitting_tiles(s, arena);
+    size_t n_tiles;
+    fit_tiles(s, arena, n_labels, &n_tiles, NULL);
+    s->pass.width =
+        device->svm->tile_width(device, (wf_svm_demand){n_labels, (uint32_t)n_tiles, n_columns});
     const size_t n_useful = WF_MIN(wf_div_up(n_labels, s->pass.width),
                                    (size_t)WF_SVM_TILES_PER_PLANNER * device->n_planners);
-    const size_t n_tiles = WF_MIN(n_fitting, n_useful);
+    WF_TRY(fit_tiles(s, arena, n_useful, &n_tiles, err));
     reserve(s, arena, n_tiles);
     reserve_fetching(s, arena, n_tiles);
     return wf_device_status(device, err);

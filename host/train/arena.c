@@ -98,11 +98,31 @@ size_t wf_arena_host_total(const wf_arena *arena)
     return wf_size_add(arena->pinned_bytes, arena->pageable_bytes);
 }
 
-wf_status wf_arena_refuse(const wf_arena *arena, size_t needed_bytes, wf_error *err)
+wf_arena wf_measure(const wf_arena *arena, wf_reserve_fn *reserve, void *self, size_t n)
 {
+    wf_arena needs = {.device = arena->device, .only_measures = true};
+    reserve(self, &needs, n);
+    return needs;
+}
+
+wf_status wf_fit(const wf_arena *arena, wf_reserve_fn *reserve, void *self, size_t least,
+                 size_t most, size_t *n, wf_error *err)
+{
+    for (*n = least; *n < most;) {
+        const size_t middle = most - (most - *n) / 2;
+        const wf_arena needs = wf_measure(arena, reserve, self, middle);
+        if (wf_arena_total(&needs) <= arena->budget_bytes &&
+            wf_arena_host_total(&needs) <= wf_arena_host_budget(arena))
+            *n = middle;
+        else
+            most = middle - 1;
+    }
+    const wf_arena needs = wf_measure(arena, reserve, self, *n);
+    const size_t n_bytes = wf_arena_total(&needs);
+    if (n_bytes <= arena->budget_bytes) return WF_OK;
     return wf_fail(err, WF_ERR_MEMORY,
                    "%s: needs at least %zu bytes (%s), but %zu bytes (%s) are free",
-                   arena->device->info.id, needed_bytes, wf_phrase_bytes(needed_bytes).text,
+                   arena->device->info.id, n_bytes, wf_phrase_bytes(n_bytes).text,
                    arena->budget_bytes, wf_phrase_bytes(arena->budget_bytes).text);
 }
 

@@ -58,8 +58,16 @@ size_t wf_arena_host_total(const wf_arena *arena);
 /* Copies a matrix to a new host array, without its padding. Fails if a value is not finite. */
 wf_status wf_copy_matrix(wf_device *device, wf_matrix matrix, float **values, wf_error *err);
 
-/* Fails, saying that a job needs more than the budget. */
-wf_status wf_arena_refuse(const wf_arena *arena, size_t needed_bytes, wf_error *err);
+/* Takes what a job needs for n of something, such as rows in a batch. More must not need less. */
+typedef void wf_reserve_fn(void *self, wf_arena *arena, size_t n);
+
+/* What that would take of a device, as an arena that holds nothing. */
+wf_arena wf_measure(const wf_arena *arena, wf_reserve_fn *reserve, void *self, size_t n);
+
+/* Finds the largest n from least to most that fits both budgets, or else least. Fails, giving the
+ * bytes needed and free, if even that is too much for the device. */
+wf_status wf_fit(const wf_arena *arena, wf_reserve_fn *reserve, void *self, size_t least,
+                 size_t most, size_t *n, wf_error *err);
 
 /* Both wait for the device first. The former frees all but one block of device memory. */
 void wf_arena_keep_only(wf_arena *arena, const void *kept);

@@ -120,10 +120,8 @@ wf_status wf_train(wf_context *ctx, wf_arena *arena, const wf_trainer *trainer, 
                    wf_loop_seconds *seconds, wf_error *err)
 {
     wf_layout layout;
-    WF_TRY(
-        wf_plan_memory(trainer, arena->device, ctx->pipeline, arena->budget_bytes, &layout, err));
     wf_arena_limit_host(arena, ctx->host.memory_bytes);
-    wf_fit_host_buffers(trainer, arena->device, wf_arena_host_budget(arena), &layout);
+    WF_TRY(wf_plan_memory(trainer, arena, ctx->pipeline, &layout, err));
     wf_describe_layout(&layout, &ctx->host);
 
     run r = {.host = &ctx->host, .trainer = trainer, .began = wf_now(), .losses = losses};

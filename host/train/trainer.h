@@ -7,8 +7,7 @@
 
 #include "train/checkpoint.h"
 #include "train/context.h"
-
-#define WF_N_SLOTS 2
+#include "train/ring.h"
 
 typedef struct wf_batch {
     uint32_t epoch; /* From 0. */
@@ -40,6 +39,11 @@ typedef struct wf_trainer {
 
     /* Called once the batch has trained, and whatever train downloads has arrived. */
     wf_loss (*collect)(void *self, const wf_batch *batch);
+
+    /* Unless it is NULL, this follows train after every sync_units units, and at an epoch's end.
+     * No batch spans such a point, so neither threads nor memory can move it. */
+    wf_status (*sync)(void *self, wf_stream stream, wf_error *err);
+    uint32_t sync_units;
 
     /* For checkpoints. state is called after reserve_model. */
     wf_state (*state)(void *self);

@@ -51,13 +51,15 @@ double wf_vectors_cosine(const wf_vectors *vectors, uint32_t a, uint32_t b)
     return dot(x, y, dim) * (inverse_norm(x, dim) * inverse_norm(y, dim));
 }
 
-static void reserve(searcher *s, wf_arena *arena)
+static void reserve(void *self, wf_arena *arena, size_t n)
 {
+    searcher *s = self;
     wf_search *search = &s->search;
     const wf_device *device = arena->device;
-    const size_t n = search->n_queries, row_bytes = search->dim * sizeof(float);
+    const size_t row_bytes = search->dim * sizeof(float);
     const size_t excluded_bytes = WF_N_EXCLUDED * sizeof *s->excluded;
 
+    search->n_queries = (uint32_t)n;
     search->rows = wf_arena_view(arena, WF_FOR_MODEL, s->rows->values, search->n_rows * row_bytes);
     search->inverse_norms =
         wf_arena_view(arena, WF_FOR_TABLES, s->inverse_norms, search->n_rows * sizeof(float));
@@ -69,18 +71,6 @@ static void reserve(searcher *s, wf_arena *arena)
         device->search->n_scratch(device, search->n_queries, search->n_rows), sizeof(float));
     s->queries = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n, row_bytes);
     s->excluded = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n, excluded_bytes);
-}
-
-/* Halves the batch until it fits. */
-static wf_status fit_batch(searcher *s, const wf_arena *arena, wf_error *err)
-{
-    for (;; s->search.n_queries /= 2) {
-        wf_arena measured = {.device = arena->device, .only_measures = true};
-        reserve(s, &measured);
-        const size_t needed_bytes = wf_arena_total(&measured);
-        if (needed_bytes <= arena->budget_bytes) return WF_OK;
-        if (s->search.n_queries == 1) return wf_arena_refuse(arena, needed_bytes, err);
-    }
 }
 
 static void build_query(const searcher *s, wf_query query, size_t index)
@@ -131,8 +121,9 @@ static wf_status run_batches(const searcher *s, wf_device *device, wf_error *err
 static wf_status run(void *job, wf_arena *arena, wf_error *err)
 {
     searcher s = *(const searcher *)job;
-    WF_TRY(fit_batch(&s, arena, err));
-    reserve(&s, arena);
+    size_t n_queries;
+    WF_TRY(wf_fit(arena, reserve, &s, 1, s.search.n_queries, &n_queries, err));
+    reserve(&s, arena, n_queries);
     WF_TRY(wf_device_status(arena->device, err));
     return run_batches(&s, arena->device, err);
 }

@@ -230,10 +230,11 @@ static void the_planner_sizes_a_model_without_allocating(void **state)
     wf_trainer trainer;
     wf_layout layout;
     CHECK_OK(wf_glove_job_open(&job, &trainer, &err));
-    CHECK_OK(wf_plan_memory(&trainer, job.device, WF_PIPELINE_SPLIT, SIZE_MAX, &layout, &err));
-    check_close("GB", 0, (double)layout.bytes[WF_FOR_MODEL] / 1e9, 7.24, 0.005);
-    assert_true(layout.bytes[WF_FOR_PADDING] > 0 && layout.bytes[WF_FOR_PADDING] < 1e9);
-    assert_true(layout.bytes[WF_FOR_WORKSPACE] > layout.bytes[WF_FOR_MODEL]);
+    CHECK_OK(wf_plan_memory(&trainer, &(wf_arena){job.device, SIZE_MAX}, WF_PIPELINE_SPLIT, &layout,
+                            &err));
+    check_close("GB", 0, (double)layout.needs.bytes[WF_FOR_MODEL] / 1e9, 7.24, 0.005);
+    assert_true(layout.needs.bytes[WF_FOR_PADDING] > 0 && layout.needs.bytes[WF_FOR_PADDING] < 1e9);
+    assert_true(layout.needs.bytes[WF_FOR_WORKSPACE] > layout.needs.bytes[WF_FOR_MODEL]);
     wf_glove_job_close(&job);
     wf_context_free(ctx);
 }

@@ -5,8 +5,10 @@
 
 enum { N_ELEMENTS = 1000, UNIT = 30, N_EPOCHS = 3, MODEL_ROWS = 10, MODEL_DIM = 5 };
 
+#define BUDGET(...) (&(wf_arena){__VA_ARGS__})
+
 typedef struct counter {
-    uint64_t n_prepared, n_trained;
+    uint64_t n_prepared, n_trained, n_syncs;
 } counter;
 
 static void reserve_model(void *self, wf_arena *arena)
@@ -48,6 +50,16 @@ static wf_loss collect(void *self, const wf_batch *batch)
     return (wf_loss){n_terms * 0.1 / (batch->epoch + 1), n_terms};
 }
 
+/* It is due after every 7 units, and at the end of the epoch, which makes 5 times in each. */
+static wf_status sync_up(void *self, wf_stream stream, wf_error *err)
+{
+    counter *counts = self;
+    const uint64_t epoch = counts->n_syncs / 5, in_epoch = counts->n_syncs++ % 5 + 1;
+    assert_int_equal(counts->n_trained,
+                     epoch * N_ELEMENTS + WF_MIN(in_epoch * 7 * UNIT, N_ELEMENTS));
+    return WF_OK;
+}
+
 static wf_trainer counting_trainer(counter *counts, wf_store *input, const wf_host *host)
 {
     for (uint32_t i = 0; i < N_ELEMENTS; i++)
@@ -57,21 +69,25 @@ static wf_trainer counting_trainer(counter *counts, wf_store *input, const wf_ho
                         prepare, train,    collect};
 }
 
-static void every_element_trains_once_an_epoch(void **state)
+static void every_element_trains_once_an_epoch_between_fixed_syncs(void **state)
 {
-    for (int i = 0; i < 6; i++) {
+    for (int i = 0; i < 24; i++) {
         wf_context *ctx = context_for(state, NULL);
         ctx->pipeline = (wf_pipeline)(i % 3);
-        if (i >= 3) ctx->host.memory_bytes = 100;
+        if (i / 3 % 2) ctx->host.memory_bytes = 100;
+        device_of(ctx)->n_planners = i / 6 % 2 ? 3 : 20; /* The units in a batch. */
         counter counts = {0};
         wf_store input = {0};
-        const wf_trainer trainer = counting_trainer(&counts, &input, &ctx->host);
+        wf_trainer trainer = counting_trainer(&counts, &input, &ctx->host);
+        trainer.sync = i >= 12 ? sync_up : NULL;
+        trainer.sync_units = 7;
         wf_arena arena = {.device = device_of(ctx), .budget_bytes = SIZE_MAX};
         double losses[N_EPOCHS];
         wf_loop_seconds seconds;
         CHECK_OK(wf_train(ctx, &arena, &trainer, losses, &seconds, &err));
 
         assert_int_equal(counts.n_trained, N_EPOCHS * N_ELEMENTS);
+        assert_int_equal(counts.n_syncs, trainer.sync ? 5 * N_EPOCHS : 0);
         for (size_t epoch = 0; epoch < N_EPOCHS; epoch++)
             check_close("loss", epoch, losses[epoch], 0.1 / (double)(epoch + 1), 1e-15);
         wf_arena_free(&arena);
@@ -90,17 +106,17 @@ static void the_planner_keeps_input_only_if_full_batches_fit(void **state)
     const size_t least = model + 2 * (100 + 4 * UNIT);
 
     wf_layout layout;
-    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, all, &layout, &err));
+    CHECK_OK(wf_plan_memory(&trainer, BUDGET(&gpu, all), WF_PIPELINE_SPLIT, &layout, &err));
     assert_true(layout.is_resident && layout.batch_units == 4);
-    assert_int_equal(layout.bytes[WF_FOR_MODEL], 4 * MODEL_ROWS * MODEL_DIM);
-    assert_int_equal(layout.bytes[WF_FOR_PADDING], 4 * MODEL_ROWS * 3);
-    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, all - 1, &layout, &err));
+    assert_int_equal(layout.needs.bytes[WF_FOR_MODEL], 4 * MODEL_ROWS * MODEL_DIM);
+    assert_int_equal(layout.needs.bytes[WF_FOR_PADDING], 4 * MODEL_ROWS * 3);
+    CHECK_OK(wf_plan_memory(&trainer, BUDGET(&gpu, all - 1), WF_PIPELINE_SPLIT, &layout, &err));
     assert_true(!layout.is_resident && layout.batch_units == 4);
-    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, least, &layout, &err));
+    CHECK_OK(wf_plan_memory(&trainer, BUDGET(&gpu, least), WF_PIPELINE_SPLIT, &layout, &err));
     assert_true(!layout.is_resident && layout.batch_units == 1);
-    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SERIAL, least, &layout, &err));
+    CHECK_OK(wf_plan_memory(&trainer, BUDGET(&gpu, least), WF_PIPELINE_SERIAL, &layout, &err));
     assert_true(layout.n_slots == 1 && layout.batch_units == 2);
-    CHECK_FAILS(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, least - 1, &layout, &err),
+    CHECK_FAILS(wf_plan_memory(&trainer, BUDGET(&gpu, least - 1), WF_PIPELINE_SPLIT, &layout, &err),
                 WF_ERR_MEMORY, "needs at least 760 bytes");
     wf_store_free(&input);
     wf_context_free(ctx);
@@ -109,7 +125,7 @@ static void the_planner_keeps_input_only_if_full_batches_fit(void **state)
 static size_t batch_units_of(const wf_trainer *trainer, wf_device *device)
 {
     wf_layout layout;
-    CHECK_OK(wf_plan_memory(trainer, device, WF_PIPELINE_SPLIT, SIZE_MAX, &layout, &err));
+    CHECK_OK(wf_plan_memory(trainer, BUDGET(device, SIZE_MAX), WF_PIPELINE_SPLIT, &layout, &err));
     return layout.batch_units;
 }
 
@@ -141,17 +157,19 @@ static void batches_shrink_to_fit_the_host(void **state)
     const size_t unit_bytes = 2 * 4 * UNIT; /* In both slots. */
 
     wf_layout layout;
-    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, SIZE_MAX, &layout, &err));
-    wf_fit_host_buffers(&trainer, &gpu, 1, &layout);
-    assert_true(layout.is_resident && layout.batch_units == 4 && layout.host_bytes == 0);
+    wf_arena arena = {&gpu, SIZE_MAX, .host_budget_bytes = 1};
+    CHECK_OK(wf_plan_memory(&trainer, &arena, WF_PIPELINE_SPLIT, &layout, &err));
+    assert_true(layout.is_resident && layout.batch_units == 4 && layout.needs.pinned_bytes == 0);
 
-    CHECK_OK(wf_plan_memory(&trainer, &gpu, WF_PIPELINE_SPLIT, 4 * N_ELEMENTS, &layout, &err));
-    wf_fit_host_buffers(&trainer, &gpu, 4 * unit_bytes, &layout);
+    arena = (wf_arena){&gpu, 4 * N_ELEMENTS, .host_budget_bytes = 4 * unit_bytes};
+    CHECK_OK(wf_plan_memory(&trainer, &arena, WF_PIPELINE_SPLIT, &layout, &err));
     assert_true(!layout.is_resident && layout.batch_units == 4);
-    wf_fit_host_buffers(&trainer, &gpu, 4 * unit_bytes - 1, &layout);
-    assert_true(layout.batch_units == 3 && layout.host_bytes == 3 * unit_bytes);
-    assert_int_equal(layout.bytes[WF_FOR_INPUT], 3 * unit_bytes);
-    wf_fit_host_buffers(&trainer, &gpu, 1, &layout);
+    arena.host_budget_bytes--;
+    CHECK_OK(wf_plan_memory(&trainer, &arena, WF_PIPELINE_SPLIT, &layout, &err));
+    assert_true(layout.batch_units == 3 && layout.needs.pinned_bytes == 3 * unit_bytes);
+    assert_int_equal(layout.needs.bytes[WF_FOR_INPUT], 3 * unit_bytes);
+    arena.host_budget_bytes = 1;
+    CHECK_OK(wf_plan_memory(&trainer, &arena, WF_PIPELINE_SPLIT, &layout, &err));
     assert_int_equal(layout.batch_units, 1);
     wf_store_free(&input);
     wf_context_free(ctx);
@@ -179,7 +197,7 @@ static void memory_past_the_budget_is_not_pinned(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_element_trains_once_an_epoch),
+        cmocka_unit_test(every_element_trains_once_an_epoch_between_fixed_syncs),
         cmocka_unit_test(the_planner_keeps_input_only_if_full_batches_fit),
         cmocka_unit_test(a_gpu_gets_eight_batches_an_epoch),
         cmocka_unit_test(batches_shrink_to_fit_the_host),
