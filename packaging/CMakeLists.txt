@@ -2,10 +2,10 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# It exports the functions that the header declares, and not the many others that start with wf_.
-set(header ${PROJECT_SOURCE_DIR}/host/include/warpfit.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-file(READ ${header} declarations)
+# It exports what the headers declare, and not the many other names that start with wf_.
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/include/warpfit/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${headers} OUTPUT_VARIABLE declarations)
 string(REGEX MATCHALL "wf_[a-z0-9_]+\\(" exported "${declarations}")
 string(REPLACE "(" "" exported "${exported}")
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: @exported@; local: *; };\n")
@@ -27,7 +27,7 @@ endif()
 
 install(TARGETS warpfit_cli)
 install(TARGETS warpfit_shared EXPORT warpfit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES ${header} TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/host/include/ TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
 # Both of these find the rest from where they are, so an installed tree can be moved.

@@ -35,7 +35,10 @@ def test_includes_point_one_way(root):
     folders = [*(root / "host").glob("*/"), root / "cuda", root / "cpu_fallback"]
     for path in (path for folder in folders for path in folder.glob("*.[ch]*")):
         source, own = path.read_text(), path.parent.name
-        assert set(re.findall(r'#include "(\w+)/', source)) <= MAY_INCLUDE[own] | {own}, path
+        assert set(re.findall(r'#include "(\w+)/', source)) <= MAY_INCLUDE[own] | {
+            own,
+            "warpfit",
+        }, path
         assert own == "cuda" or not re.search(r"#include <(cu|nv)", source), path
 
 

@@ -1,0 +1,74 @@
+/* Contexts, which own the devices and the callbacks. */
+#pragma once
+
+#include "error.h"
+
+WF_BEGIN_C
+
+const char *wf_version(void);
+
+/* Owns the devices, the thread count, the memory limits and the callbacks. */
+typedef struct wf_context wf_context;
+
+/* How batches reach the device. The result is the same for each. */
+typedef enum wf_pipeline {
+    WF_PIPELINE_SPLIT = 0,     /* One stream copies and plans while the other trains. */
+    WF_PIPELINE_PING_PONG = 1, /* Batch n is copied, planned and trained on stream n mod 2. */
+    WF_PIPELINE_SERIAL = 2,    /* Copy, then train; nothing overlaps. */
+} wf_pipeline;
+
+typedef enum wf_level { WF_NOTE = 0, WF_WARNING = 1 } wf_level;
+
+/* Owned by the library, and valid during the callback. */
+typedef struct wf_progress {
+    const char *stage; /* Such as "read", "train" or "write". */
+    const char *unit;  /* What done and total count, such as "words". */
+    uint64_t done;
+    uint64_t total;  /* 0 while unknown. Equals done in a stage's last report. */
+    double seconds;  /* Since the stage began. */
+    uint32_t epoch;  /* From 1; 0 outside training. */
+    uint32_t epochs; /* 0 outside training. */
+    double loss;     /* The mean so far in this epoch. */
+    bool epoch_done;
+} wf_progress;
+
+/* Both run on the thread that called the library. Returning false cancels the call. */
+typedef bool wf_progress_fn(void *user, const wf_progress *progress);
+typedef void wf_message_fn(void *user, wf_level level, const char *text);
+
+typedef struct wf_context_options {
+    uint32_t size;
+    uint32_t threads;             /* CPU threads; 0 (default) for OpenMP's default. */
+    const char *device;           /* "auto" (default), "cpu", "cuda" or "cuda:N". */
+    const char *temp_dir;         /* Where input spills; NULL (default) for $TMPDIR or /var/tmp. */
+    uint64_t memory_bytes;        /* Input spills past half of this; 0 (default) for the RAM. */
+    uint64_t device_memory_bytes; /* The most to allocate; 0 (default) for what is free. */
+    wf_progress_fn *on_progress;
+    wf_message_fn *on_message;
+    void *user;
+    wf_pipeline pipeline;
+    uint32_t reserved;
+
+    uint32_t deterministic; /* 1 for results that depend on neither threads nor memory limits. */
+
+    /* These three serve word2vec and GloVe, also as a graph's solver. */
+    uint32_t resume;             /* 1 to go on from the checkpoint. */
+    const char *checkpoint_path; /* Saved after each epoch, and on being cancelled. */
+    const char *timeline_path;   /* Where to draw what each stream did, as SVG. */
+} wf_context_options;
+
+void wf_context_options_init(wf_context_options *opts, size_t size);
+wf_status wf_context_create(const wf_context_options *opts, wf_context **out, wf_error *err);
+void wf_context_free(wf_context *ctx);
+
+typedef struct wf_device_info {
+    char id[16];           /* What wf_context_options.device takes: "cpu" or "cuda:N". */
+    char description[240]; /* Such as "AVX2+FMA, 8 threads". */
+    uint64_t memory_bytes;
+} wf_device_info;
+
+/* Lists the CPU, then each GPU. Fills at most capacity entries, and returns how many exist.
+ * If there is no GPU, *why_no_gpu (may be NULL) says why. */
+size_t wf_devices(wf_device_info *devices, size_t capacity, wf_error *why_no_gpu);
+
+WF_END_C

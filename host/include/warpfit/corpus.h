@@ -1,0 +1,42 @@
+/* Text, as word2vec and GloVe take it. */
+#pragma once
+
+#include "context.h"
+
+WF_BEGIN_C
+
+/* Text as word ids, with its vocabulary. Any number of models can be trained from one. */
+typedef struct wf_corpus wf_corpus;
+
+typedef enum wf_tokenize {
+    WF_TOKENIZE_WHITESPACE = 0, /* Split at ASCII white space; change nothing. */
+    WF_TOKENIZE_WORDS = 1,      /* Fold case; split at all but letters, marks and digits. */
+} wf_tokenize;
+
+typedef struct wf_corpus_options {
+    uint32_t size;
+    wf_tokenize tokenize;
+    uint32_t min_count;    /* Rarer words are dropped; default 5. */
+    uint32_t max_vocab;    /* Keep only this many of the commonest; 0 (default) for all. */
+    const char *init_path; /* A word2vec checkpoint, whose words are all kept, and counts added. */
+} wf_corpus_options;
+
+void wf_corpus_options_init(wf_corpus_options *opts, size_t size);
+
+/* Reads files, and the files under folders. No context window crosses a line or a file. */
+wf_status wf_corpus_read(wf_context *ctx, const char *const *paths, size_t n_paths,
+                         const wf_corpus_options *opts, wf_corpus **out, wf_error *err);
+wf_status wf_corpus_from_text(wf_context *ctx, const char *text, size_t n_bytes,
+                              const wf_corpus_options *opts, wf_corpus **out, wf_error *err);
+
+/* Gives the next piece of a text, which may be cut anywhere and must last until the next call. No
+ * bytes mean the end. It runs on the thread that called the library, and false cancels the call. */
+typedef bool wf_piece_fn(void *user, const char **bytes, size_t *n_bytes);
+wf_status wf_corpus_from_pieces(wf_context *ctx, wf_piece_fn *next_piece, void *user,
+                                const wf_corpus_options *opts, wf_corpus **out, wf_error *err);
+void wf_corpus_free(wf_corpus *corpus);
+
+uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus);
+uint64_t wf_corpus_length(const wf_corpus *corpus); /* Occurrences of vocabulary words. */
+
+WF_END_C

@@ -1,0 +1,103 @@
+/* Graphs, and their embedding. */
+#pragma once
+
+#include "glove.h"
+
+WF_BEGIN_C
+
+/* Nodes, and directed edges that may each have a predicate. */
+typedef struct wf_graph wf_graph;
+
+typedef struct wf_graph_read_options {
+    uint32_t size;
+    uint32_t literals;           /* 1 to make nodes of literals; default 0, drop them. */
+    const char *const *excluded; /* Predicates whose triples are dropped. */
+    size_t n_excluded;
+    const char *entities_path; /* A node on each line; by default, those of type owl:Thing. */
+    const char *pagerank_path; /* Lines of a node and its score; by default they are computed. */
+
+    /* In place of those two files; see wf_labels_create. The entities' values are ignored. */
+    const struct wf_labels *entities;
+    const struct wf_labels *pagerank;
+} wf_graph_read_options;
+
+void wf_graph_read_options_init(wf_graph_read_options *opts, size_t size);
+
+/* Reads N-Triples, Turtle, or a triple or an edge on each line, from files and folders. */
+wf_status wf_graph_read(wf_context *ctx, const char *const *paths, size_t n_paths,
+                        const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
+wf_status wf_graph_from_text(wf_context *ctx, const char *text, size_t n_bytes,
+                             const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
+
+/* Copies n edges; predicates may be NULL. Each name is a key as it is, and never a literal. */
+wf_status wf_graph_create(wf_context *ctx, const char *const *subjects,
+                          const char *const *predicates, const char *const *objects, size_t n,
+                          const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
+void wf_graph_free(wf_graph *graph);
+
+uint32_t wf_graph_node_count(const wf_graph *graph);
+uint64_t wf_graph_edge_count(const wf_graph *graph);
+
+/* How a node shares paint among its edges. docs/graph.md defines them. */
+typedef enum wf_weigher {
+    WF_WEIGH_UNIFORM = 0,
+    WF_WEIGH_PREDICATE_FREQUENCY = 1,
+    WF_WEIGH_INVERSE_PREDICATE_FREQUENCY = 2,
+    WF_WEIGH_PREDICATE_OBJECT_FREQUENCY = 3,
+    WF_WEIGH_INVERSE_PREDICATE_OBJECT_FREQUENCY = 4,
+    WF_WEIGH_OBJECT_FREQUENCY = 5,
+    WF_WEIGH_INVERSE_OBJECT_FREQUENCY = 6,
+    WF_WEIGH_INVERSE_OBJECT_FREQUENCY_SPLIT = 7,
+    WF_WEIGH_PAGERANK = 8,
+    WF_WEIGH_INVERSE_PAGERANK = 9,
+    WF_WEIGH_PAGERANK_SPLIT = 10,
+    WF_WEIGH_INVERSE_PAGERANK_SPLIT = 11,
+} wf_weigher;
+
+const char *wf_weigher_name(wf_weigher weigher); /* NULL past the last. */
+
+typedef enum wf_graph_solver { WF_GRAPH_SVD = 0, WF_GRAPH_GLOVE = 1 } wf_graph_solver;
+
+typedef struct wf_graph_options {
+    uint32_t size;
+    wf_graph_solver solver;
+    wf_weigher forward;   /* Default uniform. */
+    wf_weigher reverse;   /* Default inverse object frequency. */
+    uint32_t dim;         /* Default 100. */
+    uint32_t epochs;      /* 0 (default) for the solver's usual number: 4, or GloVe's 250. */
+    uint32_t max_per_row; /* Keep only a row's largest entries; default 256, 0 for all. */
+    uint32_t normalize;  /* 1 (default) to drop a node from its own row, and scale that to sum 1. */
+    uint32_t predicates; /* 1 (default) to paint predicates too, and give them vectors. */
+    uint32_t only_entities; /* 1 to give rows and vectors to no other nodes; default 0. */
+    uint64_t seed;          /* Default 1. */
+    double alpha;           /* The share of its paint that a node keeps; default 0.5. */
+    double epsilon;         /* Less paint than this is not passed on; default 1e-3. */
+
+    /* For the GloVe solver, as in wf_glove_options. */
+    double lr;                    /* Default 0.01. */
+    double x_max;                 /* Default 0.6. */
+    wf_glove_optimizer optimizer; /* Default textbook AdaGrad. */
+    wf_glove_schedule schedule;
+    uint32_t in_flight;
+    uint32_t reserved;
+} wf_graph_options;
+
+void wf_graph_options_init(wf_graph_options *opts, size_t size);
+
+/* KGloVe's settings instead: the GloVe solver, alpha 0.7, epsilon 1e-5, and whole rows. */
+void wf_kglove_options_init(wf_graph_options *opts, size_t size);
+
+/* Refuses what wf_graph_train would refuse, before a graph is read. */
+wf_status wf_graph_options_check(const wf_graph_options *opts, wf_error *err);
+
+/* Makes a vector for each node, and then for each predicate. report may be NULL. */
+wf_status wf_graph_train(wf_context *ctx, const wf_graph *graph, const wf_graph_options *opts,
+                         wf_vectors **out, wf_report **report, wf_error *err);
+
+/* Writes the matrix that a solver would get, as wf_cooccur_save does. vocabulary_path and n_records
+ * may be NULL. */
+wf_status wf_graph_save_records(wf_context *ctx, const wf_graph *graph,
+                                const wf_graph_options *opts, const char *records_path,
+                                const char *vocabulary_path, uint64_t *n_records, wf_error *err);
+
+WF_END_C

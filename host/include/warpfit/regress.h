@@ -1,0 +1,79 @@
+/* Least-squares regression. */
+#pragma once
+
+#include "context.h"
+#include "report.h"
+
+WF_BEGIN_C
+
+/* Rows of one or more x and a y. Any number of models can be fitted to them. */
+typedef struct wf_points wf_points;
+
+/* Reads a table such as CSV. x lists columns, by name or by number from 1: "age,height" or "2-5".
+ * Rows that lack one of the values are skipped, with a warning. */
+wf_status wf_points_read(wf_context *ctx, const char *path, const char *x, const char *y,
+                         wf_points **out, wf_error *err);
+
+/* Copies n_rows x n_columns finite values, row by row, and n_rows more. */
+wf_status wf_points_create(const double *x, const double *y, size_t n_rows, uint32_t n_columns,
+                           wf_points **out, wf_error *err);
+
+void wf_points_free(wf_points *points);
+
+typedef enum wf_regress_design {
+    WF_REGRESS_BATCH = 0,   /* Workers sum the gradient over all the rows, for one step. */
+    WF_REGRESS_SAMPLES = 1, /* Workers each draw a few rows, for one step. */
+    WF_REGRESS_THREAD = 2,  /* Each worker descends alone, drawing rows; then they are averaged. */
+    WF_REGRESS_EPOCH = 3,   /* The same, but each sweeps a shuffled copy of its own. */
+    WF_REGRESS_BLOCK = 4,   /* The same, but each is a block of 128 that step together. */
+    WF_REGRESS_PARTITION = 5, /* The same, but each sweeps its own part of the rows. */
+} wf_regress_design;
+
+typedef struct wf_regress_options {
+    uint32_t size;
+    wf_regress_design design; /* Default batch. */
+    uint32_t degree;          /* The highest power of each x; default 1. */
+    uint32_t workers;         /* 0 (default) to suit the design and the rows. */
+    uint32_t samples;         /* Rows per step of a worker in samples, or of a block's member. */
+    uint32_t epochs;          /* 0 (default) to stop near the least possible error. */
+    uint64_t seed;            /* Default 1. */
+    double lr;                /* The first learning rate; 0 (default) to suit the rows. */
+} wf_regress_options;
+
+void wf_regress_options_init(wf_regress_options *opts, size_t size);
+
+/* Refuses what wf_regress_train would refuse for any points, before they are read. */
+wf_status wf_regress_options_check(const wf_regress_options *opts, wf_error *err);
+
+/* y as a constant plus a polynomial in each x. */
+typedef struct wf_regressor wf_regressor;
+
+/* Minimises the mean squared error. report may be NULL. Its figures include "mse", and
+ * "exact_mse", which is the least possible. */
+wf_status wf_regress_train(wf_context *ctx, const wf_points *points, const wf_regress_options *opts,
+                           wf_regressor **out, wf_report **report, wf_error *err);
+
+/* Draws error against time for some reports of wf_regress_train on the same points, as SVG. */
+wf_status wf_regress_plot(const wf_report *const *reports, size_t n_reports, const char *path,
+                          wf_error *err);
+
+/* The constant, then the first power of each x, then the second, and so on. Each is named as in
+ * "age^2". Orthonormal ones instead multiply those terms made orthogonal in that order, and of
+ * length 1 over the rows, as by R's poly; the first is then the mean of the fitted values. */
+const wf_figure *wf_regressor_coefficients(const wf_regressor *model, bool orthonormal, size_t *n);
+
+/* Writes a y for each row of x; NaN if the row holds one. */
+wf_status wf_regressor_predict(const wf_regressor *model, const double *x, size_t n_rows,
+                               uint32_t n_columns, double *y, wf_error *err);
+
+/* The same for a table. x lists its columns, or is NULL for those that the model was fitted to.
+ * Release *y with free. */
+wf_status wf_regressor_predict_table(wf_context *ctx, const wf_regressor *model, const char *path,
+                                     const char *x, double **y, size_t *n_rows, wf_error *err);
+
+/* A failure leaves an old file whole. */
+wf_status wf_regressor_save(const wf_regressor *model, const char *path, wf_error *err);
+wf_status wf_regressor_load(const char *path, wf_regressor **out, wf_error *err);
+void wf_regressor_free(wf_regressor *model);
+
+WF_END_C

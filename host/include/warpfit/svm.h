@@ -1,0 +1,137 @@
+/* Linear SVMs that tag documents. */
+#pragma once
+
+#include "bench.h"
+
+WF_BEGIN_C
+
+/* Where documents are: in files, or in the caller's arrays. Nothing is read until a call uses it.
+ * It is filled like an options struct. */
+typedef struct wf_documents {
+    uint32_t size;
+    uint32_t label_depth;  /* Labels are dotted paths: add their ancestors, up to so many levels. */
+    const char *label_map; /* A file that turns labels into such paths. */
+
+    /* Files and folders of LIBSVM, Extreme Classification, fastText, CSV or JSON Lines. The last
+     * two have columns, which default to those that the model was trained with. */
+    const char *const *paths;
+    size_t n_paths;
+    const char *text_columns;     /* Such as "title,abstract"; default "text". */
+    const char *label_column;     /* Default "labels". */
+    const char *id_column;        /* Default none. */
+    const char *label_separators; /* Each parts the labels in a cell; default ",;|". */
+
+    /* Without paths: n_rows texts, or else a matrix in compressed sparse rows. */
+    size_t n_rows;
+    const char *const *texts;
+    const uint64_t *starts; /* n_rows + 1 offsets into indices and values. */
+    const uint32_t *indices;
+    const float *values;          /* NULL if all are 1. */
+    const uint64_t *label_starts; /* n_rows + 1 offsets into labels; NULL for one label a row. */
+    const char *const *labels;
+} wf_documents;
+
+void wf_documents_init(wf_documents *documents, size_t size);
+
+/* A linear model for each label, with all that is needed to apply them to new documents. */
+typedef struct wf_svm wf_svm;
+
+typedef enum wf_svm_loss { WF_SVM_SQUARED_HINGE = 0, WF_SVM_HINGE = 1 } wf_svm_loss;
+
+typedef enum wf_svm_features {
+    WF_SVM_AUTO_FEATURES = 0, /* tf-idf for text; numbers as they are. */
+    WF_SVM_TFIDF = 1,         /* Numbers are taken as counts. */
+    WF_SVM_BINARY = 2,
+} wf_svm_features;
+
+typedef enum wf_svm_class_weight {
+    WF_SVM_UNWEIGHTED = 0,
+    WF_SVM_BALANCED = 1, /* The rows with a label weigh as much as those without it. */
+} wf_svm_class_weight;
+
+typedef struct wf_svm_options {
+    uint32_t size;
+    wf_svm_loss loss;
+    wf_svm_features features;
+    wf_svm_class_weight class_weight;
+    uint32_t tune_thresholds; /* 1 to choose each label's by cross-validation; default 0. */
+    uint32_t epochs;          /* At most this many; default 1000. */
+    uint64_t seed;            /* Default 1. */
+    double cost;              /* C; default 1. */
+} wf_svm_options;
+
+void wf_svm_options_init(wf_svm_options *opts, size_t size);
+
+/* Trains each label against the rest. report may be NULL. */
+wf_status wf_svm_train(wf_context *ctx, const wf_documents *documents, const wf_svm_options *opts,
+                       wf_svm **out, wf_report **report, wf_error *err);
+
+typedef enum wf_svm_format { WF_SVM_WARPFIT = 0, WF_SVM_LIBLINEAR = 1 } wf_svm_format;
+
+/* Reads those, and linear models of SVM-light and SVM-perf, going by the content. */
+wf_status wf_svm_load(const char *path, wf_svm **out, wf_error *err);
+
+/* LIBLINEAR's format holds only models of numbered features and labels, and no thresholds. */
+wf_status wf_svm_save(const wf_svm *svm, const char *path, wf_svm_format format, wf_error *err);
+void wf_svm_free(wf_svm *svm);
+
+/* A label is a number under this count. The functions that take one do not check it. */
+uint32_t wf_svm_label_count(const wf_svm *svm);
+const char *wf_svm_label(const wf_svm *svm, uint32_t label);
+
+/* A label's weight for a feature's index, or for a case-folded word; 0 if the model lacks it. */
+float wf_svm_index_weight(const wf_svm *svm, uint32_t label, uint32_t index);
+float wf_svm_word_weight(const wf_svm *svm, uint32_t label, const char *word);
+float wf_svm_bias(const wf_svm *svm, uint32_t label);
+
+#define WF_SVM_AS_TRAINED UINT32_MAX
+
+/* A document gets the labels that score above their threshold, made up to min_labels with the best
+ * of the rest, and cut to the top best. With top and no threshold, it gets just the top best. */
+typedef struct wf_svm_predict_options {
+    uint32_t size;
+    uint32_t top;        /* 0 (default) for no limit. */
+    uint32_t min_labels; /* Default WF_SVM_AS_TRAINED: 1, or 0 if a training row had no label. */
+    uint32_t scores;     /* 1 to get scores, and the best label first; default 0. */
+    double threshold;    /* For every label; NaN (default) for the model's own. */
+    wf_svm_kernel kernel;
+    uint32_t reserved;
+} wf_svm_predict_options;
+
+void wf_svm_predict_options_init(wf_svm_predict_options *opts, size_t size);
+
+typedef struct wf_svm_tag {
+    uint32_t label;
+    float score; /* Only if scores were asked for. */
+} wf_svm_tag;
+
+/* Gets each document's tags, in input order, on the thread that called the library. id is NULL
+ * without an id column. Returning false cancels the call. */
+typedef bool wf_svm_tags_fn(void *user, const char *id, const wf_svm_tag *tags, uint32_t n_tags);
+
+/* Streams the documents, in memory that does not grow with their number. report may be NULL. */
+wf_status wf_svm_predict(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
+                         const wf_svm_predict_options *opts, wf_svm_tags_fn *on_tags, void *user,
+                         wf_report **report, wf_error *err);
+
+/* Gathers them instead: document i has the tags from (*starts)[i] up to (*starts)[i + 1]. Release
+ * *starts and *tags with free. */
+wf_status wf_svm_predict_all(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
+                             const wf_svm_predict_options *opts, uint64_t **starts,
+                             wf_svm_tag **tags, size_t *n_rows, wf_error *err);
+
+typedef struct wf_svm_score {
+    double precision;
+    double recall;
+    double f1;
+    uint64_t n_true;
+    uint64_t n_predicted;
+} wf_svm_score;
+
+/* Compares those tags with the documents' labels. The report's figures include micro_f1, macro_f1
+ * and precision_at_1. per_label, which may be NULL, gets a score for each of the model's labels. */
+wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
+                      const wf_svm_predict_options *opts, wf_svm_score *per_label,
+                      wf_report **report, wf_error *err);
+
+WF_END_C
