@@ -6,8 +6,8 @@ include(CMakePackageConfigHelpers)
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/include/warpfit/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
 execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${headers} OUTPUT_VARIABLE declarations)
-string(REGEX MATCHALL "wf_[a-z0-9_]+\\(" exported "${declarations}")
-string(REPLACE "(" "" exported "${exported}")
+string(REGEX MATCHALL "wf_[a-z0-9_]+\\(|wf_option_table wf_[a-z0-9_]+" exported "${declarations}")
+string(REGEX REPLACE "\\(|wf_option_table " "" exported "${exported}")
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: @exported@; local: *; };\n")
 
 add_library(warpfit_shared SHARED)
@@ -17,7 +17,7 @@ target_link_options(warpfit_shared PRIVATE
 set_target_properties(warpfit_shared PROPERTIES
     OUTPUT_NAME warpfit
     EXPORT_NAME warpfit
-    SOVERSION 0 # The header only grows, so this does not follow the version.
+    SOVERSION 1 # Raise it in a release that changes a struct.
     LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 if(SKBUILD) # pip puts NVIDIA's libraries beside the package: CUDA 13's in one folder, 12's in two.
     foreach(folder cu13 cublas cusparse)

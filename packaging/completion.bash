@@ -1,11 +1,16 @@
 # Bash completion for warpfit. It reads the program's --help, and so knows every option.
 
+# PROGRAM [COMMAND...]: its --help, with each list of choices on one line.
+_warpfit_help() {
+    "$@" --help | sed -zE 's/\|\n +/|/g'
+}
+
 # PROGRAM [COMMAND]: the commands, or the words that the usage lines put right after this one.
 _warpfit_words() {
     if (($# == 1)); then
         "$1" --help | awk '/^  [a-z]/ { print $1 }'
     else
-        "$@" --help | sed -nE "s/^(Usage:)? +warpfit $2 ([a-z|]+)( .*)?$/\2/p" | tr '|' '\n'
+        "$@" --help | sed -nE "s/^(Usage:| {6}) warpfit $2 ([a-z|]+)( .*)?$/\2/p" | tr '|' '\n'
     fi
 }
 
@@ -19,7 +24,7 @@ _warpfit() {
     [[ $word != = ]] || word=
     [[ $flag != = ]] || flag=${COMP_WORDS[COMP_CWORD - 2]}
     ((COMP_CWORD < 3)) || [[ ${COMP_WORDS[2]} != [a-z]* ]] || command+=("${COMP_WORDS[2]}")
-    help=$("$program" "${command[@]}" --help 2>/dev/null)
+    help=$(_warpfit_help "$program" "${command[@]}" 2>/dev/null)
     [[ ! $flag =~ ^-[-a-z]+$ ]] || value=$(_warpfit_value "$flag" <<<"$help")
 
     if ((COMP_CWORD == 1)); then

@@ -43,7 +43,8 @@ def main() -> int:
     entries = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
     files = {entry["file"]: options_of(entry["command"]) for entry in entries}
     backend = ROOT / "cpu_fallback"
-    files[str(backend / "no_cuda.c")] = files[str(backend / "device.c")]
+    for unbuilt in (backend / "no_cuda.c", ROOT / "packaging/keywords.c"):
+        files[str(unbuilt)] = files[str(backend / "device.c")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return 0 if all(list(pool.map(is_tidy, files, files.values()))) else 1
 

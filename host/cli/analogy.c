@@ -32,24 +32,25 @@ static wf_status answer(cli_run *run, const wf_vectors *vectors, cli_arguments a
 int cli_analogy(int argc, char **argv)
 {
     cli_run run;
-    cli_run_init(&run);
-    uint32_t k = 10;
-    const cli_flag flags[] = {{"top", CLI_COUNT, &k, "N", "answers", 'k'}, {0}};
+    cli_query query = {.k = 10};
     const cli_syntax syntax = {
         .usage = "analogy VECTORS A B C",
-        .about = "A is to B as C is to what? Prints answers and cosines, best first:\n"
-                 "\"man king woman\" should give \"queen\".",
+        .examples = "analogy vectors.bin man king woman\n",
+        .about =
+            "A is to B as C is to what? Prints the answers and their cosines, best first. Good "
+            "vectors answer the example with \"queen\".",
         .min_arguments = 4,
         .max_arguments = 4,
-        .tables = {flags, run.device_flags, run.output_flags},
+        .shared = "Device json quiet",
+        .groups = {{"Search", cli_query_options, &query, .except = "all"}},
     };
-    const cli_arguments args = cli_parse(&syntax, argc, argv);
-    if (k == 0) cli_wrong_usage(&syntax, "-k must be at least 1");
+    const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);
+    if (query.k == 0) cli_wrong_usage("-k must be at least 1");
 
     wf_vectors *vectors = NULL;
     wf_status st = cli_run_start(&run);
     if (st == WF_OK) st = wf_vectors_load(run.ctx, args.items[0], &vectors, &run.err);
-    if (st == WF_OK) st = answer(&run, vectors, args, k);
+    if (st == WF_OK) st = answer(&run, vectors, args, query.k);
     wf_vectors_free(vectors);
     return cli_run_finish(&run, st);
 }

@@ -6,8 +6,18 @@
 
 typedef struct job {
     cli_run run;
+    const char *only;
+    double scale;
     cJSON *readings;
 } job;
+
+static const wf_option options[] = {
+    {"only", WF_FIELD(job, only), "take the readings whose names start so, such as glove",
+     .is_common = true, .value = "START"},
+    {"scale", WF_FIELD(job, scale), "how much data to make up; a large GPU wants 10",
+     .is_common = true},
+    {0},
+};
 
 static void take_reading(void *user, const wf_reading *reading)
 {
@@ -36,26 +46,20 @@ static void take_reading(void *user, const wf_reading *reading)
 
 int cli_bench(int argc, char **argv)
 {
-    job j;
-    cli_run_init(&j.run);
-    const char *only = NULL;
-    double scale = 1;
-    const cli_flag flags[] = {
-        {"only", CLI_TEXT, &only, "START", "the readings whose names start so, such as glove"},
-        {"scale", CLI_REAL, &scale, "X", "how much data to make up; a large GPU wants 10"},
-        {0},
-    };
+    job j = {.scale = 1};
     const cli_syntax syntax = {
         .usage = "bench",
+        .examples = "bench --only glove --scale 0.1\n",
         .about = "Measures a device's memory bandwidth, and each kernel's rate and share of it.",
-        .tables = {flags, j.run.device_flags, j.run.memory_flags, j.run.output_flags},
+        .shared = "Device Memory json quiet",
+        .groups = {{"Readings", options, &j}},
     };
-    cli_parse(&syntax, argc, argv);
+    cli_run_parse(&j.run, syntax, argc, argv);
 
     cJSON *object = cJSON_CreateObject();
     j.readings = cJSON_AddArrayToObject(object, "readings");
     wf_status st = cli_run_start(&j.run);
-    if (st == WF_OK) st = wf_bench_only(j.run.ctx, only, scale, take_reading, &j, &j.run.err);
+    if (st == WF_OK) st = wf_bench_only(j.run.ctx, j.only, j.scale, take_reading, &j, &j.run.err);
     if (st == WF_OK && j.run.wants_json)
         cli_print_json(object);
     else

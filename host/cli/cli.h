@@ -5,17 +5,16 @@
 
 enum { CLI_OK = 0, CLI_FAILED = 1, CLI_WRONG_USAGE = 2 };
 
-#define CLI_OPTIMIZERS "adagrad|adagrad-textbook|adam"
-#define CLI_SCHEDULES "auto|rounds|plain|atomic|rotating|alternating"
-
 int cli_word2vec(int argc, char **argv);
 int cli_glove(int argc, char **argv);
 int cli_cooccur(int argc, char **argv);
 int cli_graph(int argc, char **argv);
-int cli_kglove(int argc, char **argv);
 int cli_tune(int argc, char **argv);
 int cli_regress(int argc, char **argv);
+int cli_regress_predict(int argc, char **argv);
 int cli_svm(int argc, char **argv);
+int cli_svm_predict(int argc, char **argv);
+int cli_svm_test(int argc, char **argv);
 int cli_nearest(int argc, char **argv);
 int cli_analogy(int argc, char **argv);
 int cli_eval(int argc, char **argv);

@@ -5,23 +5,23 @@
 int cli_convert(int argc, char **argv)
 {
     cli_run run;
-    cli_run_init(&run);
-    run.opts.device = "cpu";
     const cli_syntax syntax = {
         .usage = "convert VECTORS OUT",
-        .about = "Rewrites vectors, bit for bit, in the format of OUT's name: *.bin is word2vec\n"
-                 "binary, *.npy NumPy with a *.keys.txt beside it, anything else word2vec text.",
+        .examples = "convert vectors.bin vectors.txt\nconvert vectors.bin vectors.npy\n",
+        .about = "Rewrites vectors, bit for bit, in the format that OUT's name asks for. *.bin is "
+                 "word2vec's binary format, *.npy is NumPy's with a *.keys.txt beside it, and "
+                 "anything else is word2vec's text format.",
         .min_arguments = 2,
         .max_arguments = 2,
-        .tables = {run.output_flags},
+        .shared = "json quiet",
     };
-    const cli_arguments args = cli_parse(&syntax, argc, argv);
-    const char *input = args.items[0], *output = args.items[1];
-    cli_check_distinct(&run, &syntax, output, NULL);
+    const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);
+    const char *input = args.items[0], *output = run.vectors_path = args.items[1];
+    run.inputs.count = 1;
+    run.opts.device = "cpu";
 
     wf_vectors *vectors = NULL;
     wf_status st = cli_run_start(&run);
-    if (st == WF_OK) st = wf_vectors_check_output(output, 0, 0, &input, 1, &run.err);
     if (st == WF_OK) st = wf_vectors_load(run.ctx, input, &vectors, &run.err);
     cli_cancel_on_signals();
     if (st == WF_OK) st = wf_vectors_save(run.ctx, vectors, output, &run.err);

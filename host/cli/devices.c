@@ -21,13 +21,13 @@ static void print_json(const wf_device_info *devices, size_t n, const char *why_
 int cli_devices(int argc, char **argv)
 {
     cli_run run;
-    cli_run_init(&run);
     const cli_syntax syntax = {
         .usage = "devices",
-        .about = "Lists what --device can name.",
-        .tables = {run.output_flags},
+        .examples = "devices\n",
+        .about = "Lists what --device can name, or says why there is no GPU.",
+        .shared = "json quiet",
     };
-    cli_parse(&syntax, argc, argv);
+    cli_run_parse(&run, syntax, argc, argv);
 
     wf_device_info devices[MAX_DEVICES];
     wf_error why = {WF_OK};

@@ -100,7 +100,7 @@ void cli_show_progress(cli_display *display, const wf_progress *progress)
     display->shown_at = is_last ? 0 : progress->seconds;
 }
 
-static void show_figures(const char *title, const wf_figure *figures, size_t n)
+void cli_show_figures(const char *title, const wf_figure *figures, size_t n)
 {
     fputs(title, stderr);
     for (size_t i = 0; i < n; i++) {
@@ -115,8 +115,8 @@ void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_
 {
     size_t n;
     const wf_figure *figures = wf_report_figures(report, &n);
-    show_figures("trained", figures, n);
+    cli_show_figures("trained", figures, n);
     figures = wf_report_seconds(report, &n);
-    show_figures("seconds", figures, n);
-    show_figures("seconds", stages, n_stages);
+    cli_show_figures("seconds", figures, n);
+    cli_show_figures("seconds", stages, n_stages);
 }

@@ -14,6 +14,8 @@ void cli_show_message(cli_display *display, wf_level level, const char *text);
 void cli_show_progress(cli_display *display, const wf_progress *progress);
 void cli_clear_bar(cli_display *display);
 
+void cli_show_figures(const char *title, const wf_figure *figures, size_t n);
+
 /* A training report's figures and times, and then those of the command's own stages. */
 void cli_show_report(const wf_report *report, const wf_figure *stages, size_t n_stages);
 

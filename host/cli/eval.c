@@ -1,5 +1,4 @@
 /* warpfit eval */
-#include "cli/labels.h"
 #include "cli/print.h"
 #include "cli/run.h"
 
@@ -28,57 +27,56 @@ typedef struct job {
     cli_run run;
     const struct task *task;
     uint32_t n_rows;
-    cli_labelling labelling;
-    const char *files[3]; /* Vectors, questions or labels, and any test set. */
-    const char *output;
+    wf_eval_options opts;
+    const char *name_column, *value_column, *test_path, *output;
     wf_vectors *vectors;
-    wf_labels *labels[2];
+    wf_labels *labels, *test;
 } job;
+
+#define FIELD(name) WF_FIELD(job, name)
+
+static const wf_option options[] = {
+    {"restrict", FIELD(n_rows), "know only the first N words, or all with 0",
+     .automatic = "300000 for similarity, 30000 for analogy", .group = "Similarity and analogy"},
+    {"out", FIELD(output), "write the best learner's label for every other name", .role = WF_WRITES,
+     .letter = 'o', .value = "CSV"},
+    {"test", FIELD(test_path), "learn all of FILE, and score on these labels", .role = WF_READS,
+     .value = "FILE"},
+    {"id", FIELD(name_column), "the column of names, if there are over two", .value = "COL"},
+    {"label", FIELD(value_column), "and the column of their labels", .value = "COL"},
+    {0},
+};
 
 static void parse(job *j, int argc, char **argv)
 {
-    wf_eval_options *opts = &j->labelling.opts;
-    bool is_raw = false;
-    const cli_flag word_flags[] = {
-        {"restrict", CLI_COUNT, &j->n_rows, "N",
-         "use the first N words (default 300000; analogy 30000)"},
-        {0},
-    };
-    const cli_flag label_flags[] = {
-        {"out", CLI_TEXT, &j->output, "CSV", "write the best learner's label for every other name",
-         'o'},
-        {"test", CLI_TEXT, &j->files[2], "FILE", "score on these labels, having learnt the others"},
-        {"predictions", CLI_TEXT, &opts->predictions_path, "CSV",
-         "write every learner's predictions"},
-        {"no-normalize", CLI_SWITCH, &is_raw, NULL, "do not scale vectors to length 1"},
-        {"seed", CLI_SEED, &opts->seed, "N", "for the folds"},
-        {0},
-    };
+    wf_eval_options_init(&j->opts, sizeof j->opts);
     const cli_syntax syntax = {
         .usage = "eval similarity|analogy|classify|regress VECTORS FILE",
+        .examples = "eval similarity vectors.bin ratings.tsv\n"
+                    "eval classify nodes.bin labels.tsv -o classes.csv\n",
         .about =
-            "Scores vectors on a file of \"word word rating\" or of \"a b c d\" lines, ignoring "
-            "case,\n"
-            "or by how well they predict a file of \"name label\" or of \"name number\" lines.\n"
-            "Lines with an unknown word or name lower the coverage, not the score.",
+            "Scores vectors. For similarity, FILE has two words and a rating on each line, and "
+            "for analogy four words; case is ignored. For classify it has a name and a class, "
+            "and for regress a name and a number, which several learners then predict from "
+            "the vectors. A line with an unknown word or name lowers the coverage, not the score.",
         .min_arguments = 3,
         .max_arguments = 3,
-        .tables = {word_flags, label_flags, j->labelling.flags, j->run.device_flags,
-                   j->run.output_flags},
+        .shared = "Tables Device json quiet",
+        .groups = {{"Classify and regress", options, j},
+                   {"Classify and regress", wf_eval_table.options, &j->opts}},
     };
-    const cli_arguments args = cli_parse(&syntax, argc, argv);
+    const cli_arguments args = cli_run_parse(&j->run, syntax, argc, argv);
+    j->run.inputs = (cli_arguments){args.items + 1, 2};
     for (j->task = tasks; j->task->name && strcmp(j->task->name, args.items[0]) != 0;)
         j->task++;
-    if (!j->task->name) cli_wrong_usage(&syntax, "there is no evaluation \"%s\"", args.items[0]);
-    if (j->task->learn && j->n_rows != CLI_UNSET)
-        cli_wrong_usage(&syntax, "--restrict is for similarity and analogy");
-    if (!j->task->learn && (j->output || j->files[2] || opts->predictions_path))
-        cli_wrong_usage(&syntax, "-o, --test and --predictions are for classify and regress");
-    cli_check_distinct(&j->run, &syntax, opts->predictions_path, j->output);
-    if (j->n_rows == CLI_UNSET) j->n_rows = j->task->default_rows;
-    opts->normalize = !is_raw;
-    j->files[0] = args.items[1];
-    j->files[1] = args.items[2];
+    if (!j->task->name) cli_wrong_usage("there is no evaluation \"%s\"", args.items[0]);
+    if (j->task->learn && cli_is_given("restrict"))
+        cli_wrong_usage("--restrict is for similarity and analogy");
+    if (!cli_is_given("restrict")) j->n_rows = j->task->default_rows;
+    if (j->task->learn) return;
+    if (j->output || j->test_path || j->opts.predictions_path || j->name_column || j->value_column)
+        cli_wrong_usage("-o, --test, --predictions, --id and --label are for classify and regress");
+    cli_ignore(&j->run, &j->opts, "classify and regress");
 }
 
 static void print_result(const job *j, const wf_evaluation *result)
@@ -105,44 +103,35 @@ static void print_result(const job *j, const wf_evaluation *result)
     cli_print_json(object);
 }
 
-static wf_status load_labels(job *j)
+static wf_status load_labels(job *j, const char *path, wf_labels **labels)
 {
-    const cli_labelling *l = &j->labelling;
-    const size_t n_sets = j->files[2] ? 2 : 1;
-    const cli_arguments inputs = {j->files, 1 + n_sets};
-    wf_status st = cli_check_files(&j->run, l->opts.predictions_path, inputs);
-    if (st == WF_OK) st = cli_check_files(&j->run, j->output, inputs);
-    for (size_t i = 0; st == WF_OK && i < n_sets; i++)
-        st = wf_labels_load(j->files[1 + i], l->name_column, l->value_column, &j->labels[i],
-                            &j->run.err);
-    return st;
+    return wf_labels_load(path, j->name_column, j->value_column, labels, &j->run.err);
 }
 
 int cli_eval(int argc, char **argv)
 {
-    job j = {.n_rows = CLI_UNSET};
+    job j = {0};
     cli_run *run = &j.run;
-    cli_run_init(run);
-    cli_labelling_init(&j.labelling);
     parse(&j, argc, argv);
+    const char *path = run->inputs.items[1];
 
     wf_evaluation result;
     wf_status st = cli_run_start(run);
-    if (st == WF_OK && j.task->learn) st = load_labels(&j);
-    if (st == WF_OK) st = wf_vectors_load(run->ctx, j.files[0], &j.vectors, &run->err);
+    if (st == WF_OK && j.task->learn) st = load_labels(&j, path, &j.labels);
+    if (st == WF_OK && j.test_path) st = load_labels(&j, j.test_path, &j.test);
+    if (st == WF_OK) st = wf_vectors_load(run->ctx, *run->inputs.items, &j.vectors, &run->err);
     if (st == WF_OK)
-        st = j.task->learn ? j.task->learn(run->ctx, j.vectors, j.labels[0], j.labels[1],
-                                           &j.labelling.opts, &result, &run->err)
-                           : j.task->score(run->ctx, j.vectors, j.files[1], j.n_rows, &result.score,
-                                           &run->err);
+        st = j.task->learn
+                 ? j.task->learn(run->ctx, j.vectors, j.labels, j.test, &j.opts, &result, &run->err)
+                 : j.task->score(run->ctx, j.vectors, path, j.n_rows, &result.score, &run->err);
     if (st == WF_OK && j.output) {
         cli_cancel_on_signals();
-        st = wf_eval_predict(run->ctx, j.vectors, j.labels[0], result.chosen, &j.labelling.opts,
-                             j.output, &run->err);
+        st = wf_eval_predict(run->ctx, j.vectors, j.labels, result.chosen, &j.opts, j.output,
+                             &run->err);
     }
     if (st == WF_OK) print_result(&j, &result);
     wf_vectors_free(j.vectors);
-    wf_labels_free(j.labels[0]);
-    wf_labels_free(j.labels[1]);
+    wf_labels_free(j.labels);
+    wf_labels_free(j.test);
     return cli_run_finish(run, st);
 }

@@ -1,224 +1,232 @@
 #include "cli/flags.h"
 
+#include "cli/help.h"
+#include "cli/print.h"
+
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FLAGS = 64, FIRST_LONG_ONLY = 256, HELP_COLUMN = 28 };
+enum { MAX_FLAGS = 80, FIRST_LONG_ONLY = 256 };
 
-void cli_wrong_usage(const cli_syntax *syntax, const char *format, ...)
+static const char *usage;
+static cli_flag flags[MAX_FLAGS];
+static const char **lists[MAX_FLAGS]; /* Of the flags that take several values. */
+static size_t n_flags;
+
+void cli_wrong_usage(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     fputs("warpfit: ", stderr);
     vfprintf(stderr, format, args);
     va_end(args);
-    fprintf(stderr, "\nUsage: warpfit %s\nAdd --help to list the options.\n", syntax->usage);
+    fprintf(stderr, "\nUsage: warpfit %s\nAdd --help to list the options.\n", usage);
     exit(CLI_WRONG_USAGE);
 }
 
-/* The start of a word of "first|second", or NULL past the last. */
-static const char *choice_at(const char *choices, unsigned index, int *length)
+const cli_flag *cli_flag_at(size_t index)
 {
-    for (; choices && index > 0; index--) {
-        choices = strchr(choices, '|');
-        if (choices) choices++;
-    }
-    *length = choices ? (int)strcspn(choices, "|") : 0;
-    return choices;
+    return index < n_flags ? &flags[index] : NULL;
 }
 
-static void print_default(const cli_flag *flag)
+static const cli_flag *find_flag(const char *name)
 {
-    int length;
-    if (flag->kind == CLI_CHOICE) {
-        const char *word = choice_at(flag->value, *(unsigned *)flag->target, &length);
-        printf(" (default %.*s)", length, word);
-    } else if (flag->kind == CLI_TEXT && *(const char **)flag->target) {
-        printf(" (default %s)", *(const char **)flag->target);
-    } else if (flag->kind == CLI_COUNT && *(uint32_t *)flag->target &&
-               *(uint32_t *)flag->target != CLI_UNSET) {
-        printf(" (default %" PRIu32 ")", *(uint32_t *)flag->target);
-    } else if (flag->kind == CLI_SEED && *(uint64_t *)flag->target) {
-        printf(" (default %" PRIu64 ")", *(uint64_t *)flag->target);
-    } else if (flag->kind == CLI_REAL && *(double *)flag->target != 0) {
-        printf(" (default %g)", *(double *)flag->target);
-    }
-}
-
-static void print_help(const cli_syntax *syntax)
-{
-    printf("Usage: warpfit %s\n\n%s\n", syntax->usage, syntax->about);
-    for (size_t table = 0; table < CLI_MAX_TABLES && syntax->tables[table]; table++) {
-        putchar('\n');
-        for (const cli_flag *flag = syntax->tables[table]; flag->name; flag++) {
-            int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("  ");
-            width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
-            if (width >= HELP_COLUMN) putchar('\n');
-            printf("%*s%s", width < HELP_COLUMN ? HELP_COLUMN - width : HELP_COLUMN, "",
-                   flag->help);
-            print_default(flag);
-            putchar('\n');
-        }
-    }
-}
-
-static bool parse_real(const char *text, double *value, const char **rest)
-{
-    char *end;
-    *value = strtod(text, &end);
-    *rest = end;
-    return end != text && isfinite(*value);
-}
-
-static bool parse_size(const char *text, uint64_t *n_bytes)
-{
-    static const char prefixes[] = "KMGT";
-    double value;
-    if (!parse_real(text, &value, &text)) return false;
-    const char *prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
-    if (prefix) {
-        value = ldexp(value, 10 * (int)(prefix - prefixes + 1));
-        text += text[1] == 'i' ? 2 : 1;
-    }
-    if (value < 1 || value >= 0x1p64 || (*text && strcasecmp(text, "b") != 0)) return false;
-    *n_bytes = (uint64_t)value;
-    return true;
-}
-
-/* Returns NULL, or what the text should have been. */
-static const char *set_flag(const cli_flag *flag, const char *text)
-{
-    const char *rest;
-    char *end;
-    double value;
-    int length;
-    switch (flag->kind) {
-    case CLI_SWITCH:
-        *(bool *)flag->target = true;
-        return NULL;
-    case CLI_TEXT:
-        *(const char **)flag->target = text;
-        return NULL;
-    case CLI_TEXTS:
-    case CLI_FILES: {
-        cli_texts *texts = flag->target;
-        if (texts->count == CLI_MAX_TEXTS) return "at most 256 values";
-        texts->items[texts->count++] = text;
-        return NULL;
-    }
-    case CLI_COUNT:
-        if (!parse_real(text, &value, &rest) || *rest || value < 0 || value > UINT32_MAX ||
-            value != floor(value))
-            return "a whole number from 0 to the limit of 4294967295";
-        *(uint32_t *)flag->target = (uint32_t)value;
-        return NULL;
-    case CLI_SEED:
-        errno = 0;
-        *(uint64_t *)flag->target = strtoull(text, &end, 10);
-        return isdigit((unsigned char)*text) && !*end && !errno ? NULL
-                                                                : "a whole number under 2^64";
-    case CLI_SIZE:
-        return parse_size(text, flag->target) ? NULL : "a size such as 512M or 4G";
-    case CLI_REAL:
-        return parse_real(text, flag->target, &rest) && !*rest ? NULL
-                                                               : "a number such as 0.5 or 1e-4";
-    case CLI_CHOICE:
-        for (unsigned i = 0; (rest = choice_at(flag->value, i, &length)); i++) {
-            *(unsigned *)flag->target = i;
-            if (strncmp(text, rest, (size_t)length) == 0 && !text[length]) return NULL;
-        }
-        break;
-    }
-    return flag->value;
-}
-
-/* The tables in the form that getopt_long takes. */
-typedef struct flag_list {
-    cli_flag flags[MAX_FLAGS];
-    struct option options[MAX_FLAGS + 2];
-    char letters[2 * MAX_FLAGS + 3];
-    int count;
-} flag_list;
-
-static void list_flags(const cli_syntax *syntax, flag_list *list)
-{
-    *list = (flag_list){.letters = ":h"};
-    char *letter = list->letters + strlen(list->letters);
-    for (size_t table = 0; table < CLI_MAX_TABLES && syntax->tables[table]; table++) {
-        for (const cli_flag *flag = syntax->tables[table]; flag->name; flag++, list->count++) {
-            assert(list->count < MAX_FLAGS);
-            const int code = flag->letter ? flag->letter : FIRST_LONG_ONLY + list->count;
-            list->flags[list->count] = *flag;
-            list->options[list->count] =
-                (struct option){flag->name, flag->kind != CLI_SWITCH, NULL, code};
-            if (flag->letter) *letter++ = flag->letter;
-            if (flag->letter && flag->kind != CLI_SWITCH) *letter++ = ':';
-        }
-    }
-    list->options[list->count] = (struct option){"help", no_argument, NULL, 'h'};
-}
-
-static const cli_flag *find_flag(const flag_list *list, int code)
-{
-    for (int i = 0; i < list->count; i++)
-        if (list->options[i].val == code) return &list->flags[i];
+    for (size_t i = 0; i < n_flags; i++)
+        if (strcmp(flags[i].name, name) == 0) return &flags[i];
     return NULL;
 }
 
+bool cli_is_given(const char *name)
+{
+    return find_flag(name) && find_flag(name)->is_given;
+}
+
+cli_arguments cli_texts_of(const cli_flag *flag)
+{
+    const void *field = (char *)flag->values + flag->option->offset;
+    if (flag->option->type == WF_OPTION_TEXTS) return *(const cli_arguments *)field;
+    return (cli_arguments){field, *(const char *const *)field != NULL};
+}
+
+/* ---- Values. Each parser returns NULL, or what the text should have been. -------------------- */
+
+static const char *parse_size(const char *text, double *value)
+{
+    static const char prefixes[] = "KMGT";
+    char *rest;
+    *value = strtod(text, &rest);
+    const char *prefix = *rest ? strchr(prefixes, toupper((unsigned char)*rest)) : NULL;
+    if (prefix) {
+        *value = ldexp(*value, 10 * (int)(prefix - prefixes + 1));
+        rest += rest[1] == 'i' ? 2 : 1;
+    }
+    const bool is_size = *value >= 1 && *value < 0x1p64 && (!*rest || strcasecmp(rest, "b") == 0);
+    return is_size ? NULL : "a size such as 512M or 4G";
+}
+
+static const char *parse_choice(const wf_option *option, const char *text, double *value)
+{
+    for (*value = 0; option->choices[(size_t)*value]; ++*value)
+        if (strcmp(text, option->choices[(size_t)*value]) == 0) return NULL;
+    return cli_value_name(option);
+}
+
+static const char *parse_character(const char *text, double *value)
+{
+    static const char *const names[] = {"\ttab", "\t\\t", " space", ",comma", ";semicolon", ".dot"};
+    *value = (unsigned char)*text;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strcmp(text, names[i] + 1) != 0) continue;
+        *value = *names[i];
+        return NULL;
+    }
+    return strlen(text) == 1 ? NULL : "one character, tab or space";
+}
+
+static const char *parse_number(const wf_option *option, const char *text, double *value)
+{
+    if (option->choices) return parse_choice(option, text, value);
+    if (option->is_bytes) return parse_size(text, value);
+    if (option->type == WF_OPTION_CHARACTER) return parse_character(text, value);
+    char *rest;
+    *value = strtod(text, &rest);
+    const bool is_number = rest != text && !*rest && !isnan(*value);
+    if (option->type == WF_OPTION_REAL) return is_number ? NULL : "a number such as 0.5 or 1e-4";
+    return is_number && *value >= 0 && *value <= UINT32_MAX && *value == floor(*value)
+               ? NULL
+               : "a whole number from 0 to the limit of 4294967295";
+}
+
+static const char *set_flag(cli_flag *flag, const char *text, int argc)
+{
+    const wf_option *option = flag->option;
+    void *field = (char *)flag->values + option->offset;
+    double value = !option->initial;
+    flag->is_given = true;
+    if (option->type == WF_OPTION_TEXT) {
+        *(const char **)field = text;
+    } else if (option->type == WF_OPTION_TEXTS) {
+        cli_arguments *texts = field;
+        const char ***list = &lists[flag - flags];
+        if (!*list) *list = cli_must_have(calloc((size_t)argc, sizeof **list));
+        texts->items = *list;
+        (*list)[texts->count++] = text;
+    } else if (option->type == WF_OPTION_LARGE && !option->is_bytes) {
+        char *rest;
+        errno = 0;
+        *(uint64_t *)field = strtoull(text, &rest, 10);
+        if (!isdigit((unsigned char)*text) || *rest || errno) return "a whole number under 2^64";
+    } else {
+        const char *wanted = text ? parse_number(option, text, &value) : NULL;
+        if (wanted) return wanted;
+        wf_option_set(option, flag->values, value);
+    }
+    return NULL;
+}
+
+/* ---- The command line ------------------------------------------------------------------------ */
+
+static bool is_listed(const char *word, const char *list)
+{
+    for (const char *at = list; word && at && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && strchr(" ", at[strlen(word)])) return true;
+    return false;
+}
+
+static void add_flags(const cli_group *group)
+{
+    for (const wf_option *option = group->options; option->name; option++) {
+        if (is_listed(option->name, group->except) ||
+            (group->only && !is_listed(option->name, group->only) &&
+             !is_listed(option->group, group->only)))
+            continue;
+        assert(n_flags < MAX_FLAGS);
+        cli_flag flag = {option, group->values, option->group ? option->group : group->title};
+        snprintf(flag.name, sizeof flag.name, "%s%s",
+                 option->type == WF_OPTION_SWITCH && option->initial ? "no-" : "", option->name);
+        flag.is_repeat = find_flag(flag.name) != NULL;
+        flags[n_flags++] = flag;
+    }
+}
+
+static int code_of(const cli_flag *flag)
+{
+    flag = find_flag(flag->name);
+    return flag->option->letter ? flag->option->letter : FIRST_LONG_ONLY + (int)(flag - flags);
+}
+
+/* The flags in the form that getopt_long takes. */
+static void list_flags(struct option *options, char *letters)
+{
+    letters = stpcpy(letters, ":h");
+    *options++ = (struct option){"help", no_argument, NULL, 'h'};
+    for (const cli_flag *flag = flags; flag < flags + n_flags; flag++) {
+        const bool has_value = flag->option->type != WF_OPTION_SWITCH;
+        *options++ = (struct option){flag->name, has_value, NULL, code_of(flag)};
+        if (flag->option->letter) *letters++ = flag->option->letter;
+        if (flag->option->letter && has_value) *letters++ = ':';
+    }
+}
+
 /* Names the shortest option that starts as the typed one does. */
-static _Noreturn void refuse_option(const cli_syntax *syntax, const flag_list *list,
-                                    const char *typed)
+static _Noreturn void refuse_option(const char *typed)
 {
     const char *like = NULL;
-    for (int i = 0; i < list->count; i++) {
-        const char *name = list->flags[i].name;
-        if (strncmp(name, typed + 2, strcspn(typed + 2, "=")) != 0) continue;
-        if (!like || strlen(name) < strlen(like)) like = name;
+    for (const cli_flag *flag = flags; flag < flags + n_flags; flag++) {
+        if (strncmp(flag->name, typed + 2, strcspn(typed + 2, "=")) != 0) continue;
+        if (!like || strlen(flag->name) < strlen(like)) like = flag->name;
     }
-    if (like) cli_wrong_usage(syntax, "there is no option %s, but there is --%s", typed, like);
-    cli_wrong_usage(syntax, "there is no option %s", typed);
+    if (like) cli_wrong_usage("there is no option %s, but there is --%s", typed, like);
+    cli_wrong_usage("there is no option %s", typed);
+}
+
+static void take_flag(cli_flag *flag, bool is_long, int argc, char **argv)
+{
+    /* An abbreviation would break when a later release adds an option like it. */
+    const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
+    if (is_long && strcspn(typed + 2, "=") != strlen(flag->name)) refuse_option(typed);
+
+    const char *wanted = set_flag(flag, optarg, argc);
+    if (wanted) cli_wrong_usage("--%s takes %s, not \"%s\"", flag->name, wanted, optarg);
+    const bool takes_all = flag->option->type == WF_OPTION_TEXTS && flag->option->role == WF_READS;
+    while (takes_all && optind < argc && *argv[optind] != '-')
+        set_flag(flag, argv[optind++], argc);
 }
 
 cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
 {
-    flag_list list;
-    list_flags(syntax, &list);
-    for (int code, at;
-         at = -1, (code = getopt_long(argc, argv, list.letters, list.options, &at)) != -1;) {
+    struct option options[MAX_FLAGS + 2] = {0};
+    char letters[2 * MAX_FLAGS + 3] = "";
+    usage = syntax->usage;
+    for (size_t i = 0; i < CLI_MAX_GROUPS && syntax->groups[i].options; i++)
+        add_flags(&syntax->groups[i]);
+    list_flags(options, letters);
+
+    for (int code, at; at = -1, (code = getopt_long(argc, argv, letters, options, &at)) != -1;) {
         if (code == 'h') {
-            print_help(syntax);
+            cli_print_help(syntax, flags, n_flags);
             exit(CLI_OK);
         }
-        if (code == ':') cli_wrong_usage(syntax, "%s needs a value", argv[optind - 1]);
-        const cli_flag *flag = find_flag(&list, code == '?' ? optopt : code);
-        if (code == '?' && flag) cli_wrong_usage(syntax, "--%s takes no value", flag->name);
-        if (code == '?' && optopt) cli_wrong_usage(syntax, "there is no option -%c", optopt);
-        if (!flag) refuse_option(syntax, &list, argv[optind - 1]);
-
-        /* An abbreviation would break when a later release adds an option like it. */
-        const char *typed = argv[optind - 1 - (optarg == argv[optind - 1])];
-        if (at >= 0 && strcspn(typed + 2, "=") != strlen(flag->name))
-            refuse_option(syntax, &list, typed);
-
-        const char *wanted = set_flag(flag, optarg);
-        while (!wanted && flag->kind == CLI_FILES && optind < argc && *argv[optind] != '-')
-            wanted = set_flag(flag, argv[optind++]);
-        if (wanted)
-            cli_wrong_usage(syntax, "--%s takes %s, not \"%s\"", flag->name, wanted, optarg);
+        if (code == ':') cli_wrong_usage("%s needs a value", argv[optind - 1]);
+        for (cli_flag *flag = flags; flag < flags + n_flags; flag++) {
+            if (code_of(flag) == code) take_flag(flag, at >= 0, argc, argv);
+            if (code == '?' && code_of(flag) == optopt)
+                cli_wrong_usage("--%s takes no value", flag->name);
+        }
+        if (code == '?' && optopt) cli_wrong_usage("there is no option -%c", optopt);
+        if (code == '?') refuse_option(argv[optind - 1]);
     }
 
     const int count = argc - optind;
-    if (count < syntax->min_arguments) cli_wrong_usage(syntax, "an argument is missing");
+    if (count < syntax->min_arguments) cli_wrong_usage("an argument is missing");
     if (syntax->max_arguments >= 0 && count > syntax->max_arguments)
-        cli_wrong_usage(syntax, "\"%s\" is one argument too many",
-                        argv[optind + syntax->max_arguments]);
+        cli_wrong_usage("\"%s\" is one argument too many", argv[optind + syntax->max_arguments]);
     return (cli_arguments){(const char *const *)argv + optind, (size_t)count};
 }

@@ -1,47 +1,26 @@
-/* A command's options as tables, from which both the parser and --help work. */
+/* A command's flags, which are rows of option tables: the library's, and its own. */
 #pragma once
 
 #include "cli/cli.h"
 
-typedef enum cli_kind {
-    CLI_SWITCH, /* bool */
-    CLI_TEXT,   /* const char * */
-    CLI_TEXTS,  /* cli_texts: the flag may be repeated. */
-    CLI_FILES,  /* The same, but it takes every argument up to the next flag. */
-    CLI_COUNT,  /* uint32_t */
-    CLI_SEED,   /* uint64_t */
-    CLI_SIZE,   /* uint64_t bytes, from such as 512M */
-    CLI_REAL,   /* double */
-    CLI_CHOICE, /* An enum: the place of the word in value, which reads "first|second". */
-} cli_kind;
+typedef struct cli_group {
+    const char *title; /* In the help, for rows that name no group of their own. */
+    const wf_option *options;
+    void *values;       /* The struct. What it holds at the start is shown as the defaults. */
+    const char *except; /* Names of options to leave out, between spaces. */
+    const char *only;   /* Names of options or groups to take, if not all. */
+} cli_group;
 
-#define CLI_MAX_TEXTS 256
-
-typedef struct cli_texts {
-    const char *items[CLI_MAX_TEXTS];
-    size_t count;
-} cli_texts;
-
-/* A table of these ends with a zeroed one. What target holds at the start is shown as the default,
- * unless it is zero or CLI_UNSET. */
-typedef struct cli_flag {
-    const char *name;
-    cli_kind kind;
-    void *target;
-    const char *value; /* What --help calls the value. */
-    const char *help;
-    char letter;
-} cli_flag;
-
-#define CLI_UNSET UINT32_MAX
-#define CLI_MAX_TABLES 13
+#define CLI_MAX_GROUPS 8
 
 typedef struct cli_syntax {
     const char *usage; /* What follows "warpfit". */
+    const char *examples;
     const char *about;
     int min_arguments;
-    int max_arguments; /* -1 for any number. */
-    const cli_flag *tables[CLI_MAX_TABLES];
+    int max_arguments;  /* -1 for any number. */
+    const char *shared; /* Which of the options that all commands share it takes, as in only. */
+    cli_group groups[CLI_MAX_GROUPS];
 } cli_syntax;
 
 typedef struct cli_arguments {
@@ -49,8 +28,24 @@ typedef struct cli_arguments {
     size_t count;
 } cli_arguments;
 
-/* Fills the targets, and returns the other arguments. Exits after --help, or on wrong usage. */
+/* Options of several groups may share a name, and then a flag sets them all. */
+typedef struct cli_flag {
+    const wf_option *option;
+    void *values;
+    const char *title;
+    char name[32]; /* A switch that starts on has "no-" before its name. */
+    bool is_repeat, is_given;
+} cli_flag;
+
+/* Fills the structs, and returns the other arguments. Exits after --help, or on wrong usage.
+ * A process parses once, and the functions below speak of that. */
 cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv);
 
-_Noreturn void cli_wrong_usage(const cli_syntax *syntax, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+_Noreturn void cli_wrong_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* NULL past the last. */
+const cli_flag *cli_flag_at(size_t index);
+bool cli_is_given(const char *name);
+
+/* The value of a flag that takes text, as a list. */
+cli_arguments cli_texts_of(const cli_flag *flag);

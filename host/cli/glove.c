@@ -1,93 +1,135 @@
-/* warpfit glove */
-#include "cli/embed.h"
+/* warpfit glove, and warpfit cooccur, which stops at the records. */
+#include "cli/inputs.h"
 
 typedef struct job {
-    cli_embedding e;
-    wf_cooccur_options count_opts;
-    wf_glove_options opts;
-    const char *files[2]; /* Records and their vocabulary, instead of a corpus. */
-    wf_records *records;
+    cli_run run;
+    wf_corpus_options reading;
+    wf_cooccur_options counting;
+    const char *records_path, *vocabulary_path;
 } job;
 
-static void parse(job *j, int argc, char **argv)
+#define FIELD(name) WF_FIELD(job, name)
+
+static const wf_option glove_options[] = {
+    {"records", FIELD(records_path), "train on these, as from cooccur, and not on a corpus",
+     .role = WF_READS, .value = "FILE"},
+    {"vocab", FIELD(vocabulary_path), "the vocabulary of those records", .role = WF_READS,
+     .value = "FILE"},
+    {0},
+};
+
+static const wf_option cooccur_options[] = {
+    {"out", FIELD(records_path), "where to save the records", .role = WF_WRITES, .is_common = true,
+     .letter = 'o', .value = "RECORDS"},
+    {"vocab-out", FIELD(vocabulary_path), "where to save their vocabulary", .role = WF_WRITES,
+     .is_common = true, .value = "VOCAB"},
+    {0},
+};
+
+static void parse(job *j, cli_syntax syntax, int argc, char **argv)
 {
-    cli_embedding *e = &j->e;
-    wf_glove_options *opts = &j->opts;
-    bool is_thread_per_record = false;
-    const cli_flag flags[] = {
-        {"window", CLI_COUNT, &j->count_opts.window, "N", "context words on each side"},
-        {"records", CLI_TEXT, &j->files[0], "FILE", "instead of a corpus: from cooccur"},
-        {"vocab", CLI_TEXT, &j->files[1], "FILE", "the vocabulary of those records"},
-        {"dim", CLI_COUNT, &opts->dim, "N", "values in a vector, as written"},
-        {"output", CLI_CHOICE, &opts->output, "sum|word|concat", "of word and context vectors"},
-        {"epochs", CLI_COUNT, &opts->epochs, "N", "passes over the records"},
-        {"lr", CLI_REAL, &opts->lr, "X", "default 0.05; adam 0.001, or 0.02 in rounds"},
-        {"x-max", CLI_REAL, &opts->x_max, "X", "the count that gets full weight"},
-        {"optimizer", CLI_CHOICE, &opts->optimizer, CLI_OPTIMIZERS, "adagrad is Stanford's"},
-        {"schedule", CLI_CHOICE, &opts->schedule, CLI_SCHEDULES, "rounds on a GPU, plain on a CPU"},
-        {"in-flight", CLI_COUNT, &opts->in_flight, "N", "items in a round, or workers"},
-        {"thread-per-record", CLI_SWITCH, &is_thread_per_record, NULL,
-         "a slow GPU kernel, to compare with"},
-        {"seed", CLI_SEED, &opts->seed, "N", "for the start and the shuffle"},
-        {0},
-    };
-    const cli_syntax syntax = {
-        .usage = "glove CORPUS... | --records FILE --vocab FILE  -o VECTORS",
-        .about =
-            "Trains GloVe word vectors, from text or from co-occurrence records. A corpus is a\n"
-            "text file, a gzip file, a folder, or - for standard input.",
-        .max_arguments = -1,
-        .tables = {e->result_flags, e->run.trace_flags, e->run.loop_flags, e->corpus_flags, flags,
-                   e->run.device_flags, e->run.memory_flags, e->run.pipeline_flags,
-                   e->run.output_flags},
-    };
-    e->inputs = cli_parse(&syntax, argc, argv);
-    opts->thread_per_record = is_thread_per_record;
-    if (e->inputs.count ? j->files[0] || j->files[1] : !j->files[0] || !j->files[1])
-        cli_wrong_usage(&syntax, "give either a corpus, or both --records and --vocab");
-    if (j->files[0]) e->inputs = (cli_arguments){j->files, 2};
-    cli_check_usage(e, &syntax, NULL);
+    wf_corpus_options_init(&j->reading, sizeof j->reading);
+    wf_cooccur_options_init(&j->counting, sizeof j->counting);
+    cli_group *next = syntax.groups;
+    while (next->options)
+        next++;
+    *next++ = (cli_group){"Corpus", wf_cooccur_table.options, &j->counting};
+    *next++ = (cli_group){"Corpus", wf_corpus_table.options, &j->reading, .except = "init"};
+    cli_run_parse(&j->run, syntax, argc, argv);
 }
 
-static wf_status get_records(job *j)
+static wf_status get_records(job *j, wf_records **records)
 {
-    cli_embedding *e = &j->e;
+    cli_run *run = &j->run;
+    wf_corpus *corpus = NULL;
     wf_status st;
-    if (j->files[0]) {
-        cli_end_stage(&e->run, NULL);
-        st = wf_records_load(e->run.ctx, j->files[0], j->files[1], &j->records, &e->run.err);
-        cli_end_stage(&e->run, "read");
+    if (j->records_path) {
+        cli_ignore(run, &j->reading, "a corpus, not records");
+        cli_ignore(run, &j->counting, "a corpus, not records");
+        cli_end_stage(run, NULL);
+        st = wf_records_load(run->ctx, j->records_path, j->vocabulary_path, records, &run->err);
+        cli_end_stage(run, "read");
         return st;
     }
-    st = cli_read_corpus(e);
+    st = cli_read_corpus(run, &j->reading, &corpus);
     if (st == WF_OK)
-        st =
-            wf_records_from_corpus(e->run.ctx, e->corpus, &j->count_opts, &j->records, &e->run.err);
-    cli_end_stage(&e->run, "count");
-    wf_corpus_free(e->corpus);
-    e->corpus = NULL;
+        st = wf_records_from_corpus(run->ctx, corpus, &j->counting, records, &run->err);
+    cli_end_stage(run, "count");
+    wf_corpus_free(corpus);
     return st;
 }
 
 int cli_glove(int argc, char **argv)
 {
     job j = {0};
-    cli_embedding *e = &j.e;
-    cli_embedding_init(e, "GloVe");
-    wf_cooccur_options_init(&j.count_opts, sizeof j.count_opts);
-    wf_glove_options_init(&j.opts, sizeof j.opts);
-    parse(&j, argc, argv);
+    cli_run *run = &j.run;
+    wf_glove_options opts;
+    wf_glove_options_init(&opts, sizeof opts);
+    const cli_syntax syntax = {
+        .usage = "glove CORPUS... -o VECTORS\n"
+                 "       warpfit glove --records FILE --vocab FILE -o VECTORS",
+        .examples = "glove corpus.txt --tokenize words -o vectors.bin\n"
+                    "glove corpus.txt --dim 100 --window 10 --plot loss.svg -o vectors.txt\n",
+        .about = "Counts how often words are near each other, and trains a vector for each word "
+                 "from those records. " CLI_ABOUT_CORPORA,
+        .max_arguments = -1,
+        .shared = CLI_TRAINING,
+        .groups = {{"Output", cli_vectors_options, run},
+                   {"Training", wf_glove_table.options, &opts},
+                   {"Corpus", glove_options, &j}},
+    };
+    parse(&j, syntax, argc, argv);
+    if (!j.records_path != !j.vocabulary_path || !j.records_path == !run->inputs.count)
+        cli_wrong_usage("give either a corpus, or both --records and --vocab");
+    if (!run->vectors_path) cli_wrong_usage("name the output with -o");
 
-    wf_error *err = &e->run.err;
-    wf_status st = wf_cooccur_options_check(&j.count_opts, err);
-    if (st == WF_OK) st = wf_glove_options_check(&j.opts, err);
-    if (st == WF_OK) st = cli_run_start(&e->run);
-    if (st == WF_OK) st = cli_check_outputs(e, 0, 0);
-    if (st == WF_OK) st = get_records(&j);
-    if (st == WF_OK) st = cli_check_outputs(e, wf_records_vocabulary_size(j.records), j.opts.dim);
+    wf_records *records = NULL;
+    wf_vectors *vectors;
+    wf_report *report;
+    wf_status st = wf_cooccur_options_check(&j.counting, &run->err);
+    if (st == WF_OK) st = wf_glove_options_check(&opts, &run->err);
+    if (st == WF_OK) st = cli_run_start(run);
+    if (st == WF_OK) st = get_records(&j, &records);
+    if (st == WF_OK) st = cli_check_room(run, wf_records_vocabulary_size(records), opts.dim);
+    if (st == WF_OK) st = wf_glove_train(run->ctx, records, &opts, &vectors, &report, &run->err);
+    if (st == WF_OK) st = cli_deliver(run, vectors, report, "GloVe");
+    wf_records_free(records);
+    return cli_run_finish(run, st);
+}
+
+int cli_cooccur(int argc, char **argv)
+{
+    job j = {0};
+    cli_run *run = &j.run;
+    const cli_syntax syntax = {
+        .usage = "cooccur CORPUS... -o RECORDS --vocab-out VOCAB",
+        .examples = "cooccur corpus.txt -o records.bin --vocab-out vocab.txt\n",
+        .about = "Counts how often words are near each other, into the two files that Stanford's "
+                 "vocab_count and cooccur write. " CLI_ABOUT_CORPORA,
+        .min_arguments = 1,
+        .max_arguments = -1,
+        .shared = "Device Memory json quiet",
+        .groups = {{"Output", cooccur_options, &j}},
+    };
+    parse(&j, syntax, argc, argv);
+    if (!j.records_path) cli_wrong_usage("name the output with -o");
+    if (!j.vocabulary_path) cli_wrong_usage("name the vocabulary with --vocab-out");
+
+    wf_corpus *corpus = NULL;
+    uint64_t n_records = 0;
+    wf_status st = wf_cooccur_options_check(&j.counting, &run->err);
+    if (st == WF_OK) st = cli_run_start(run);
+    if (st == WF_OK) st = cli_read_corpus(run, &j.reading, &corpus);
+    cli_cancel_on_signals();
     if (st == WF_OK)
-        st = wf_glove_train(e->run.ctx, j.records, &j.opts, &e->vectors, &e->report, err);
-    if (st == WF_OK) st = cli_deliver(e);
-    wf_records_free(j.records);
-    return cli_embedding_finish(e, st);
+        st = wf_cooccur_save(run->ctx, corpus, &j.counting, j.records_path, j.vocabulary_path,
+                             &n_records, &run->err);
+    cli_end_stage(run, "count");
+    if (st == WF_OK)
+        cli_sum_up(run,
+                   (wf_figure[]){{"vocabulary", wf_corpus_vocabulary_size(corpus)},
+                                 {"records", (double)n_records}},
+                   2);
+    wf_corpus_free(corpus);
+    return cli_run_finish(run, st);
 }

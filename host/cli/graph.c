@@ -1,123 +1,88 @@
 /* warpfit graph and warpfit kglove */
-#include "cli/embed.h"
-#include "cli/graph_input.h"
-#include "cli/print.h"
-
-#include <inttypes.h>
+#include "cli/inputs.h"
 
 typedef struct job {
-    cli_embedding e;
-    cli_graph_input g;
-    const char *records, *vocabulary;
+    cli_run run;
+    wf_graph_read_options reading;
+    wf_graph_options opts;
+    const char *records_path, *vocabulary_path;
+    wf_graph *graph;
 } job;
 
-static cli_arguments parse(job *j, bool is_kglove, int argc, char **argv)
-{
-    char weighers[512];
-    for (int i = 0, length = 0; wf_weigher_name((wf_weigher)i); i++)
-        length += sprintf(weighers + length, i ? "|%s" : "%s", wf_weigher_name((wf_weigher)i));
+static const wf_option options[] = {
+    {"records-out", WF_FIELD(job, records_path),
+     "save the matrix as GloVe's records; -o may then be left out", .role = WF_WRITES,
+     .value = "RECORDS"},
+    {"vocab-out", WF_FIELD(job, vocabulary_path), "and the name of each id in them",
+     .role = WF_WRITES, .value = "VOCAB"},
+    {0},
+};
 
-    cli_run *run = &j->e.run;
-    wf_graph_options *opts = &j->g.opts;
-    bool is_raw = false, has_only_entities = false;
-    const cli_flag outputs[] = {
-        {"records-out", CLI_TEXT, &j->records, "RECORDS",
-         "write the matrix as GloVe's records; -o may be left out"},
-        {"vocab-out", CLI_TEXT, &j->vocabulary, "VOCAB", "and the keys of their ids"},
-        {0},
-    };
-    const cli_flag flags[] = {
-        {"alpha", CLI_REAL, &opts->alpha, "X", "the share of its paint that a node keeps"},
-        {"epsilon", CLI_REAL, &opts->epsilon, "X", "less paint is not passed on"},
-        {"forward", CLI_CHOICE, &opts->forward, weighers, "the weigher along the edges"},
-        {"reverse", CLI_CHOICE, &opts->reverse, weighers, "and against them"},
-        {"no-normalize", CLI_SWITCH, &is_raw, NULL,
-         "leave a node in its row, and the row unscaled"},
-        {"only-entities", CLI_SWITCH, &has_only_entities, NULL,
-         "embed no other nodes; --entities implies it"},
-        {0},
-    };
+static void parse(job *j, bool is_kglove, int argc, char **argv)
+{
+    cli_run *run = &j->run;
+    wf_graph_read_options_init(&j->reading, sizeof j->reading);
+    (is_kglove ? wf_kglove_options_init : wf_graph_options_init)(&j->opts, sizeof j->opts);
     const cli_syntax syntax = {
         .usage = is_kglove ? "kglove GRAPH... -o VECTORS" : "graph GRAPH... -o VECTORS",
-        .about = "Makes vectors for the nodes and predicates of a graph: N-Triples, Turtle, or a "
-                 "triple or\n"
-                 "an edge on each line. graph and kglove differ only in their defaults, of which\n"
-                 "kglove's are the published ones, and graph's classify better.",
+        .examples = is_kglove ? "kglove graph.nt -o nodes.bin\n"
+                              : "graph graph.nt -o nodes.bin\n"
+                                "graph edges.csv --dim 32 --alpha 0.3 -o nodes.txt\n",
+        .about = "Makes a vector for each node and each predicate of a graph. The graph is "
+                 "N-Triples, Turtle, or a table with an edge or a triple in each row. Each node "
+                 "spreads paint along its edges, which makes its row of a matrix, and a solver "
+                 "turns the rows into vectors. kglove is graph with KGloVe's published settings.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .tables = {j->e.result_flags, outputs, run->trace_flags, run->loop_flags, j->g.read_flags,
-                   flags, j->g.solver_flags, j->g.glove_flags, run->device_flags, run->memory_flags,
-                   run->pipeline_flags, run->output_flags},
+        .shared = "Tables " CLI_TRAINING,
+        .groups = {{"Output", cli_vectors_options, run},
+                   {"Paint", wf_graph_table.options, &j->opts},
+                   {"Graph", wf_graph_read_table.options, &j->reading},
+                   {"Output", options, j}},
     };
-    const cli_arguments graphs = cli_parse(&syntax, argc, argv);
-    opts->normalize = !is_raw;
-    opts->only_entities = has_only_entities || j->g.read_opts.entities_path;
-    if (opts->solver == WF_GRAPH_SVD && (run->opts.checkpoint_path || run->opts.timeline_path))
-        cli_wrong_usage(&syntax, "--checkpoint and --timeline are for the solver glove");
-    if (j->vocabulary && !j->records) cli_wrong_usage(&syntax, "--vocab-out needs --records-out");
-    if (!j->records) cli_check_usage(&j->e, &syntax, NULL);
-    cli_check_distinct_with_vectors(run, &syntax, j->e.output, j->records, j->vocabulary);
-    return graphs;
+    cli_run_parse(run, syntax, argc, argv);
+    j->opts.only_entities |= j->reading.entities_path != NULL;
+    if (j->opts.solver == WF_GRAPH_SVD && (run->opts.checkpoint_path || run->opts.timeline_path))
+        cli_wrong_usage("--checkpoint and --timeline are for the solver glove");
+    if (j->vocabulary_path && !j->records_path) cli_wrong_usage("--vocab-out needs --records-out");
+    if (!j->records_path && !run->vectors_path) cli_wrong_usage("name the output with -o");
 }
 
 static wf_status save_records(job *j)
 {
-    cli_run *run = &j->e.run;
+    cli_run *run = &j->run;
     uint64_t n_records;
     cli_cancel_on_signals();
-    const wf_status st = wf_graph_save_records(run->ctx, j->g.graph, &j->g.opts, j->records,
-                                               j->vocabulary, &n_records, &run->err);
+    const wf_status st = wf_graph_save_records(run->ctx, j->graph, &j->opts, j->records_path,
+                                               j->vocabulary_path, &n_records, &run->err);
     cli_end_stage(run, "records");
-    if (st != WF_OK || j->e.output) return st;
-    if (run->wants_json) {
-        cJSON *object = cJSON_CreateObject();
-        cJSON_AddNumberToObject(object, "entries", (double)n_records);
-        cli_json_add_figures(cJSON_AddObjectToObject(object, "seconds"), run->stages,
-                             run->n_stages);
-        cli_print_json(object);
-    } else if (!run->display.is_quiet) {
-        fprintf(stderr, "%" PRIu64 " records, in %.1f s\n", n_records, run->stages[0].value);
-    }
-    return WF_OK;
+    if (st == WF_OK && !run->vectors_path)
+        cli_sum_up(run, &(wf_figure){"entries", (double)n_records}, 1);
+    return st;
 }
 
-static wf_status embed(job *j)
+static wf_status embed(job *j, const char *command)
 {
-    cli_embedding *e = &j->e;
-    const wf_graph_options *opts = &j->g.opts;
+    cli_run *run = &j->run;
+    wf_vectors *vectors;
+    wf_report *report;
     wf_status st =
-        cli_check_outputs(e, opts->only_entities ? 0 : wf_graph_node_count(j->g.graph), opts->dim);
+        cli_check_room(run, j->opts.only_entities ? 0 : wf_graph_node_count(j->graph), j->opts.dim);
     if (st == WF_OK)
-        st = wf_graph_train(e->run.ctx, j->g.graph, opts, &e->vectors, &e->report, &e->run.err);
-    return st == WF_OK ? cli_deliver(e) : st;
-}
-
-static int run_command(bool is_kglove, int argc, char **argv)
-{
-    job j = {0};
-    cli_embedding *e = &j.e;
-    cli_embedding_init(e, is_kglove ? "KGloVe" : "graph");
-    cli_graph_input_init(&j.g, is_kglove);
-    const cli_arguments graphs = parse(&j, is_kglove, argc, argv);
-
-    wf_status st = cli_graph_input_start(&j.g, &e->run, graphs, (cli_arguments){0});
-    e->inputs = (cli_arguments){j.g.inputs, j.g.n_inputs};
-    if (st == WF_OK && e->output) st = cli_check_outputs(e, 0, 0);
-    if (st == WF_OK && j.records) st = cli_check_files(&e->run, j.records, e->inputs);
-    if (st == WF_OK && j.vocabulary) st = cli_check_files(&e->run, j.vocabulary, e->inputs);
-    if (st == WF_OK) st = cli_graph_input_read(&j.g, &e->run, graphs);
-    if (st == WF_OK && j.records) st = save_records(&j);
-    if (st == WF_OK && e->output) st = embed(&j);
-    cli_graph_input_free(&j.g);
-    return cli_embedding_finish(e, st);
+        st = wf_graph_train(run->ctx, j->graph, &j->opts, &vectors, &report, &run->err);
+    return st == WF_OK ? cli_deliver(run, vectors, report, command) : st;
 }
 
 int cli_graph(int argc, char **argv)
 {
-    return run_command(false, argc, argv);
-}
-
-int cli_kglove(int argc, char **argv)
-{
-    return run_command(true, argc, argv);
+    const bool is_kglove = *argv[0] == 'k';
+    job j = {0};
+    parse(&j, is_kglove, argc, argv);
+    wf_status st = wf_graph_options_check(&j.opts, &j.run.err);
+    if (st == WF_OK) st = cli_run_start(&j.run);
+    if (st == WF_OK) st = cli_read_graph(&j.run, &j.reading, &j.graph);
+    if (st == WF_OK && j.records_path) st = save_records(&j);
+    if (st == WF_OK && j.run.vectors_path) st = embed(&j, is_kglove ? "KGloVe" : "graph");
+    wf_graph_free(j.graph);
+    return cli_run_finish(&j.run, st);
 }

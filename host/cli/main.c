@@ -13,7 +13,7 @@ static const struct command {
     {"glove", cli_glove, "train GloVe vectors from text or records"},
     {"cooccur", cli_cooccur, "count co-occurrence records"},
     {"graph", cli_graph, "embed the nodes and predicates of a graph"},
-    {"kglove", cli_kglove, "the same, with KGloVe's published solver and settings"},
+    {"kglove", cli_graph, "the same, with KGloVe's published solver and settings"},
     {"tune", cli_tune, "search for the graph options that best predict labels"},
     {"regress", cli_regress, "fit a least-squares model to a table, or apply one"},
     {"svm", cli_svm, "train, apply or test linear SVMs that tag documents"},
@@ -29,10 +29,10 @@ static const struct command {
 
 static void print_usage(FILE *to)
 {
-    fputs("Usage: warpfit COMMAND [ARGUMENT...]\n\n", to);
+    fputs("Usage: warpfit COMMAND [ARGUMENT...]\n\nCommands:\n", to);
     for (const struct command *command = commands; command->name; command++)
         fprintf(to, "  %-10s %s\n", command->name, command->summary);
-    fputs("\nwarpfit COMMAND --help lists its options.\n", to);
+    fputs("\nwarpfit COMMAND --help shows its examples and options.\n", to);
 }
 
 static int run(int argc, char **argv)

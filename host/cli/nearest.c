@@ -52,30 +52,26 @@ done:
 int cli_nearest(int argc, char **argv)
 {
     cli_run run;
-    cli_run_init(&run);
-    uint32_t k = 10;
-    bool wants_all = false;
-    const cli_flag flags[] = {
-        {"top", CLI_COUNT, &k, "N", "neighbours of each word", 'k'},
-        {"all", CLI_SWITCH, &wants_all, NULL, "of every word"},
-        {0},
-    };
+    cli_query query = {.k = 10};
     const cli_syntax syntax = {
         .usage = "nearest VECTORS WORD... | --all",
-        .about = "Prints a line for each neighbour, best first: word, neighbour and cosine.",
+        .examples = "nearest vectors.bin king queen\nnearest vectors.bin --all -k 3\n",
+        .about = "Prints a line for each neighbour, best first: the word, the neighbour and the "
+                 "cosine between their vectors.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .tables = {flags, run.device_flags, run.output_flags},
+        .shared = "Device json quiet",
+        .groups = {{"Search", cli_query_options, &query}},
     };
-    const cli_arguments args = cli_parse(&syntax, argc, argv);
+    const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);
     const cli_arguments words = {args.items + 1, args.count - 1};
-    if (wants_all == (words.count > 0)) cli_wrong_usage(&syntax, "give either words or --all");
-    if (k == 0) cli_wrong_usage(&syntax, "-k must be at least 1");
+    if (query.wants_all == (words.count > 0)) cli_wrong_usage("give either words or --all");
+    if (query.k == 0) cli_wrong_usage("-k must be at least 1");
 
     wf_vectors *vectors = NULL;
     wf_status st = cli_run_start(&run);
     if (st == WF_OK) st = wf_vectors_load(run.ctx, args.items[0], &vectors, &run.err);
-    if (st == WF_OK) st = list_neighbours(&run, vectors, args.items[0], words, k);
+    if (st == WF_OK) st = list_neighbours(&run, vectors, args.items[0], words, query.k);
     wf_vectors_free(vectors);
     return cli_run_finish(&run, st);
 }

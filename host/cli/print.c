@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *must_have(void *memory)
+void *cli_must_have(void *memory)
 {
     if (memory) return memory;
     fputs("warpfit: out of memory\n", stderr);
@@ -16,7 +16,7 @@ static void *must_have(void *memory)
 
 void cli_print_json(cJSON *object)
 {
-    char *text = must_have(cJSON_PrintUnformatted(object));
+    char *text = cli_must_have(cJSON_PrintUnformatted(object));
     puts(text);
     cJSON_free(text);
     cJSON_Delete(object);
@@ -27,12 +27,12 @@ void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors
     size_t length, size;
     const char *key = wf_vectors_key(vectors, row, &length);
     char *joined;
-    FILE *text = must_have(open_memstream(&joined, &size));
+    FILE *text = cli_must_have(open_memstream(&joined, &size));
 
     /* cJSON's strings end at NUL, so it quotes the pieces between them. */
     for (const char *piece = key; piece <= key + length; piece += strlen(piece) + 1) {
         cJSON *string = cJSON_CreateStringReference(piece);
-        char *quoted = must_have(cJSON_PrintUnformatted(string));
+        char *quoted = cli_must_have(cJSON_PrintUnformatted(string));
         fprintf(text, "%s%.*s", piece == key ? "\"" : "\\u0000", (int)strlen(quoted) - 2,
                 quoted + 1);
         cJSON_free(quoted);
@@ -40,16 +40,16 @@ void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors
     }
     fputc('"', text);
     fclose(text);
-    must_have(cJSON_AddRawToObject(object, name, joined));
+    cli_must_have(cJSON_AddRawToObject(object, name, joined));
     free(joined);
 }
 
 void cli_json_add_hits(cJSON *object, const char *name, const wf_vectors *vectors,
                        const wf_hit *hits, uint32_t k)
 {
-    cJSON *array = must_have(cJSON_AddArrayToObject(object, name));
+    cJSON *array = cli_must_have(cJSON_AddArrayToObject(object, name));
     for (uint32_t i = 0; i < k && hits[i].row != WF_NO_ROW; i++) {
-        cJSON *hit = must_have(cJSON_CreateObject());
+        cJSON *hit = cli_must_have(cJSON_CreateObject());
         cli_json_add_key(hit, "word", vectors, hits[i].row);
         cJSON_AddNumberToObject(hit, "cosine", round(hits[i].cosine * 1e6) / 1e6);
         cJSON_AddItemToArray(array, hit);
@@ -79,6 +79,13 @@ void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n)
 {
     for (size_t i = 0; i < n; i++)
         cJSON_AddNumberToObject(object, figures[i].name, figures[i].value);
+}
+
+void cli_json_add_measures(cJSON *object, const double measures[WF_N_MEASURES])
+{
+    cJSON *known = cJSON_AddObjectToObject(object, "measures");
+    for (uint32_t m = 0; m < WF_N_MEASURES; m++)
+        if (!isnan(measures[m])) cJSON_AddNumberToObject(known, wf_measure_name(m), measures[m]);
 }
 
 cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t n_stages)

@@ -5,6 +5,9 @@
 
 #include <cjson/cJSON.h>
 
+/* Exits if it is NULL. */
+void *cli_must_have(void *memory);
+
 /* Prints the object on one line, and frees it. */
 void cli_print_json(cJSON *object);
 
@@ -19,6 +22,9 @@ void cli_json_add_hits(cJSON *object, const char *name, const wf_vectors *vector
 void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hits, uint32_t k);
 
 void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n);
+
+/* Adds "measures", with those that are not NaN. */
+void cli_json_add_measures(cJSON *object, const double measures[WF_N_MEASURES]);
 
 /* stages are the command's own, such as reading and writing. */
 cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t n_stages);

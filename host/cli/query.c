@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+const wf_option cli_query_options[] = {
+    {"top", WF_FIELD(cli_query, k), "how many words to list", .is_common = true, .letter = 'k'},
+    {"all", WF_FIELD(cli_query, wants_all), "list the neighbours of every word", .is_common = true},
+    {0},
+};
+
 /* Whether the word is the key in another case, in angle brackets, or the last part of its IRI. */
 static bool may_mean(const char *word, const char *key)
 {

@@ -10,14 +10,31 @@ enum { MAX_FITS = ALL_DESIGNS * MAX_LISTED * MAX_LISTED };
 
 typedef struct job {
     cli_run run;
-    cli_arguments table;
-    const char *x, *y, *output;
-    uint32_t n_generated;
+    const char *x, *y, *output, *workers, *samples;
+    uint32_t n_generated, design;
     wf_points *points;
     cli_fit fits[MAX_FITS];
     size_t n_fits;
     char first_warning[1024]; /* Of the fits. */
 } job;
+
+#define FIELD(name) WF_FIELD(job, name)
+
+static const wf_option options[] = {
+    {"x", FIELD(x), "the columns to predict from, by name or number: age,height or 2-5",
+     .is_common = true, .value = "COLS"},
+    {"y", FIELD(y), "the column to predict", .is_common = true, .value = "COL"},
+    {"out", FIELD(output), "save the model; of several, the best", .role = WF_WRITES,
+     .is_common = true, .letter = 'o', .value = "MODEL"},
+    {"design", FIELD(design), "how workers share the descent; all compares them",
+     .choices = cli_designs},
+    {"workers", FIELD(workers), "how many there are, whatever the threads; a list compares them",
+     .automatic = "to suit the design", .value = "N,..."},
+    {"samples", FIELD(samples), "the rows that each draws for a step, in samples and block",
+     .automatic = "32, or 1 in a block", .value = "N,..."},
+    {"generate", FIELD(n_generated), "fit a made-up noisy cubic, not a table", .value = "ROWS"},
+    {0},
+};
 
 /* Every fit would repeat what is said of the columns, which it says first. */
 static void on_message(void *user, wf_level level, const char *text)
@@ -35,7 +52,7 @@ typedef struct counts {
 } counts;
 
 /* Without a list there is one 0, which stands for the default. */
-static counts parse_counts(const cli_syntax *syntax, const char *flag, const char *list)
+static counts parse_counts(const char *flag, const char *list)
 {
     counts c = {.count = !list};
     for (const char *at = list; at;) {
@@ -44,7 +61,7 @@ static counts parse_counts(const cli_syntax *syntax, const char *flag, const cha
         const unsigned long long value = strtoull(at, &end, 10);
         if (!isdigit((unsigned char)*at) || value < 1 || value > UINT32_MAX ||
             (*end && *end != ',') || c.count == MAX_LISTED)
-            cli_wrong_usage(syntax, "--%s takes up to %d numbers such as 1,2,4, not \"%s\"", flag,
+            cli_wrong_usage("--%s takes up to %d numbers such as 1,2,4, not \"%s\"", flag,
                             MAX_LISTED, list);
         c.items[c.count++] = (uint32_t)value;
         at = *end ? end + 1 : NULL;
@@ -62,7 +79,8 @@ static void add_fits(job *j, wf_regress_options opts, counts workers, counts sam
     for (size_t w = 0; w < workers.count; w++) {
         for (size_t s = 0; s < (has_samples(opts.design) ? samples.count : 1); s++) {
             opts.workers = workers.items[w];
-            opts.samples = samples.items[s];
+            opts.samples =
+                has_samples(opts.design) || j->design != ALL_DESIGNS ? samples.items[s] : 0;
             j->fits[j->n_fits++].opts = opts;
         }
     }
@@ -73,59 +91,34 @@ static void parse(job *j, int argc, char **argv)
     cli_run *run = &j->run;
     wf_regress_options opts;
     wf_regress_options_init(&opts, sizeof opts);
-    unsigned design = opts.design;
-    const char *workers = NULL, *samples = NULL;
-    const cli_flag model_flags[] = {
-        {"x", CLI_TEXT, &j->x, "COLS", "the inputs, by name or number: age,height or 2-5"},
-        {"y", CLI_TEXT, &j->y, "COL", "the column to predict"},
-        {"degree", CLI_COUNT, &opts.degree, "N", "the highest power of each input"},
-        {"generate", CLI_COUNT, &j->n_generated, "ROWS", "instead of a table: a noisy cubic"},
-        {"out", CLI_TEXT, &j->output, "MODEL", "save the model; of several, the best", 'o'},
-        {0},
-    };
-    const cli_flag descent_flags[] = {
-        {"design", CLI_CHOICE, &design, CLI_DESIGNS "|all", "how workers share the descent"},
-        {"workers", CLI_TEXT, &workers, "N,...", "part of the design, unlike --threads"},
-        {"samples", CLI_TEXT, &samples, "N,...", "rows a step, for samples (32) and block (1)"},
-        {"epochs", CLI_COUNT, &opts.epochs, "N", "default: until near the least possible error"},
-        {"lr", CLI_REAL, &opts.lr, "X", "the first rate (default to suit the rows)"},
-        {"seed", CLI_SEED, &opts.seed, "N", "for draws and shuffles"},
-        {0},
-    };
     const cli_syntax syntax = {
         .usage = "regress TABLE --x COLS --y COL [-o MODEL]\n"
                  "       warpfit regress predict MODEL TABLE",
+        .examples =
+            "regress data/braking.csv --x speed,load --y distance --degree 2 -o braking.model\n"
+            "regress data/braking.csv --x speed --y distance --design all --plot designs.svg\n",
         .about =
-            "Fits least squares by gradient descent: a constant, and a polynomial in each x.\n"
-            "With --design all, or lists of workers or samples, it compares every combination.",
+            "Fits y as a constant plus a polynomial in each x, by least squares. The default "
+            "design gives the exact answer. The others are kinds of stochastic gradient descent.",
         .max_arguments = 1,
-        .tables = {model_flags, descent_flags, run->trace_flags, run->device_flags,
-                   run->output_flags},
+        .shared = "Tables Device Output",
+        .groups = {{"Descent", options, j},
+                   {"Descent", wf_regress_table.options, &opts,
+                    .except = "design workers samples"}},
     };
-    j->table = cli_parse(&syntax, argc, argv);
-    if (j->n_generated ? j->table.count || j->x || j->y : !j->table.count)
-        cli_wrong_usage(&syntax, "give either a table with --x and --y, or --generate");
-    if (j->table.count && (!j->x || !j->y))
-        cli_wrong_usage(&syntax, "name the %s",
+    const size_t n_tables = cli_run_parse(run, syntax, argc, argv).count;
+    run->opts.on_message = on_message;
+    if (j->n_generated ? n_tables || j->x || j->y : !n_tables)
+        cli_wrong_usage("give either a table with --x and --y, or --generate");
+    if (n_tables && (!j->x || !j->y))
+        cli_wrong_usage("name the %s",
                         j->x ? "column to predict with --y" : "columns to predict from with --x");
-    if (samples && design != ALL_DESIGNS && !has_samples(design))
-        cli_wrong_usage(&syntax, "--samples needs the design samples, block or all");
     for (opts.design = 0; (unsigned)opts.design < ALL_DESIGNS; opts.design++)
-        if (design == ALL_DESIGNS || design == opts.design)
-            add_fits(j, opts, parse_counts(&syntax, "workers", workers),
-                     parse_counts(&syntax, "samples", samples));
+        if (j->design == ALL_DESIGNS || j->design == opts.design)
+            add_fits(j, opts, parse_counts("workers", j->workers),
+                     parse_counts("samples", j->samples));
     if (j->n_fits > 1 && run->log_path)
-        cli_wrong_usage(&syntax, "--log takes one run; --json gives the losses of several");
-    cli_check_distinct(run, &syntax, j->output, NULL);
-}
-
-static wf_status check(job *j)
-{
-    wf_error *err = &j->run.err;
-    wf_status st = WF_OK;
-    for (size_t i = 0; i < j->n_fits && st == WF_OK; i++)
-        st = wf_regress_options_check(&j->fits[i].opts, err);
-    return st == WF_OK ? cli_check_files(&j->run, j->output, j->table) : st;
+        cli_wrong_usage("--log takes one run; --json gives the losses of several");
 }
 
 static wf_status get_points(job *j)
@@ -136,7 +129,7 @@ static wf_status get_points(job *j)
         j->n_generated
             ? wf_points_generate(run->ctx, j->n_generated, j->fits->opts.seed, &j->points,
                                  &run->err)
-            : wf_points_read(run->ctx, j->table.items[0], j->x, j->y, &j->points, &run->err);
+            : wf_points_read(run->ctx, *run->inputs.items, j->x, j->y, &j->points, &run->err);
     cli_end_stage(run, "read");
     return st;
 }
@@ -176,11 +169,11 @@ int cli_regress(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "predict") == 0) return cli_regress_predict(argc - 1, argv + 1);
     job j = {0};
-    cli_run_init(&j.run);
-    j.run.opts.on_message = on_message;
     parse(&j, argc, argv);
 
-    wf_status st = check(&j);
+    wf_status st = WF_OK;
+    for (size_t i = 0; i < j.n_fits && st == WF_OK; i++)
+        st = wf_regress_options_check(&j.fits[i].opts, &j.run.err);
     if (st == WF_OK) st = cli_run_start(&j.run);
     if (st == WF_OK) st = get_points(&j);
     for (cli_fit *fit = j.fits; fit < j.fits + j.n_fits && st == WF_OK; fit++)

@@ -3,7 +3,7 @@
 
 #include "cli/run.h"
 
-#define CLI_DESIGNS "batch|samples|thread|epoch|block|partition"
+extern const char *const cli_designs[]; /* The library's, and then "all". */
 
 /* One of the runs that a command asks for. */
 typedef struct cli_fit {
@@ -16,5 +16,3 @@ double cli_fit_figure(const cli_fit *fit, const char *name);
 
 /* Prints the best one's coefficients, after a table of all if there are several. */
 void cli_print_fits(const cli_run *run, const cli_fit *fits, size_t n_fits, const cli_fit *best);
-
-int cli_regress_predict(int argc, char **argv);

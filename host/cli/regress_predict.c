@@ -19,23 +19,30 @@ static void print_predictions(const double *y, size_t n_rows, bool as_json)
     if (as_json) puts("]}");
 }
 
+typedef struct job {
+    const char *x;
+} job;
+
+static const wf_option options[] = {
+    {"x", WF_FIELD(job, x), "the columns to predict from",
+     .automatic = "those named as in training", .is_common = true, .value = "COLS"},
+    {0},
+};
+
 int cli_regress_predict(int argc, char **argv)
 {
+    job j = {0};
     cli_run run;
-    cli_run_init(&run);
-    const char *x = NULL;
-    const cli_flag flags[] = {
-        {"x", CLI_TEXT, &x, "COLS", "the inputs, if this table names them differently"},
-        {0},
-    };
     const cli_syntax syntax = {
         .usage = "regress predict MODEL TABLE",
-        .about = "Prints a prediction for each row of a table; NA if the row lacks a value.",
+        .examples = "regress predict braking.model data/braking.csv\n",
+        .about = "Prints a prediction for each row of a table, or NA if the row lacks a value.",
         .min_arguments = 2,
         .max_arguments = 2,
-        .tables = {flags, run.device_flags, run.output_flags},
+        .shared = "Tables Device json quiet",
+        .groups = {{"Model", options, &j}},
     };
-    const cli_arguments args = cli_parse(&syntax, argc, argv);
+    const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);
 
     wf_regressor *model = NULL;
     double *y = NULL;
@@ -43,7 +50,7 @@ int cli_regress_predict(int argc, char **argv)
     wf_status st = cli_run_start(&run);
     if (st == WF_OK) st = wf_regressor_load(args.items[0], &model, &run.err);
     if (st == WF_OK)
-        st = wf_regressor_predict_table(run.ctx, model, args.items[1], x, &y, &n_rows, &run.err);
+        st = wf_regressor_predict_table(run.ctx, model, args.items[1], j.x, &y, &n_rows, &run.err);
     if (st == WF_OK) print_predictions(y, n_rows, run.wants_json);
     free(y);
     wf_regressor_free(model);

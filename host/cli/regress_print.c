@@ -26,21 +26,14 @@ static double milliseconds(const cli_fit *fit, const char *stage)
     return 1e3 * find(seconds, n, stage);
 }
 
-static const char *design_name(const cli_fit *fit, char name[static 16])
-{
-    const char *at = CLI_DESIGNS;
-    for (unsigned i = 0; i < fit->opts.design; i++)
-        at += strcspn(at, "|") + 1;
-    snprintf(name, 16, "%.*s", (int)strcspn(at, "|"), at);
-    return name;
-}
+const char *const cli_designs[] = {"batch", "samples",   "thread", "epoch",
+                                   "block", "partition", "all",    NULL};
 
 static cJSON *json_of(const cli_fit *fit, const wf_figure *stages, size_t n_stages)
 {
     size_t n;
-    char name[16];
     cJSON *object = cli_json_report(fit->report, stages, n_stages);
-    cJSON_AddStringToObject(object, "design", design_name(fit, name));
+    cJSON_AddStringToObject(object, "design", cli_designs[fit->opts.design]);
     const wf_figure *plain = wf_regressor_coefficients(fit->model, false, &n);
     const wf_figure *orthonormal = wf_regressor_coefficients(fit->model, true, &n);
     cJSON *terms = cJSON_AddArrayToObject(object, "terms");
@@ -59,11 +52,10 @@ static void print_comparison(const cli_fit *fits, size_t n_fits)
     printf("%-9s %7s %7s %9s %8s %13s %9s %10s %10s %10s\n", "design", "workers", "samples",
            "steps", "epochs", "mse", "excess", "shuffle ms", "compute ms", "communicate ms");
     for (const cli_fit *fit = fits; fit < fits + n_fits; fit++) {
-        char name[16];
         const double mse = cli_fit_figure(fit, "mse"), least = cli_fit_figure(fit, "exact_mse");
         const double communication = milliseconds(fit, "communication");
         printf("%-9s %7.0f %7.0f %9.0f %8.4g %13.8g %8.3g%% %10.3f %10.3f %14.3f\n",
-               design_name(fit, name), cli_fit_figure(fit, "workers"),
+               cli_designs[fit->opts.design], cli_fit_figure(fit, "workers"),
                fmax(cli_fit_figure(fit, "samples"), 1), cli_fit_figure(fit, "steps"),
                cli_fit_figure(fit, "epochs"), mse, mse > least ? 100 * (mse / least - 1) : 0,
                milliseconds(fit, "shuffle"), milliseconds(fit, "descent") - communication,

@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -36,8 +37,8 @@ static void log_epoch(cli_run *run, const wf_progress *progress)
     if (!run->log) {
         run->log = strcmp(run->log_path, "-") == 0
                        ? fdopen(dup(STDOUT_FILENO), "w")
-                       : fopen(run->log_path, run->resumes ? "ae" : "we");
-        if (run->log && (!run->resumes || ftell(run->log) <= 0))
+                       : fopen(run->log_path, run->opts.resume ? "ae" : "we");
+        if (run->log && (!run->opts.resume || ftell(run->log) <= 0))
             fprintf(run->log, "epoch,loss,seconds,%s_per_second\n", progress->unit);
     }
     if (run->log)
@@ -59,119 +60,114 @@ static void on_message(void *user, wf_level level, const char *text)
     cli_show_message(&((cli_run *)user)->display, level, text);
 }
 
-void cli_run_init(cli_run *run)
+#define FIELD(name) WF_FIELD(cli_run, name)
+
+const wf_option cli_vectors_options[] = {
+    {"out", FIELD(vectors_path), "the file to save: *.bin is binary, *.npy NumPy, the rest text",
+     .is_common = true, .letter = 'o', .value = "VECTORS"},
+    {0},
+};
+
+static const wf_option options[] = {
+    {"log", FIELD(log_path), "write each epoch's loss and time", .role = WF_WRITES, .value = "CSV",
+     .group = "Output"},
+    {"plot", FIELD(plot_path), "draw the loss", .role = WF_WRITES, .value = "SVG",
+     .group = "Output"},
+    {"json", FIELD(wants_json), "print the result as one JSON object", .group = "Output"},
+    {"quiet", FIELD(display.is_quiet), "show only warnings and errors", .letter = 'q',
+     .group = "Output"},
+    {0},
+};
+
+cli_arguments cli_run_parse(cli_run *run, cli_syntax syntax, int argc, char **argv)
 {
-    wf_context_options *opts = &run->opts;
-    *run = (cli_run){
-        .began = now(),
-        .stages = {{"total"}},
-        .n_stages = 1,
-        .display = {.is_terminal = isatty(STDERR_FILENO)},
-        .device_flags =
-            {
-                {"device", CLI_TEXT, &opts->device, "NAME", "auto, cpu, cuda or cuda:N"},
-                {"threads", CLI_COUNT, &opts->threads, "N", "CPU threads (default all)"},
-                {"device-memory", CLI_SIZE, &opts->device_memory_bytes, "SIZE",
-                 "the most to allocate on the device"},
-                {"deterministic", CLI_SWITCH, &run->is_deterministic, NULL,
-                 "give the same bytes at any threads and memory"},
-            },
-        .memory_flags =
-            {
-                {"memory", CLI_SIZE, &opts->memory_bytes, "SIZE",
-                 "input spills to disk past half of this (default RAM)"},
-                {"temp-dir", CLI_TEXT, &opts->temp_dir, "FOLDER",
-                 "where it spills (default $TMPDIR or /var/tmp)"},
-            },
-        .loop_flags =
-            {
-                {"checkpoint", CLI_TEXT, &opts->checkpoint_path, "FILE",
-                 "save the run after each epoch, and on Ctrl-C"},
-                {"resume", CLI_SWITCH, &run->resumes, NULL, "go on from there"},
-                {"timeline", CLI_TEXT, &opts->timeline_path, "SVG", "draw what each stream did"},
-            },
-        .pipeline_flags =
-            {
-                {"pipeline", CLI_CHOICE, &opts->pipeline, "split|ping-pong|serial",
-                 "how batches reach the device"},
-            },
-        .trace_flags =
-            {
-                {"log", CLI_TEXT, &run->log_path, "CSV", "write each epoch's loss and time"},
-                {"plot", CLI_TEXT, &run->plot_path, "SVG", "draw the loss"},
-            },
-        .output_flags =
-            {
-                {"json", CLI_SWITCH, &run->wants_json, NULL, "print the result as one JSON object"},
-                {"quiet", CLI_SWITCH, &run->display.is_quiet, NULL, "show only warnings and errors",
-                 'q'},
-            },
-    };
-    wf_context_options_init(opts, sizeof *opts);
-    opts->on_progress = on_progress;
-    opts->on_message = on_message;
-    opts->user = run;
+    *run = (cli_run){.began = now(), .stages = {{"total"}}, .n_stages = 1};
+    run->display.is_terminal = isatty(STDERR_FILENO);
+    wf_context_options_init(&run->opts, sizeof run->opts);
+    run->opts.on_progress = on_progress;
+    run->opts.on_message = on_message;
+    run->opts.user = run;
+
+    cli_group *next = syntax.groups;
+    while (next->options)
+        next++;
+    *next++ = (cli_group){.options = wf_context_table.options, &run->opts, .only = syntax.shared};
+    *next++ = (cli_group){.options = options, run, .only = syntax.shared};
+    return run->inputs = cli_parse(&syntax, argc, argv);
 }
 
-static bool is_dash(const char *path)
+static void warn(cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+static void warn(cli_run *run, const char *format, ...)
 {
-    return path && strcmp(path, "-") == 0;
-}
-
-void cli_check_distinct_with_vectors(const cli_run *run, const cli_syntax *syntax,
-                                     const char *vectors, const char *output,
-                                     const char *other_output)
-{
-    const char *paths[] = {output,
-                           other_output,
-                           run->log_path,
-                           run->plot_path,
-                           run->opts.checkpoint_path,
-                           run->opts.timeline_path};
-    const size_t n_paths = sizeof paths / sizeof *paths;
-    if (is_dash(run->opts.checkpoint_path)) cli_wrong_usage(syntax, "a checkpoint must be a file");
-    for (size_t i = 0; run->wants_json && i < n_paths; i++)
-        if (is_dash(vectors) || is_dash(paths[i]))
-            cli_wrong_usage(syntax, "--json and - cannot share standard output");
-    wf_error err;
-    if (wf_check_outputs_differ(vectors, paths, n_paths, &err) != WF_OK)
-        cli_wrong_usage(syntax, "%s", err.message);
-}
-
-void cli_check_distinct(const cli_run *run, const cli_syntax *syntax, const char *output,
-                        const char *other_output)
-{
-    cli_check_distinct_with_vectors(run, syntax, NULL, output, other_output);
-}
-
-wf_status cli_check_files(cli_run *run, const char *output, cli_arguments inputs)
-{
-    const char *paths[] = {output, run->log_path, run->plot_path, run->opts.checkpoint_path,
-                           run->opts.timeline_path};
-    wf_status st = WF_OK;
-    for (size_t i = 0; st == WF_OK && i < sizeof paths / sizeof *paths; i++)
-        if (paths[i]) st = wf_check_output(paths[i], inputs.items, inputs.count, &run->err);
-    return st;
-}
-
-static void warn_unless_svg(cli_run *run, const char *path)
-{
-    if (!path || fnmatch("*.@(png|jpg|jpeg|pdf)", path, FNM_EXTMATCH | FNM_CASEFOLD) != 0) return;
     char text[sizeof run->err.message];
-    snprintf(text, sizeof text, "%s will hold SVG, whatever its name; rsvg-convert converts that",
-             path);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
     cli_show_message(&run->display, WF_WARNING, text);
+}
+
+void cli_ignore(cli_run *run, const void *values, const char *only_for)
+{
+    const cli_flag *flag;
+    for (size_t i = 0; (flag = cli_flag_at(i)); i++)
+        if (flag->is_given && flag->values == values)
+            warn(run, "%s is ignored: it is for %s", flag->name, only_for);
+}
+
+/* The files that flags name in a role, after some others. Free the list. */
+static const char **list_files(wf_option_role role, cli_arguments first, size_t *count)
+{
+    const char **files = cli_must_have(calloc(first.count + 1, sizeof *files));
+    for (*count = 0; *count < first.count; ++*count)
+        files[*count] = first.items[*count];
+    const cli_flag *flag;
+    for (size_t i = 0; (flag = cli_flag_at(i)); i++) {
+        for (size_t j = 0; flag->option->role == role && j < cli_texts_of(flag).count; j++) {
+            files = cli_must_have(reallocarray(files, *count + 1, sizeof *files));
+            files[(*count)++] = cli_texts_of(flag).items[j];
+        }
+    }
+    return files;
+}
+
+static void check_output_name(cli_run *run, const char *flag, const char *value, const char *path)
+{
+    const bool is_dash = path && strcmp(path, "-") == 0;
+    if (is_dash && strcmp(flag, "checkpoint") == 0) cli_wrong_usage("a checkpoint must be a file");
+    if (is_dash && run->wants_json) cli_wrong_usage("--json and - cannot share standard output");
+    if (path && strcmp(value, "SVG") == 0 &&
+        fnmatch("*.@(png|jpg|jpeg|pdf)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        warn(run, "%s will hold SVG, whatever its name; rsvg-convert converts that", path);
+}
+
+static wf_status check_files(cli_run *run)
+{
+    const cli_flag *flag;
+    check_output_name(run, "out", "VECTORS", run->vectors_path);
+    for (size_t i = 0; (flag = cli_flag_at(i)); i++)
+        if (flag->option->role == WF_WRITES)
+            check_output_name(run, flag->name, flag->option->value, *cli_texts_of(flag).items);
+
+    size_t n_inputs, n_outputs;
+    const char **inputs = list_files(WF_READS, run->inputs, &n_inputs);
+    const char **outputs = list_files(WF_WRITES, (cli_arguments){0}, &n_outputs);
+    wf_status st = wf_check_outputs_differ(run->vectors_path, outputs, n_outputs, &run->err);
+    if (st == WF_OK && run->vectors_path)
+        st = wf_vectors_check_output(run->vectors_path, 0, 0, inputs, n_inputs, &run->err);
+    for (size_t i = 0; st == WF_OK && i < n_outputs; i++)
+        st = wf_check_output(outputs[i], inputs, n_inputs, &run->err);
+    free(inputs);
+    free(outputs);
+    return st;
 }
 
 wf_status cli_run_start(cli_run *run)
 {
-    warn_unless_svg(run, run->plot_path);
-    warn_unless_svg(run, run->opts.timeline_path);
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error like a full disk. */
-    run->opts.deterministic = run->is_deterministic;
-    run->opts.resume = run->resumes;
     if (run->opts.checkpoint_path) cli_cancel_on_signals();
-    return wf_context_create(&run->opts, &run->ctx, &run->err);
+    const wf_status st = check_files(run);
+    return st == WF_OK ? wf_context_create(&run->opts, &run->ctx, &run->err) : st;
 }
 
 wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
@@ -199,6 +195,31 @@ wf_status cli_conclude(cli_run *run, const wf_report *report, const char *comman
     else if (!run->display.is_quiet)
         cli_show_report(report, run->stages, run->n_stages);
     return WF_OK;
+}
+
+void cli_sum_up(const cli_run *run, const wf_figure *figures, size_t n)
+{
+    if (run->wants_json) {
+        cJSON *object = cJSON_CreateObject();
+        cli_json_add_figures(object, figures, n);
+        cli_json_add_figures(cJSON_AddObjectToObject(object, "seconds"), run->stages,
+                             run->n_stages);
+        cli_print_json(object);
+    } else if (!run->display.is_quiet) {
+        cli_show_figures("saved", figures, n);
+        cli_show_figures("seconds", run->stages, run->n_stages);
+    }
+}
+
+wf_status cli_deliver(cli_run *run, wf_vectors *vectors, wf_report *report, const char *command)
+{
+    cli_end_stage(run, NULL);
+    cli_cancel_on_signals();
+    wf_status st = wf_vectors_save(run->ctx, vectors, run->vectors_path, &run->err);
+    if (st == WF_OK) st = cli_conclude(run, report, command, run->vectors_path);
+    wf_vectors_free(vectors);
+    wf_report_free(report);
+    return st;
 }
 
 int cli_run_finish(cli_run *run, wf_status status)

@@ -1,51 +1,82 @@
-/* warpfit svm: finds its subcommand. The smallest, convert, is here too. */
-#include "cli/svm.h"
+/* warpfit svm: finds its subcommand. train and convert are here too. */
+#include "cli/run.h"
 
 #include <string.h>
 
-void cli_documents_init(cli_documents *documents)
+typedef struct job {
+    const char *output;
+    wf_svm_format format;
+} job;
+
+static const wf_option options[] = {
+    {"out", WF_FIELD(job, output), "where to save the model", .role = WF_WRITES, .is_common = true,
+     .letter = 'o', .value = "MODEL"},
+    {"to", WF_FIELD(job, format), "the format to write",
+     .choices = WF_CHOICES("warpfit", "liblinear"), .is_common = true},
+    {0},
+};
+
+static int train(int argc, char **argv)
 {
-    wf_documents *d = &documents->described;
-    *documents = (cli_documents){
-        .column_flags =
-            {
-                {"text", CLI_TEXT, &d->text_columns, "COLS",
-                 "of CSV or JSON Lines (default as trained, or text)"},
-                {"labels", CLI_TEXT, &d->label_column, "COL", "(default as trained, or labels)"},
-                {"id", CLI_TEXT, &d->id_column, "COL", "predict prints it, and a tab, first"},
-                {"label-separators", CLI_TEXT, &d->label_separators, "CHARS",
-                 "in a cell (default as trained, or ,;|)"},
-            },
-        .tree_flags =
-            {
-                {"label-map", CLI_TEXT, &d->label_map, "TSV",
-                 "names to tree numbers, such as C02.782; adds ancestors"},
-                {"label-depth", CLI_COUNT, &d->label_depth, "N", "keep only the top N levels"},
-            },
+    job j = {0};
+    cli_run run;
+    wf_documents documents;
+    wf_svm_options opts;
+    wf_documents_init(&documents, sizeof documents);
+    wf_svm_options_init(&opts, sizeof opts);
+    const cli_syntax syntax = {
+        .usage = "svm train DATA... -o MODEL",
+        .examples = "svm train train.txt -o topics.svm\n"
+                    "svm train papers.csv --text title,abstract --labels tags -o tags.svm\n",
+        .about = "Trains a linear SVM for each label, against the rest. DATA is text with "
+                 "__label__ words, a table such as CSV, JSON Lines, or numbered features in the "
+                 "format of LIBSVM, SVM-light or Extreme Classification.",
+        .min_arguments = 1,
+        .max_arguments = -1,
+        .shared = "Tables Device Output",
+        .groups = {{"Output", options, &j, .only = "out"},
+                   {"Documents", wf_documents_table.options, &documents},
+                   {"Training", wf_svm_table.options, &opts}},
     };
-    wf_documents_init(d, sizeof *d);
+    const cli_arguments inputs = cli_run_parse(&run, syntax, argc, argv);
+    if (!j.output) cli_wrong_usage("name the output with -o");
+    documents.paths = inputs.items;
+    documents.n_paths = inputs.count;
+
+    wf_svm *svm = NULL;
+    wf_report *report = NULL;
+    wf_status st = cli_run_start(&run);
+    if (st == WF_OK) st = wf_svm_train(run.ctx, &documents, &opts, &svm, &report, &run.err);
+    cli_end_stage(&run, NULL);
+    cli_cancel_on_signals();
+    if (st == WF_OK) st = wf_svm_save(svm, j.output, WF_SVM_WARPFIT, &run.err);
+    if (st == WF_OK) st = cli_conclude(&run, report, "svm", j.output);
+    wf_report_free(report);
+    wf_svm_free(svm);
+    return cli_run_finish(&run, st);
 }
 
 static int convert(int argc, char **argv)
 {
+    job j = {0};
     cli_run run;
-    cli_run_init(&run);
-    wf_svm_format format = WF_SVM_WARPFIT;
-    const cli_flag flags[] = {{"to", CLI_CHOICE, &format, "warpfit|liblinear", "the format"}, {0}};
     const cli_syntax syntax = {
         .usage = "svm convert MODEL OUT",
+        .examples = "svm convert liblinear.model converted.svm\n"
+                    "svm convert converted.svm back.model --to liblinear\n",
         .about = "Rewrites a model of warpfit, LIBLINEAR, SVM-light or SVM-perf.",
         .min_arguments = 2,
         .max_arguments = 2,
-        .tables = {flags},
+        .shared = "",
+        .groups = {{"Output", options, &j, .only = "to"}},
     };
-    const cli_arguments args = cli_parse(&syntax, argc, argv);
+    const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);
     wf_svm *svm = NULL;
     wf_status st = cli_run_start(&run);
     if (st == WF_OK) st = wf_check_output(args.items[1], args.items, 1, &run.err);
     if (st == WF_OK) st = wf_svm_load(args.items[0], &svm, &run.err);
     cli_cancel_on_signals();
-    if (st == WF_OK) st = wf_svm_save(svm, args.items[1], format, &run.err);
+    if (st == WF_OK) st = wf_svm_save(svm, args.items[1], j.format, &run.err);
     wf_svm_free(svm);
     return cli_run_finish(&run, st);
 }
@@ -53,21 +84,22 @@ static int convert(int argc, char **argv)
 int cli_svm(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
-    if (strcmp(name, "train") == 0) return cli_svm_train(argc - 1, argv + 1);
+    if (strcmp(name, "train") == 0) return train(argc - 1, argv + 1);
     if (strcmp(name, "predict") == 0) return cli_svm_predict(argc - 1, argv + 1);
     if (strcmp(name, "test") == 0) return cli_svm_test(argc - 1, argv + 1);
     if (strcmp(name, "convert") == 0) return convert(argc - 1, argv + 1);
 
     const cli_syntax syntax = {
         .usage = "svm train|predict|test|convert ...",
-        .about = "  train DATA -o MODEL   learn a linear SVM for each label\n"
-                 "  predict MODEL DATA    print each document's labels\n"
-                 "  test MODEL DATA       score those against the true labels\n"
-                 "  convert MODEL OUT     rewrite a model in another format\n\n"
-                 "Add --help to any of them to list its options.",
+        .examples = "svm train train.txt -o topics.svm\n"
+                    "svm predict topics.svm new.txt\n"
+                    "svm test topics.svm test.txt\n",
+        .about = "train learns a linear SVM for each label, predict prints the labels of new "
+                 "documents, and test scores those against the true ones. convert rewrites a model "
+                 "in another format. Add --help to any of them to list its options.",
         .min_arguments = 1,
         .max_arguments = 1,
     };
     cli_parse(&syntax, argc < 2 ? argc : 2, argv);
-    cli_wrong_usage(&syntax, "there is no command \"svm %s\"", name);
+    cli_wrong_usage("there is no command \"svm %s\"", name);
 }

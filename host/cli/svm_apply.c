@@ -1,6 +1,6 @@
 /* warpfit svm predict, and warpfit svm test */
 #include "cli/print.h"
-#include "cli/svm.h"
+#include "cli/run.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,42 +9,30 @@
 
 typedef struct command {
     cli_run run;
-    cli_documents documents;
+    wf_documents documents;
     wf_svm_predict_options opts;
-    const char *threshold; /* As text, so that none differs from 0. */
-    cli_flag decision_flags[5];
+    bool wants_each;
     wf_svm *svm;
     wf_report *report;
     uint64_t n_printed;
 } command;
 
-static void init(command *c)
-{
-    wf_svm_predict_options *opts = &c->opts;
-    *c = (command){
-        .decision_flags = {
-            {"top", CLI_COUNT, &opts->top, "K", "the K best labels; with --threshold, at most K"},
-            {"threshold", CLI_TEXT, &c->threshold, "T", "the labels that score above T"},
-            {"min-labels", CLI_COUNT, &opts->min_labels, "N",
-             "make them up to N with the next best"},
-            {"kernel", CLI_CHOICE, &opts->kernel, "tiles|per-label|per-pair|cusparse",
-             "the others are slow, to compare with"},
-        }};
-    cli_run_init(&c->run);
-    cli_documents_init(&c->documents);
-    wf_svm_predict_options_init(opts, sizeof *opts);
-}
+static const wf_option test_options[] = {
+    {"per-label", WF_FIELD(command, wants_each), "add each label's precision, recall and F1",
+     .is_common = true},
+    {0},
+};
 
-static wf_status start(command *c, const cli_syntax *syntax, int argc, char **argv)
+static wf_status start(command *c, cli_syntax syntax, int argc, char **argv)
 {
-    const cli_arguments args = cli_parse(syntax, argc, argv);
-    char *end = "";
-    if (c->threshold) c->opts.threshold = strtod(c->threshold, &end);
-    if (*end || (c->threshold && (end == c->threshold || isnan(c->opts.threshold))))
-        cli_wrong_usage(syntax, "--threshold takes a number such as -0.5, not \"%s\"",
-                        c->threshold);
-    c->documents.described.paths = args.items + 1;
-    c->documents.described.n_paths = args.count - 1;
+    wf_documents_init(&c->documents, sizeof c->documents);
+    wf_svm_predict_options_init(&c->opts, sizeof c->opts);
+    syntax.min_arguments = 2;
+    syntax.max_arguments = -1;
+    syntax.shared = "Tables Device pipeline json quiet";
+    const cli_arguments args = cli_run_parse(&c->run, syntax, argc, argv);
+    c->documents.paths = args.items + 1;
+    c->documents.n_paths = args.count - 1;
     wf_status st = cli_run_start(&c->run);
     cli_end_stage(&c->run, "start");
     if (st == WF_OK) st = wf_svm_load(args.items[0], &c->svm, &c->run.err);
@@ -111,28 +99,21 @@ static bool print_json_row(void *user, const char *id, const wf_svm_tag *tags, u
 
 int cli_svm_predict(int argc, char **argv)
 {
-    command c;
-    init(&c);
-    bool wants_scores = false;
-    const cli_flag flags[] = {
-        {"scores", CLI_SWITCH, &wants_scores, NULL, "print label:score, best first"},
-        {0},
-    };
+    command c = {0};
     const cli_syntax syntax = {
         .usage = "svm predict MODEL DATA...",
-        .about =
-            "Prints a line for each document: its labels, between spaces. They are those above\n"
-            "their thresholds, or else the best one, unless a training document had none.\n"
-            "To save them, end the command with > FILE.",
-        .min_arguments = 2,
-        .max_arguments = -1,
-        .tables = {flags, c.decision_flags, c.documents.column_flags, c.run.device_flags,
-                   c.run.pipeline_flags, c.run.output_flags},
+        .examples = "svm predict topics.svm new.txt --top 2 --scores\n"
+                    "svm predict tags.svm new.csv --id doi > tags.tsv\n",
+        .about = "Prints a line for each document, with its labels between spaces. They are the "
+                 "labels that score above their thresholds. If none does, the best one is printed, "
+                 "unless a training document had no label.",
+        .groups = {{"Deciding", wf_svm_predict_table.options, &c.opts},
+                   {"Documents", wf_documents_table.options, &c.documents,
+                    .except = "label-map label-depth"}},
     };
-    wf_status st = start(&c, &syntax, argc, argv);
-    c.opts.scores = wants_scores;
+    wf_status st = start(&c, syntax, argc, argv);
     if (st == WF_OK)
-        st = wf_svm_predict(c.run.ctx, c.svm, &c.documents.described, &c.opts,
+        st = wf_svm_predict(c.run.ctx, c.svm, &c.documents, &c.opts,
                             c.run.wants_json ? print_json_row : print_line, &c, &c.report,
                             &c.run.err);
     if (st == WF_OK && c.run.wants_json) {
@@ -179,30 +160,23 @@ static void print_test(const command *c, const wf_svm_score *per_label)
 
 int cli_svm_test(int argc, char **argv)
 {
-    command c;
-    init(&c);
-    bool wants_each = false;
-    const cli_flag flags[] = {
-        {"per-label", CLI_SWITCH, &wants_each, NULL, "add each label's precision, recall and F1"},
-        {0},
-    };
+    command c = {0};
     const cli_syntax syntax = {
         .usage = "svm test MODEL DATA...",
-        .about = "Scores what predict would print against the documents' own labels. The model\n"
-                 "remembers the label map that it was trained with.",
-        .min_arguments = 2,
-        .max_arguments = -1,
-        .tables = {flags, c.decision_flags, c.documents.column_flags, c.documents.tree_flags,
-                   c.run.device_flags, c.run.pipeline_flags, c.run.output_flags},
+        .examples = "svm test topics.svm test.txt --per-label\n",
+        .about = "Scores what predict would print against the documents' own labels. The model "
+                 "remembers the columns and the label map that it was trained with.",
+        .groups = {{"Output", test_options, &c},
+                   {"Deciding", wf_svm_predict_table.options, &c.opts, .except = "scores"},
+                   {"Documents", wf_documents_table.options, &c.documents}},
     };
-    wf_status st = start(&c, &syntax, argc, argv);
+    wf_status st = start(&c, syntax, argc, argv);
     wf_svm_score *per_label = NULL;
-    if (st == WF_OK && wants_each &&
+    if (st == WF_OK && c.wants_each &&
         !(per_label = calloc(wf_svm_label_count(c.svm), sizeof *per_label)))
         st = cli_fail(&c.run, WF_ERR_MEMORY, "out of memory");
     if (st == WF_OK)
-        st = wf_svm_test(c.run.ctx, c.svm, &c.documents.described, &c.opts, per_label, &c.report,
-                         &c.run.err);
+        st = wf_svm_test(c.run.ctx, c.svm, &c.documents, &c.opts, per_label, &c.report, &c.run.err);
     if (st == WF_OK && c.run.wants_json) print_test_json(&c, per_label);
     if (st == WF_OK && !c.run.wants_json) print_test(&c, per_label);
     free(per_label);

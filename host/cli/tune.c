@@ -1,9 +1,9 @@
 /* warpfit tune */
-#include "cli/graph_input.h"
-#include "cli/labels.h"
+#include "cli/inputs.h"
 #include "cli/print.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,88 +11,88 @@
 
 typedef struct job {
     cli_run run;
-    cli_graph_input g;
-    cli_labelling labelling;
+    wf_graph_read_options reading;
+    wf_graph_options graph_opts;
+    wf_eval_options eval_opts;
     wf_tune_options opts;
-    cli_arguments graphs;
-    cli_texts files; /* Of labels, and then of targets. */
-    size_t n_label_files;
-    const char *table_path;
-    bool must_resume;
+    cli_arguments label_files, target_files;
+    const char *name_column, *value_column, *table_path, *plot_path;
+    bool is_grid, must_resume;
 
-    wf_labels *classes[CLI_MAX_TEXTS], *targets[CLI_MAX_TEXTS];
+    wf_labels **classes, **targets;
     wf_tuning *tuning;
 } job;
 
+#define FIELD(name) WF_FIELD(job, name)
+
+static const wf_option options[] = {
+    {"labels", FIELD(label_files.items), "a node and its class or quantity on each line",
+     .role = WF_READS, .is_common = true, .value = "FILE..."},
+    {"targets", FIELD(target_files.items), "the same, but always quantities", .role = WF_READS,
+     .value = "FILE...", .group = "Labels"},
+    {"id", FIELD(name_column), "the column of names, if there are over two", .value = "COL",
+     .group = "Labels"},
+    {"label", FIELD(value_column), "and the column of their labels", .value = "COL",
+     .group = "Labels"},
+    {"grid", FIELD(is_grid), "try every setting", .is_common = true},
+    {"resume", FIELD(must_resume), "fail if there is no checkpoint to go on from"},
+    {"log", FIELD(table_path), "write every run's rank and measures", .role = WF_WRITES,
+     .value = "CSV", .group = "Output"},
+    {"plot", FIELD(plot_path), "draw the ranks", .role = WF_WRITES, .value = "SVG",
+     .group = "Output"},
+    {0},
+};
+
 static void parse(job *j, int argc, char **argv)
 {
-    cli_run *run = &j->run;
-    cli_texts targets = {0};
-    bool is_grid = false;
-    j->opts.n_runs = CLI_UNSET;
+    wf_graph_read_options_init(&j->reading, sizeof j->reading);
+    wf_graph_options_init(&j->graph_opts, sizeof j->graph_opts);
+    wf_eval_options_init(&j->eval_opts, sizeof j->eval_opts);
+    wf_tune_options_init(&j->opts, sizeof j->opts);
+    j->opts.graph = &j->graph_opts;
+    j->opts.eval = &j->eval_opts;
     j->opts.checkpoint_path = "tune.checkpoint";
-    run->plot_path = "tune.svg";
-    const cli_flag flags[] = {
-        {"labels", CLI_FILES, &j->files, "FILE...",
-         "of a node and its class or quantity on each line"},
-        {"targets", CLI_FILES, &targets, "FILE...", "the same, but always quantities"},
-        {"grid", CLI_SWITCH, &is_grid, NULL, "try every point"},
-        {"random", CLI_COUNT, &j->opts.n_runs, "N", "try this many"},
-        {"checkpoint", CLI_TEXT, &j->opts.checkpoint_path, "FILE",
-         "keeps runs, so that none is repeated"},
-        {"resume", CLI_SWITCH, &j->must_resume, NULL, "fail if there is none to go on from"},
-        {"log", CLI_TEXT, &j->table_path, "CSV", "write every run's rank and measures"},
-        {"plot", CLI_TEXT, &run->plot_path, "SVG", "draw the ranks"},
-        {0},
-    };
+    j->plot_path = "tune.svg";
     const cli_syntax syntax = {
         .usage = "tune GRAPH... --labels FILE... --grid | --random N",
-        .about =
-            "Searches for the alpha, epsilon, weighers, normalising and only-entities under which\n"
-            "a graph's vectors best predict some labels. Run it again to go on after a stop.",
+        .examples = "tune graph.nt --labels labels.tsv --random 30\n",
+        .about = "Searches for the options of warpfit graph under which the vectors best predict "
+                 "some labels. It tries alpha, epsilon, forward, reverse, no-normalize and "
+                 "only-entities. After a stop, the same command goes on from where it was.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .tables = {flags, j->labelling.flags, j->g.read_flags, j->g.solver_flags, j->g.glove_flags,
-                   run->device_flags, run->memory_flags, run->pipeline_flags, run->output_flags},
+        .shared = "Tables Device Memory pipeline json quiet",
+        .groups = {{"Search", wf_tune_table.options, &j->opts},
+                   {"Search", options, j},
+                   {"Paint", wf_graph_table.options, &j->graph_opts,
+                    .except = "alpha epsilon forward reverse normalize only-entities"},
+                   {"Graph", wf_graph_read_table.options, &j->reading},
+                   {"Labels", wf_eval_table.options, &j->eval_opts,
+                    .except = "normalize predictions"}},
     };
-    j->graphs = cli_parse(&syntax, argc, argv);
-    if (is_grid == (j->opts.n_runs != CLI_UNSET) || j->opts.n_runs == 0)
-        cli_wrong_usage(&syntax, "give either --grid, or --random and a number of runs");
-    if (is_grid) j->opts.n_runs = 0;
-    j->n_label_files = j->files.count;
-    if (j->files.count + targets.count - 1 >= CLI_MAX_TEXTS)
-        cli_wrong_usage(&syntax, "name from 1 to %d files with --labels or --targets",
-                        CLI_MAX_TEXTS);
-    for (size_t i = 0; i < targets.count; i++)
-        j->files.items[j->files.count++] = targets.items[i];
-    if (strcmp(j->opts.checkpoint_path, "-") == 0)
-        cli_wrong_usage(&syntax, "a checkpoint must be a file");
-    cli_check_distinct(run, &syntax, j->opts.checkpoint_path, j->table_path);
-    j->labelling.opts.seed = j->g.opts.seed;
-}
-
-static wf_status check_outputs(job *j)
-{
-    const char *checkpoint = j->opts.checkpoint_path;
-    if (j->must_resume && access(checkpoint, F_OK) != 0)
-        return cli_fail(&j->run, WF_ERR_IO, "%s: there is no checkpoint to resume", checkpoint);
-    const cli_arguments inputs = {j->g.inputs, j->g.n_inputs};
-    const wf_status st = cli_check_files(&j->run, checkpoint, inputs);
-    return st == WF_OK ? cli_check_files(&j->run, j->table_path, inputs) : st;
+    cli_run_parse(&j->run, syntax, argc, argv);
+    if (j->is_grid ? cli_is_given("random") : j->opts.n_runs == 0)
+        cli_wrong_usage("give either --grid, or --random and a number of runs");
+    if (j->label_files.count + j->target_files.count == 0)
+        cli_wrong_usage("name some files with --labels or --targets");
 }
 
 static wf_status load_labels(job *j)
 {
-    for (size_t i = 0; i < j->files.count; i++) {
+    const size_t n_labels = j->label_files.count, n_files = n_labels + j->target_files.count;
+    j->classes = cli_must_have(calloc(2 * n_files, sizeof(wf_labels *)));
+    j->targets = j->classes + n_files;
+    for (size_t i = 0; i < n_files; i++) {
+        const char *path =
+            i < n_labels ? j->label_files.items[i] : j->target_files.items[i - n_labels];
         wf_labels *labels;
-        const wf_status st = wf_labels_load(j->files.items[i], j->labelling.name_column,
-                                            j->labelling.value_column, &labels, &j->run.err);
+        const wf_status st =
+            wf_labels_load(path, j->name_column, j->value_column, &labels, &j->run.err);
         if (st != WF_OK) return st;
-        const bool is_target = i >= j->n_label_files || wf_labels_are_quantities(labels);
+        const bool is_target = i >= n_labels || wf_labels_are_quantities(labels);
         *(is_target ? &j->targets[j->opts.n_targets++] : &j->classes[j->opts.n_classes++]) = labels;
         if (!j->run.display.is_quiet)
-            fprintf(stderr, "%s: %s\n", j->files.items[i],
-                    is_target ? "quantities, to regress on" : "classes");
+            fprintf(stderr, "%s: %s\n", path, is_target ? "quantities, to regress on" : "classes");
     }
     j->opts.classes = (const wf_labels *const *)j->classes;
     j->opts.targets = (const wf_labels *const *)j->targets;
@@ -174,31 +174,29 @@ int cli_tune(int argc, char **argv)
 {
     job j = {0};
     cli_run *run = &j.run;
-    cli_run_init(run);
-    cli_graph_input_init(&j.g, false);
-    cli_labelling_init(&j.labelling);
-    wf_tune_options_init(&j.opts, sizeof j.opts);
-    j.opts.graph = &j.g.opts;
-    j.opts.eval = &j.labelling.opts;
     parse(&j, argc, argv);
 
-    wf_status st =
-        cli_graph_input_start(&j.g, run, j.graphs, (cli_arguments){j.files.items, j.files.count});
-    if (st == WF_OK) st = check_outputs(&j);
+    wf_graph *graph = NULL;
+    wf_status st = wf_graph_options_check(&j.graph_opts, &run->err);
+    if (st == WF_OK) st = cli_run_start(run);
+    if (st == WF_OK && j.must_resume && access(j.opts.checkpoint_path, F_OK) != 0)
+        st = cli_fail(run, WF_ERR_IO, "%s: there is no checkpoint to resume",
+                      j.opts.checkpoint_path);
     if (st == WF_OK) st = load_labels(&j);
-    if (st == WF_OK) st = cli_graph_input_read(&j.g, run, j.graphs);
+    if (st == WF_OK) st = cli_read_graph(run, &j.reading, &graph);
     cli_cancel_on_signals();
-    if (st == WF_OK) st = wf_graph_tune(run->ctx, j.g.graph, &j.opts, &j.tuning, &run->err);
+    if (st == WF_OK) st = wf_graph_tune(run->ctx, graph, &j.opts, &j.tuning, &run->err);
     if (st == WF_OK && j.table_path) st = wf_tuning_save(j.tuning, j.table_path, &run->err);
-    if (st == WF_OK) st = wf_tuning_plot(j.tuning, run->plot_path, &run->err);
+    if (st == WF_OK) st = wf_tuning_plot(j.tuning, j.plot_path, &run->err);
     cli_end_stage(run, "search");
     if (st == WF_OK) (run->wants_json ? print_json : print_tables)(&j);
 
     wf_tuning_free(j.tuning);
-    for (size_t i = 0; i < j.files.count; i++) {
+    for (size_t i = 0; j.classes && j.classes + i < j.targets; i++) {
         wf_labels_free(j.classes[i]);
         wf_labels_free(j.targets[i]);
     }
-    cli_graph_input_free(&j.g);
+    free(j.classes);
+    wf_graph_free(graph);
     return cli_run_finish(run, st);
 }

@@ -18,36 +18,39 @@ typedef struct job {
     unsigned n_checks, n_failed;
 } job;
 
+#define FIELD(name) WF_FIELD(job, name)
+
+static const wf_option options[] = {
+    {"corpus", FIELD(corpus_path), "text; its first 100,000 x scale words are used",
+     .value = "FILE"},
+    {"graph", FIELD(graph_path), "a graph", .value = "FILE"},
+    {"vectors", FIELD(vectors_path), "vectors", .value = "FILE"},
+    {"table", FIELD(table_path), "a table of numbers", .value = "FILE"},
+    {"x", FIELD(x), "its columns to predict from", .value = "COLS"},
+    {"y", FIELD(y), "its column to predict", .value = "COL"},
+    {"documents", FIELD(documents_path), "labelled documents", .value = "FILE"},
+    {"text", FIELD(documents.text_columns), "their columns of text", .value = "COLS"},
+    {"labels", FIELD(documents.label_column), "their column of labels", .value = "COL"},
+    {0},
+};
+
 static void parse(job *j, int argc, char **argv)
 {
-    const cli_flag flags[] = {
-        {"only", CLI_TEXT, &j->opts.only, "START",
-         "the checks whose names start so, such as glove"},
-        {"scale", CLI_COUNT, &j->opts.scale, "N", "how much data to make up"},
-        {"corpus", CLI_TEXT, &j->corpus_path, "FILE",
-         "your own text: its first 100,000 x scale words"},
-        {"graph", CLI_TEXT, &j->graph_path, "FILE", "your own graph"},
-        {"table", CLI_TEXT, &j->table_path, "FILE", "your own table"},
-        {"x", CLI_TEXT, &j->x, "COLS", "and its columns"},
-        {"y", CLI_TEXT, &j->y, "COL", "as for regress"},
-        {"documents", CLI_TEXT, &j->documents_path, "FILE", "your own labelled documents"},
-        {"text", CLI_TEXT, &j->documents.text_columns, "COLS", "and their columns"},
-        {"labels", CLI_TEXT, &j->documents.label_column, "COL", "as for svm"},
-        {"vectors", CLI_TEXT, &j->vectors_path, "FILE", "your own vectors"},
-        {0},
-    };
     const cli_syntax syntax = {
         .usage = "verify",
-        .about = "Runs each kernel, and short whole runs, on the GPU and on the CPU, and compares "
-                 "them.\n"
-                 "Without a GPU it compares each of the CPU's instruction sets with the baseline.",
-        .tables = {flags, j->run.device_flags, j->run.output_flags},
+        .examples = "verify\nverify --only word2vec --corpus corpus.txt\n",
+        .about =
+            "Runs each kernel, and short whole runs, on the GPU and on the CPU, and compares "
+            "them. Without a GPU it compares each of the CPU's instruction sets with the baseline.",
+        .shared = "Tables Device json quiet",
+        .groups = {{"Checks", wf_verify_table.options, &j->opts},
+                   {"Your own data, in place of what is made up", options, j}},
     };
-    cli_parse(&syntax, argc, argv);
+    cli_run_parse(&j->run, syntax, argc, argv);
     if (j->documents_path && strcmp(j->documents_path, "-") == 0)
-        cli_wrong_usage(&syntax, "--documents are read many times, so they must be a file");
+        cli_wrong_usage("--documents are read many times, so they must be a file");
     if (!j->table_path != !j->x || !j->x != !j->y)
-        cli_wrong_usage(&syntax, "--table, --x and --y go together");
+        cli_wrong_usage("--table, --x and --y go together");
 }
 
 static wf_status read_data(job *j)
@@ -105,7 +108,6 @@ static void take_check(void *user, const wf_check *check)
 int cli_verify(int argc, char **argv)
 {
     job j = {0};
-    cli_run_init(&j.run);
     wf_verify_options_init(&j.opts, sizeof j.opts);
     wf_documents_init(&j.documents, sizeof j.documents);
     parse(&j, argc, argv);

@@ -1,16 +1,19 @@
-/* Option structs that can grow. Each starts with its size as the caller compiled it, so a program
- * built against an older header gets the defaults for the fields that it does not know. */
+/* What follows from a job's table of options. */
 #pragma once
 
-#include "warpfit.h"
+#include "core/host.h"
 
-/* Writes as much of the defaults as the caller's struct holds. */
-void wf_options_init(void *opts, size_t size, const void *defaults, size_t full_size);
+/* Writes the defaults, unless the size is not the table's: reading such a struct then fails. */
+void wf_options_init(const wf_option_table *table, void *opts, size_t size);
 
-/* Copies the caller's options, if any, over *full, which holds the defaults. first_size is the
- * struct's size in its first release. */
-wf_status wf_options_read(void *full, size_t full_size, size_t first_size, const void *given,
+/* Copies the caller's options, or the defaults for NULL, and checks each one's range. */
+wf_status wf_options_read(const wf_option_table *table, const void *given, void *opts,
                           wf_error *err);
 
-/* The size of a struct up to and including a field. */
-#define WF_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+wf_status wf_option_check(const wf_option *option, double value, wf_error *err);
+bool wf_option_is_default(const wf_option *option, const void *opts);
+bool wf_option_applies(const wf_option_table *table, const wf_option *option, const void *opts);
+
+/* Gives each choice left at "auto" the value that a given option needs. Then it warns of the given
+ * options that do not apply, and puts their defaults back. */
+void wf_options_settle(const wf_option_table *table, void *opts, const wf_host *host);

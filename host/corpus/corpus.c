@@ -3,9 +3,10 @@
 
 #include "backend/token.h"
 #include "core/error.h"
+#include "core/options.h"
 #include "core/size.h"
 #include "core/sort.h"
-#include "train/checkpoint.h"
+#include "corpus/earlier_run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -195,6 +196,26 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
         st = wf_fail(err, WF_ERR_FORMAT, "%s: its words are all new, and too rare to keep", name);
     wf_earlier_run_free(&run);
     return st;
+}
+
+#define FIELD(name) WF_FIELD(wf_corpus_options, name)
+
+static const wf_option options[] = {
+    {"tokenize", FIELD(tokenize), "words folds case and drops punctuation",
+     .choices = WF_CHOICES("whitespace", "words"), .is_common = true},
+    {"min-count", FIELD(min_count), "drop words that occur less often", .initial = 5,
+     .is_common = true},
+    {"max-vocab", FIELD(max_vocab), "keep only the N commonest words", .automatic = "all"},
+    {"init", FIELD(init_path), "keep the words of an earlier run", .role = WF_READS,
+     .value = "CHECKPOINT"},
+    {0},
+};
+
+const wf_option_table wf_corpus_table = {sizeof(wf_corpus_options), options};
+
+void wf_corpus_options_init(wf_corpus_options *opts, size_t size)
+{
+    wf_options_init(&wf_corpus_table, opts, size);
 }
 
 uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus)

@@ -227,21 +227,11 @@ static wf_status read_tokens(reader *r, wf_error *err)
     return WF_OK;
 }
 
-static const wf_corpus_options defaults = {.size = sizeof defaults, .min_count = 5};
-
-void wf_corpus_options_init(wf_corpus_options *opts, size_t size)
-{
-    wf_options_init(opts, size, &defaults, sizeof defaults);
-}
-
 /* Reads the text if it is given, and otherwise the paths. */
 static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_pieces *text,
                              const char *const *paths, size_t n_paths, wf_error *err)
 {
-    r->opts = defaults;
-    WF_TRY(wf_options_read(&r->opts, sizeof r->opts, WF_SIZE_THROUGH(wf_corpus_options, max_vocab),
-                           opts, err));
-    WF_TRY(wf_check_range("tokenize", r->opts.tokenize, 0, WF_TOKENIZE_WORDS, err));
+    WF_TRY(wf_options_read(&wf_corpus_table, opts, &r->opts, err));
 
     const char *name = "the text";
     if (text) {

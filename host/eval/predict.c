@@ -2,6 +2,7 @@
 #include "eval/validate.h"
 
 #include "core/error.h"
+#include "core/options.h"
 #include "core/size.h"
 #include "train/context.h"
 
@@ -84,7 +85,7 @@ wf_status wf_eval_predict(wf_context *ctx, const wf_vectors *vectors, const wf_l
     wf_examples examples = {0};
     prediction p = {.vectors = vectors, .measure = measure, .examples = &examples};
     WF_TRY(wf_check_range("measure", measure, 0, WF_N_MEASURES - 1, err));
-    WF_TRY(wf_eval_options_read(opts, &p.opts, err));
+    WF_TRY(wf_options_read(&wf_eval_table, opts, &p.opts, err));
     wf_host quiet = ctx->host; /* The evaluation has warned of names that are left out. */
     quiet.on_message = NULL;
     wf_status st = wf_examples_gather(&quiet, vectors, labels, NULL, measure < WF_N_ACCURACIES,

@@ -12,9 +12,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#define MAX_FOLDS 100000
-#define MAX_REPEATS 1000
-
 static const struct measure {
     const char *name;
     wf_learner_fn *learn; /* NULL if the one before serves it. */
@@ -33,8 +30,22 @@ static const struct measure {
     {"linear_rmse", wf_predict_by_plane},
 };
 
-static const wf_eval_options defaults = {
-    .size = sizeof defaults, .folds = 10, .repeats = 10, .normalize = 1, .seed = 1};
+#define FIELD(name) WF_FIELD(wf_eval_options, name)
+
+static const wf_option options[] = {
+    {"folds", FIELD(folds), "the parts of a cross-validation", .initial = 10, .min = 2,
+     .max = 100000, .is_saved = true},
+    {"repeats", FIELD(repeats), "how often it is done, each time with other folds", .initial = 10,
+     .min = 1, .max = 1000, .is_saved = true},
+    {"normalize", FIELD(normalize), "do not scale vectors to length 1", .initial = true,
+     .is_saved = true},
+    {"seed", FIELD(seed), "the seed of the folds", .initial = 1, .is_saved = true},
+    {"predictions", FIELD(predictions_path), "write every learner's predictions", .role = WF_WRITES,
+     .value = "CSV"},
+    {0},
+};
+
+const wf_option_table wf_eval_table = {sizeof(wf_eval_options), options};
 
 /* A split is one fold of one repeat. The test set, if there is one, is a last repeat of one fold.
  */
@@ -63,17 +74,7 @@ wf_learner_fn *wf_measure_learner(uint32_t measure, uint32_t *place)
 
 void wf_eval_options_init(wf_eval_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
-}
-
-wf_status wf_eval_options_read(const wf_eval_options *given, wf_eval_options *opts, wf_error *err)
-{
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_eval_options, predictions_path),
-                           given, err));
-    WF_TRY(wf_check_range("folds", opts->folds, 2, MAX_FOLDS, err));
-    WF_TRY(wf_check_range("repeats", opts->repeats, 1, MAX_REPEATS, err));
-    return wf_check_range("normalize", opts->normalize, 0, 1, err);
+    wf_options_init(&wf_eval_table, opts, size);
 }
 
 static bool has_test_set(const validation *v)
@@ -219,7 +220,7 @@ static wf_status evaluate(wf_context *ctx, const wf_vectors *vectors, const wf_l
     validation v = {.examples = &examples,
                     .first_measure = are_classes ? 0 : WF_N_ACCURACIES,
                     .end_measure = are_classes ? WF_N_ACCURACIES : WF_N_MEASURES};
-    WF_TRY(wf_eval_options_read(opts, &v.opts, err));
+    WF_TRY(wf_options_read(&wf_eval_table, opts, &v.opts, err));
     wf_range_push("validate");
     wf_status st = wf_examples_gather(&ctx->host, vectors, labels, test, are_classes,
                                       v.opts.normalize, &examples, err);

@@ -9,26 +9,24 @@
 
 #define FLOPS_PER_PLACE 100 /* What a CPU could do while it counts one place in a window. */
 
-static const wf_cooccur_options defaults = {.size = sizeof defaults, .window = 15};
+#define FIELD(name) WF_FIELD(wf_cooccur_options, name)
+
+static const wf_option options[] = {
+    {"window", FIELD(window), "the context words on each side of a word", .initial = 15, .min = 1,
+     .max = WF_MAX_COUNT_WINDOW, .is_common = true},
+    {0},
+};
+
+const wf_option_table wf_cooccur_table = {sizeof(wf_cooccur_options), options};
 
 void wf_cooccur_options_init(wf_cooccur_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
-}
-
-static wf_status read_options(const wf_cooccur_options *given, wf_cooccur_options *opts,
-                              wf_error *err)
-{
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_cooccur_options, window), given,
-                           err));
-    return wf_check_range("window", opts->window, 1, WF_MAX_COUNT_WINDOW, err);
+    wf_options_init(&wf_cooccur_table, opts, size);
 }
 
 wf_status wf_cooccur_options_check(const wf_cooccur_options *opts, wf_error *err)
 {
-    wf_cooccur_options complete;
-    return read_options(opts, &complete, err);
+    return wf_options_read(&wf_cooccur_table, opts, &(wf_cooccur_options){0}, err);
 }
 
 static wf_status count_on_cpu(wf_counting *job, wf_error *err)
@@ -61,7 +59,7 @@ wf_status wf_count_cooccurrences(wf_context *ctx, const wf_corpus *corpus,
                                  wf_error *err)
 {
     wf_cooccur_options opts;
-    WF_TRY(read_options(given, &opts, err));
+    WF_TRY(wf_options_read(&wf_cooccur_table, given, &opts, err));
     wf_counting job = {&ctx->host, corpus, opts.window, sink, user};
     const double n_places = 2.0 * opts.window * (double)wf_corpus_length(corpus);
 

@@ -1,5 +1,6 @@
 /* wf_glove_train: from records to vectors and a report. */
 #include "core/error.h"
+#include "core/options.h"
 #include "glove/job.h"
 #include "glove/options.h"
 #include "train/report.h"
@@ -82,6 +83,9 @@ wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_gl
     *out = NULL;
     if (report) *report = NULL;
     WF_TRY(wf_glove_options_read(given, &opts, err));
+    WF_TRY(wf_inherit_resumed(ctx, WF_GLOVE_RUN, &wf_glove_table, &opts, err));
+    wf_options_settle(&wf_glove_table, &opts, &ctx->host);
+    WF_TRY(wf_glove_options_check(&opts, err));
 
     const double n_flops = wf_glove_flops((double)records->count, opts.dim, opts.epochs);
     const wf_glove_job task = {.records = records, .opts = &opts};

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/pages.h"
 #include "core/size.h"
+#include "glove/options.h"
 
 #include <stdlib.h>
 
@@ -47,12 +48,13 @@ static void reserve_slot(void *self, wf_arena *arena, int slot, size_t n_units)
     job->losses[slot] = wf_arena_take_host(arena, WF_PINNED_MEMORY, 1, sizeof(double));
 }
 
-static void initialize(void *self, wf_stream stream)
+static wf_status initialize(void *self, wf_stream stream, wf_error *err)
 {
     const wf_glove_job *job = self;
     const float range = (float)job->opts->init_range;
     job->device->glove->init(job->device, stream, &job->model, job->opts->seed,
                              range > 0 ? range : 0.5f / (float)job->model.rows.dim);
+    return WF_OK;
 }
 
 static void train(void *self, const wf_batch *batch, wf_stream stream)
@@ -107,22 +109,6 @@ static wf_state state(void *self)
     if (model->decays)
         learnt.parts[learnt.n_parts++] = (wf_matrix){&model->decays->first, rows.n_rows, 2, 2};
     return learnt;
-}
-
-static wf_run_identity identify(const wf_glove_options *opts, const wf_records *records)
-{
-    return (wf_run_identity){"GloVe run",
-                             {{"optimizer", opts->optimizer, .is_code = true},
-                              {"schedule", opts->schedule, .is_code = true},
-                              {"output", opts->output, .is_code = true},
-                              {"dim", opts->dim},
-                              {"in-flight", opts->in_flight},
-                              {"lr", opts->lr},
-                              {"x-max", opts->x_max},
-                              {"init-range", opts->init_range}},
-                             opts->seed,
-                             &records->items,
-                             &records->words};
 }
 
 static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
@@ -213,7 +199,8 @@ wf_status wf_glove_job_open(wf_glove_job *job, wf_trainer *trainer, wf_error *er
         .collect = collect,
         .state = state,
         .has_diverged = wf_glove_has_diverged,
-        .identity = identify(opts, job->records),
+        .identity = {WF_GLOVE_RUN, &wf_glove_table, opts, &job->records->items,
+                     &job->records->words},
     };
     return WF_OK;
 }

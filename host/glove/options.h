@@ -3,6 +3,12 @@
 
 #include "warpfit.h"
 
+#define WF_GLOVE_RUN "GloVe run"
+#define WF_GLOVE_MAX_IN_FLIGHT (1u << 20)
+#define WF_GLOVE_MAX_RATE 100
+
+extern const char *const wf_glove_optimizers[], *const wf_glove_schedules[];
+
 /* Completes the caller's options, which may be NULL, with the defaults, and checks them. */
 wf_status wf_glove_options_read(const wf_glove_options *given, wf_glove_options *opts,
                                 wf_error *err);

@@ -1,7 +1,9 @@
 #include "graph/embed.h"
 
 #include "core/error.h"
+#include "core/options.h"
 #include "graph/options.h"
+#include "train/context.h"
 
 #define PREDICATE_MARK "#predicate"
 
@@ -10,6 +12,7 @@ wf_status wf_embedding_open(wf_embedding *e, wf_context *ctx, const wf_graph *gr
 {
     *e = (wf_embedding){.ctx = ctx, .graph = graph};
     WF_TRY(wf_graph_options_read(opts, &e->opts, err));
+    wf_options_settle(&wf_graph_table, &e->opts, &ctx->host);
     return wf_choose_sources(graph, &e->opts, &e->sources, err);
 }
 

@@ -3,39 +3,102 @@
 #include "core/bounds.h"
 #include "core/error.h"
 #include "core/options.h"
+#include "glove/options.h"
 #include "graph/svd.h"
 
 #define SVD_PASSES 4 /* A first guess, and three power iterations. */
 #define GLOVE_EPOCHS 250
+#define FIELD(name) WF_FIELD(wf_graph_options, name)
+#define READ_FIELD(name) WF_FIELD(wf_graph_read_options, name)
+#define FOR_GLOVE .needs = "solver=glove", .is_saved = true, .group = "Solver"
 
-static const wf_graph_options defaults = {
-    .size = sizeof defaults,
-    .reverse = WF_WEIGH_INVERSE_OBJECT_FREQUENCY,
-    .dim = 100,
-    .max_per_row = 256,
-    .normalize = 1,
-    .predicates = 1,
-    .seed = 1,
-    .alpha = 0.5,
-    .epsilon = 1e-3,
-    .lr = 0.01,
-    .x_max = 0.6,
-    .optimizer = WF_GLOVE_ADAGRAD_TEXTBOOK,
+static const wf_option read_options[] = {
+    {"literals", READ_FIELD(literals), "make nodes of literals, and do not drop their triples"},
+    {"exclude-predicate", READ_FIELD(excluded), "drop its triples; may be repeated",
+     .value = "IRI"},
+    {"entities", READ_FIELD(entities_path), "the entities, one on each line", .role = WF_READS,
+     .value = "FILE", .automatic = "the nodes of type owl:Thing"},
+    {"pagerank", READ_FIELD(pagerank_path), "a node and its score on each line", .role = WF_READS,
+     .value = "FILE", .automatic = "computed"},
+    {0},
 };
+
+static const char *const weighers[] = {"uniform",
+                                       "predicate-frequency",
+                                       "inverse-predicate-frequency",
+                                       "predicate-object-frequency",
+                                       "inverse-predicate-object-frequency",
+                                       "object-frequency",
+                                       "inverse-object-frequency",
+                                       "inverse-object-frequency-split",
+                                       "pagerank",
+                                       "inverse-pagerank",
+                                       "pagerank-split",
+                                       "inverse-pagerank-split",
+                                       NULL};
+
+/* A search saves the options that it does not search. */
+static const wf_option options[] = {
+    {"dim", FIELD(dim), "the number of values in a vector", .initial = 100, .min = 1,
+     .max = WF_MAX_DIM, .is_saved = true, .is_common = true},
+    {"alpha", FIELD(alpha), "the share of its paint that a node keeps; less reaches further",
+     .initial = 0.5, .min = 0.01, .max = 0.99},
+    {"epsilon", FIELD(epsilon), "less paint than this is not passed on", .initial = 1e-3,
+     .min = 1e-15, .max = 1},
+    {"forward", FIELD(forward), "how a node shares paint along its edges", .choices = weighers},
+    {"reverse", FIELD(reverse), "and against them", .initial = WF_WEIGH_INVERSE_OBJECT_FREQUENCY,
+     .choices = weighers},
+    {"normalize", FIELD(normalize), "leave a node in its own row, and the row unscaled",
+     .initial = true},
+    {"max-per-row", FIELD(max_per_row), "keep only the largest entries of a row; 0 keeps all",
+     .initial = 256, .is_saved = true},
+    {"predicates", FIELD(predicates), "give predicates no paint and no vectors", .initial = true,
+     .is_saved = true},
+    {"only-entities", FIELD(only_entities), "embed no other nodes; a list of entities implies it"},
+
+    {"solver", FIELD(solver), "what makes vectors of the matrix",
+     .choices = WF_CHOICES("svd", "glove"), .is_saved = true, .group = "Solver"},
+    {"epochs", FIELD(epochs), "passes over the matrix", .min = 1, .max = WF_MAX_EPOCHS,
+     .automatic = "4 for svd, 250 for glove", .is_saved = true, .group = "Solver"},
+    {"seed", FIELD(seed), "the seed of every random draw", .initial = 1, .is_saved = true,
+     .group = "Solver"},
+    {"lr", FIELD(lr), "the learning rate", .initial = 0.01, FOR_GLOVE},
+    {"x-max", FIELD(x_max), "the entry that gets full weight", .initial = 0.6, FOR_GLOVE},
+    {"optimizer", FIELD(optimizer), "the rule for a step", .initial = WF_GLOVE_ADAGRAD_TEXTBOOK,
+     .choices = wf_glove_optimizers, FOR_GLOVE},
+    {"schedule", FIELD(schedule), "how workers share the rows", .choices = wf_glove_schedules,
+     .automatic = "rounds on a GPU, plain on a CPU", FOR_GLOVE},
+    {"in-flight", FIELD(in_flight), "the items in a round, or the workers",
+     .automatic = "to suit the input", FOR_GLOVE},
+    {0},
+};
+
+const wf_option_table wf_graph_read_table = {sizeof(wf_graph_read_options), read_options};
+const wf_option_table wf_graph_table = {sizeof(wf_graph_options), options};
+
+const char *wf_weigher_name(wf_weigher weigher)
+{
+    return weigher < WF_COUNT(weighers) ? weighers[weigher] : NULL;
+}
+
+void wf_graph_read_options_init(wf_graph_read_options *opts, size_t size)
+{
+    wf_options_init(&wf_graph_read_table, opts, size);
+}
 
 void wf_graph_options_init(wf_graph_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
+    wf_options_init(&wf_graph_table, opts, size);
 }
 
 void wf_kglove_options_init(wf_graph_options *opts, size_t size)
 {
-    wf_graph_options published = defaults;
-    published.solver = WF_GRAPH_GLOVE;
-    published.alpha = 0.7;
-    published.epsilon = 1e-5;
-    published.max_per_row = 0;
-    wf_options_init(opts, size, &published, sizeof published);
+    wf_graph_options_init(opts, size);
+    if (size != sizeof *opts) return;
+    opts->solver = WF_GRAPH_GLOVE;
+    opts->alpha = 0.7;
+    opts->epsilon = 1e-5;
+    opts->max_per_row = 0;
 }
 
 wf_glove_options wf_graph_glove_options(const wf_graph_options *opts)
@@ -56,28 +119,15 @@ wf_glove_options wf_graph_glove_options(const wf_graph_options *opts)
 wf_status wf_graph_options_read(const wf_graph_options *given, wf_graph_options *opts,
                                 wf_error *err)
 {
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_graph_options, reserved), given,
-                           err));
-    WF_TRY(wf_check_range("solver", opts->solver, 0, WF_GRAPH_GLOVE, err));
-    WF_TRY(wf_check_range("forward", opts->forward, 0, WF_WEIGH_INVERSE_PAGERANK_SPLIT, err));
-    WF_TRY(wf_check_range("reverse", opts->reverse, 0, WF_WEIGH_INVERSE_PAGERANK_SPLIT, err));
-    WF_TRY(wf_check_range("normalize", opts->normalize, 0, 1, err));
-    WF_TRY(wf_check_range("predicates", opts->predicates, 0, 1, err));
-    WF_TRY(wf_check_range("only-entities", opts->only_entities, 0, 1, err));
-    WF_TRY(wf_check_range("alpha", opts->alpha, 0.01, 0.99, err));
-    WF_TRY(wf_check_range("epsilon", opts->epsilon, 1e-15, 1, err));
+    WF_TRY(wf_options_read(&wf_graph_table, given, opts, err));
     if (opts->epochs == 0) opts->epochs = opts->solver == WF_GRAPH_SVD ? SVD_PASSES : GLOVE_EPOCHS;
-    if (opts->solver == WF_GRAPH_GLOVE) {
-        const wf_glove_options glove = wf_graph_glove_options(opts);
-        return wf_glove_options_check(&glove, err);
-    }
-    WF_TRY(wf_check_range("epochs", opts->epochs, 1, WF_MAX_EPOCHS, err));
-    return wf_check_range("dim", opts->dim, 1, WF_SVD_MAX_DIM, err);
+    const wf_glove_options glove = wf_graph_glove_options(opts);
+    return opts->solver == WF_GRAPH_GLOVE
+               ? wf_glove_options_check(&glove, err)
+               : wf_check_range("dim", opts->dim, 1, WF_SVD_MAX_DIM, err);
 }
 
 wf_status wf_graph_options_check(const wf_graph_options *opts, wf_error *err)
 {
-    wf_graph_options complete;
-    return wf_graph_options_read(opts, &complete, err);
+    return wf_graph_options_read(opts, &(wf_graph_options){0}, err);
 }

@@ -45,13 +45,6 @@ typedef struct builder {
     const char *last_files[2]; /* With a plain edge, and with a triple. */
 } builder;
 
-static const wf_graph_read_options defaults = {.size = sizeof defaults};
-
-void wf_graph_read_options_init(wf_graph_read_options *opts, size_t size)
-{
-    wf_options_init(opts, size, &defaults, sizeof defaults);
-}
-
 static bool equals(wf_span key, const char *text)
 {
     return key.size == strlen(text) && memcmp(key.data, text, key.size) == 0;
@@ -175,7 +168,6 @@ static wf_status start(builder *b, wf_context *ctx, const wf_graph_read_options 
                        const char *name, wf_error *err)
 {
     *b = (builder){.host = &ctx->host,
-                   .opts = defaults,
                    .graph = calloc(1, sizeof *b->graph),
                    .sink = {take_triple, commit_parts, .user = b, .host = &ctx->host},
                    .parts = wf_pages_alloc(WF_MAX_PARTS * sizeof *b->parts),
@@ -184,8 +176,7 @@ static wf_status start(builder *b, wf_context *ctx, const wf_graph_read_options 
     wf_range_push("read graph");
     if (!b->parts) return wf_fail_memory(err);
     memset(b->parts, 0, WF_MAX_PARTS * sizeof *b->parts);
-    WF_TRY(wf_options_read(&b->opts, sizeof b->opts,
-                           WF_SIZE_THROUGH(wf_graph_read_options, pagerank_path), given, err));
+    WF_TRY(wf_options_read(&wf_graph_read_table, given, &b->opts, err));
     b->was_excluded = calloc(b->opts.n_excluded + 1, sizeof *b->was_excluded);
     if (!b->graph || !b->was_excluded || !(b->graph->name = strdup(name)))
         return wf_fail_memory(err);

@@ -9,7 +9,6 @@
 
 /* The raw weight of an edge (s, p, o) is the product of four things, each to some power. */
 typedef struct weigher {
-    const char *name;
     int predicate;        /* The edges with p. */
     int predicate_object; /* Those of them that end at o. */
     int object;           /* All that end at o. */
@@ -17,24 +16,19 @@ typedef struct weigher {
 } weigher;
 
 static const weigher weighers[] = {
-    {"uniform"},
-    {"predicate-frequency", .predicate = 1},
-    {"inverse-predicate-frequency", .predicate = -1},
-    {"predicate-object-frequency", .predicate_object = 1},
-    {"inverse-predicate-object-frequency", .predicate_object = -1},
-    {"object-frequency", .object = 1},
-    {"inverse-object-frequency", .object = -1},
-    {"inverse-object-frequency-split", .object = -2},
-    {"pagerank", .pagerank = 1},
-    {"inverse-pagerank", .pagerank = -1},
-    {"pagerank-split", .object = -1, .pagerank = 1},
-    {"inverse-pagerank-split", .object = -1, .pagerank = -1},
+    [WF_WEIGH_UNIFORM] = {0},
+    [WF_WEIGH_PREDICATE_FREQUENCY] = {.predicate = 1},
+    [WF_WEIGH_INVERSE_PREDICATE_FREQUENCY] = {.predicate = -1},
+    [WF_WEIGH_PREDICATE_OBJECT_FREQUENCY] = {.predicate_object = 1},
+    [WF_WEIGH_INVERSE_PREDICATE_OBJECT_FREQUENCY] = {.predicate_object = -1},
+    [WF_WEIGH_OBJECT_FREQUENCY] = {.object = 1},
+    [WF_WEIGH_INVERSE_OBJECT_FREQUENCY] = {.object = -1},
+    [WF_WEIGH_INVERSE_OBJECT_FREQUENCY_SPLIT] = {.object = -2},
+    [WF_WEIGH_PAGERANK] = {.pagerank = 1},
+    [WF_WEIGH_INVERSE_PAGERANK] = {.pagerank = -1},
+    [WF_WEIGH_PAGERANK_SPLIT] = {.object = -1, .pagerank = 1},
+    [WF_WEIGH_INVERSE_PAGERANK_SPLIT] = {.object = -1, .pagerank = -1},
 };
-
-const char *wf_weigher_name(wf_weigher which)
-{
-    return which < WF_COUNT(weighers) ? weighers[which].name : NULL;
-}
 
 /* One direction. Counts are of the graph as it is walked. */
 typedef struct direction {

@@ -5,9 +5,8 @@
  * - A call that can fail returns a wf_status and, unless err is NULL, says why in *err.
  * - Handles that a call makes are NULL on failure. Every _free accepts NULL.
  * - An options struct is filled by its _init function, given sizeof the struct, and then changed.
- *   Later releases only append fields. Passing NULL for options means the defaults, which a
- *   later release may improve. Structs of results never change.
- * - An enum may gain values, and a report may gain figures. Leave fields called reserved alone.
+ *   Its table describes the fields. Passing NULL for options means the defaults.
+ * - An enum may gain values, and a report may gain figures.
  * - A call copies what it keeps of its options and input. A handle may outlive the context that
  *   made it, and be used with another.
  * - Text is UTF-8. An input path may name a gzip file, or be "-" for standard input.
@@ -20,6 +19,7 @@
 #include "warpfit/eval.h"
 #include "warpfit/glove.h"
 #include "warpfit/graph.h"
+#include "warpfit/options.h"
 #include "warpfit/regress.h"
 #include "warpfit/report.h"
 #include "warpfit/svm.h"

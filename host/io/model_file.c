@@ -12,7 +12,6 @@
 
 #define MAGIC "\x89warpfit"
 #define ALIGNMENT 64
-#define PEEK_BYTES (4 * WF_KIB)
 
 typedef struct header {
     char magic[8];
@@ -174,19 +173,4 @@ void wf_model_file_free(wf_model_file *file)
 wf_status wf_model_file_refuse(const char *name, wf_error *err)
 {
     return wf_fail(err, WF_ERR_FORMAT, "%s: the file is damaged: its parts disagree", name);
-}
-
-wf_status wf_model_file_peek(wf_input *in, wf_model_format format, wf_span *arrays, size_t n_arrays,
-                             wf_error *err)
-{
-    header head;
-    wf_span body;
-    WF_TRY(read_header(in, format, &head, err));
-    WF_TRY(wf_input_peek(in, PEEK_BYTES, &body, err));
-    for (size_t i = 0, start = 0; i < n_arrays; i++) {
-        if (wf_size_add(start, head.sizes[i]) > body.size) return refuse(in, "cut off", err);
-        arrays[i] = (wf_span){body.data + start, head.sizes[i]};
-        start += wf_round_up(head.sizes[i], ALIGNMENT);
-    }
-    return WF_OK;
 }

@@ -39,8 +39,3 @@ void wf_model_file_free(wf_model_file *file);
 
 /* Fails, saying that the arrays of a file which was read do not agree. */
 wf_status wf_model_file_refuse(const char *name, wf_error *err);
-
-/* Shows a file's first few arrays, which must be small, without reading the rest. They are neither
- * checked nor aligned, and are valid until the input is next used. */
-wf_status wf_model_file_peek(wf_input *in, wf_model_format format, wf_span *arrays, size_t n_arrays,
-                             wf_error *err);

@@ -1,14 +1,21 @@
-# A wheel holds the package and the shared library.
-if(SKBUILD)
-    install(TARGETS warpfit_shared LIBRARY DESTINATION warpfit COMPONENT python NAMELINK_SKIP)
-endif()
-
-# Links lay out the same in the build tree, whose folder python/ can so go on PYTHONPATH.
+# Links lay out the package in the build tree, whose folder python/ can so go on PYTHONPATH.
 set(package ${PROJECT_BINARY_DIR}/python/warpfit)
+set(headers ${PROJECT_SOURCE_DIR}/host/include)
 file(GLOB modules CONFIGURE_DEPENDS warpfit/*.py warpfit/py.typed)
 file(REMOVE_RECURSE ${package})
 file(MAKE_DIRECTORY ${package})
-foreach(target ${modules} ${PROJECT_BINARY_DIR}/packaging/libwarpfit.so.0)
+foreach(target ${modules} ${headers} ${PROJECT_BINARY_DIR}/packaging/libwarpfit.so.1)
     cmake_path(GET target FILENAME name)
     file(CREATE_LINK ${target} ${package}/${name} SYMBOLIC)
 endforeach()
+
+add_executable(keywords ${PROJECT_SOURCE_DIR}/packaging/keywords.c)
+target_link_libraries(keywords PRIVATE warpfit_shared)
+add_custom_command(OUTPUT ${package}/_keywords.py COMMAND keywords > ${package}/_keywords.py DEPENDS keywords)
+add_custom_target(python_keywords ALL DEPENDS ${package}/_keywords.py)
+
+if(SKBUILD)
+    install(TARGETS warpfit_shared LIBRARY DESTINATION warpfit COMPONENT python NAMELINK_SKIP)
+    install(DIRECTORY ${headers} DESTINATION warpfit COMPONENT python)
+    install(FILES ${package}/_keywords.py DESTINATION warpfit COMPONENT python)
+endif()

@@ -6,10 +6,6 @@
 
 #include <math.h>
 
-#define MAX_DEGREE 20
-#define MAX_WORKERS (1u << 20)
-#define MAX_SAMPLES (1u << 16)
-
 /* Shares of the least error. A perfect fit has none, so a sliver of the variance counts too. */
 #define AIM 1e-4
 #define TOLERANCE 1e-3
@@ -19,38 +15,41 @@
 #define USUAL_WORKERS 16
 #define COPY_BYTES (1024 * WF_MIB) /* The most that epoch takes unasked. */
 
-static const wf_regress_options defaults = {.size = sizeof defaults, .degree = 1, .seed = 1};
+static const char *const designs[] = {"batch", "samples",   "thread", "epoch",
+                                      "block", "partition", NULL};
+
+#define FIELD(name) WF_FIELD(wf_regress_options, name)
+
+static const wf_option options[] = {
+    {"degree", FIELD(degree), "the highest power of each x", .initial = 1, .min = 1, .max = 20,
+     .is_common = true},
+    {"design", FIELD(design), "how workers share the descent", .choices = designs},
+    {"workers", FIELD(workers), "how many there are, whatever the threads", .min = 1,
+     .max = 1 << 20, .automatic = "to suit the design"},
+    {"samples", FIELD(samples), "the rows that each draws for a step", .min = 1, .max = 1 << 16,
+     .automatic = "32, or 1 in a block", .needs = "design=samples|block"},
+    {"epochs", FIELD(epochs), "passes over the rows", .min = 1, .max = WF_MAX_EPOCHS,
+     .automatic = "until the error is near the least possible"},
+    {"lr", FIELD(lr), "the first learning rate", .max = 1e300, .automatic = "to suit the rows"},
+    {"seed", FIELD(seed), "the seed of the draws and shuffles", .initial = 1},
+    {0},
+};
+
+const wf_option_table wf_regress_table = {sizeof(wf_regress_options), options};
 
 const char *wf_design_name(wf_regress_design design)
 {
-    static const char *const names[] = {"batch", "samples", "thread",
-                                        "epoch", "block",   "partition"};
-    return names[design];
+    return designs[design];
 }
 
 void wf_regress_options_init(wf_regress_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
-}
-
-wf_status wf_regress_options_read(const wf_regress_options *given, wf_regress_options *opts,
-                                  wf_error *err)
-{
-    *opts = defaults;
-    WF_TRY(
-        wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_regress_options, lr), given, err));
-    WF_TRY(wf_check_range("design", opts->design, 0, WF_N_DESIGNS - 1, err));
-    WF_TRY(wf_check_range("degree", opts->degree, 1, MAX_DEGREE, err));
-    WF_TRY(wf_check_range("workers", opts->workers, 0, MAX_WORKERS, err));
-    WF_TRY(wf_check_range("samples", opts->samples, 0, MAX_SAMPLES, err));
-    WF_TRY(wf_check_range("epochs", opts->epochs, 0, WF_MAX_EPOCHS, err));
-    return wf_check_range("lr", opts->lr, 0, 1e300, err);
+    wf_options_init(&wf_regress_table, opts, size);
 }
 
 wf_status wf_regress_options_check(const wf_regress_options *opts, wf_error *err)
 {
-    wf_regress_options complete;
-    return wf_regress_options_read(opts, &complete, err);
+    return wf_options_read(&wf_regress_table, opts, &(wf_regress_options){0}, err);
 }
 
 static uint32_t usual_workers(const wf_descent *d, double longest)

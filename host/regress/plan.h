@@ -15,9 +15,6 @@ typedef struct wf_regress_plan {
     double tolerance;     /* A run that ends above this excess has not converged. */
 } wf_regress_plan;
 
-wf_status wf_regress_options_read(const wf_regress_options *given, wf_regress_options *opts,
-                                  wf_error *err);
-
 /* longest is from wf_basis_expand; batch needs none. */
 wf_status wf_regress_plan_make(const wf_regress_options *opts, const wf_basis *basis,
                                uint32_t n_rows, double longest, wf_regress_plan *plan,

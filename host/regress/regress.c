@@ -2,6 +2,7 @@
  *
  * Steps are taken in stretches. After each, the workers' mean is scored against the least error,
  * which costs no pass over the rows, is not timed, and is never fed back to them. */
+#include "core/options.h"
 #include "core/size.h"
 #include "regress/regressor.h"
 #include "regress/workers.h"
@@ -204,7 +205,8 @@ wf_status wf_regress_train(wf_context *ctx, const wf_points *points,
     task t = {.points = points, .began = wf_now()};
     *out = NULL;
     if (report) *report = NULL;
-    WF_TRY(wf_regress_options_read(given, &t.opts, err));
+    WF_TRY(wf_options_read(&wf_regress_table, given, &t.opts, err));
+    wf_options_settle(&wf_regress_table, &t.opts, &ctx->host);
 
     wf_range_push("find basis");
     wf_status st = prepare(&ctx->host, &t, err);

@@ -7,33 +7,15 @@
 
 #define MAX_INSERTED 32 /* To rank more than this, sorting all is faster. */
 
-static const wf_svm_predict_options defaults = {
-    .size = sizeof defaults, .min_labels = WF_SVM_AS_TRAINED, .threshold = NAN};
-
-void wf_svm_predict_options_init(wf_svm_predict_options *opts, size_t size)
-{
-    wf_options_init(opts, size, &defaults, sizeof defaults);
-}
-
-static wf_status read_options(const wf_svm_predict_options *given, wf_svm_predict_options *opts,
-                              wf_error *err)
-{
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_svm_predict_options, reserved),
-                           given, err));
-    WF_TRY(wf_check_range("scores", opts->scores, 0, 1, err));
-    if (opts->top > 0 && opts->min_labels != WF_SVM_AS_TRAINED)
-        WF_TRY(wf_check_range("min-labels", opts->min_labels, 0, opts->top, err));
-    return wf_check_range("kernel", opts->kernel, 0, WF_SVM_CUSPARSE, err);
-}
-
 wf_status wf_svm_decider_init(wf_svm_decider *d, const wf_svm *svm,
                               const wf_svm_predict_options *given, wf_error *err)
 {
     const uint32_t n_labels = svm->labels.count;
     wf_svm_predict_options opts;
     *d = (wf_svm_decider){svm};
-    WF_TRY(read_options(given, &opts, err));
+    WF_TRY(wf_options_read(&wf_svm_predict_table, given, &opts, err));
+    if (opts.top > 0 && opts.min_labels != WF_SVM_AS_TRAINED)
+        WF_TRY(wf_check_range("min-labels", opts.min_labels, 0, opts.top, err));
     d->thresholds = malloc(n_labels * sizeof *d->thresholds);
     d->tags = malloc(n_labels * sizeof *d->tags);
     if (!d->thresholds || !d->tags) return wf_fail_memory(err);

@@ -39,19 +39,12 @@ typedef struct reader {
     bool has_warned_of_spaces;
 } reader;
 
-static const wf_documents no_documents = {.size = sizeof no_documents};
-
-void wf_documents_init(wf_documents *documents, size_t size)
-{
-    wf_options_init(documents, size, &no_documents, sizeof no_documents);
-}
-
 wf_status wf_svm_make_request(const wf_documents *documents, wf_columns columns, bool wants_labels,
                               wf_svm_request *request, wf_error *err)
 {
     wf_documents *d = &request->documents;
-    *request = (wf_svm_request){.documents = no_documents};
-    WF_TRY(wf_options_read(d, sizeof *d, WF_SIZE_THROUGH(wf_documents, labels), documents, err));
+    *request = (wf_svm_request){0};
+    WF_TRY(wf_options_read(&wf_documents_table, documents, d, err));
     if ((d->n_paths > 0) + (d->texts != NULL) + (d->starts != NULL) != 1)
         return wf_fail(err, WF_ERR_ARGUMENT, "documents need one of paths, texts and starts");
     if (d->starts && !d->indices && d->starts[d->n_rows] > d->starts[0])

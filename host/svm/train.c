@@ -1,5 +1,4 @@
 /* wf_svm_train: its options, and the waves, folds and passes of a run. */
-#include "core/bounds.h"
 #include "core/options.h"
 #include "core/size.h"
 #include "svm/label_map.h"
@@ -11,26 +10,6 @@
 /* For each label, an entry takes a CPU about as long as this many operations at its peak would. */
 #define FLOPS_PER_ENTRY 200
 #define MIN_GPU_LABELS 32 /* One label is a serial job, at which a GPU is slower than any CPU. */
-
-static const wf_svm_options defaults = {
-    .size = sizeof defaults, .epochs = 1000, .seed = 1, .cost = 1};
-
-void wf_svm_options_init(wf_svm_options *opts, size_t size)
-{
-    wf_options_init(opts, size, &defaults, sizeof defaults);
-}
-
-static wf_status read_options(const wf_svm_options *given, wf_svm_options *opts, wf_error *err)
-{
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_svm_options, cost), given, err));
-    WF_TRY(wf_check_range("loss", opts->loss, 0, WF_SVM_HINGE, err));
-    WF_TRY(wf_check_range("features", opts->features, 0, WF_SVM_BINARY, err));
-    WF_TRY(wf_check_range("class-weight", opts->class_weight, 0, WF_SVM_BALANCED, err));
-    WF_TRY(wf_check_range("tune-thresholds", opts->tune_thresholds, 0, 1, err));
-    WF_TRY(wf_check_range("epochs", opts->epochs, 1, WF_MAX_EPOCHS, err));
-    return wf_check_range("the cost (c)", opts->cost, 1e-15, 1e15, err);
-}
 
 typedef struct task {
     wf_svm_options opts;
@@ -201,7 +180,7 @@ wf_status wf_svm_train(wf_context *ctx, const wf_documents *documents, const wf_
     *out = NULL;
     if (report) *report = NULL;
     task t = {0};
-    WF_TRY(read_options(opts, &t.opts, err));
+    WF_TRY(wf_options_read(&wf_svm_table, opts, &t.opts, err));
     wf_svm *svm = calloc(1, sizeof *svm);
     if (!svm) return wf_fail_memory(err);
     const wf_status st = read_and_train(ctx, documents, &t, svm, report, err);

@@ -54,6 +54,9 @@ size_t wf_arena_total(const wf_arena *arena); /* Of device memory. */
 size_t wf_arena_host_total(const wf_arena *arena);
 
 #define WF_DIVERGED_ADVICE "try a lower learning rate (lr)"
+#define wf_refuse_rate(most, err)                                                                  \
+    wf_fail(err, WF_ERR_DIVERGED, "training diverges at a rate above %g; " WF_DIVERGED_ADVICE,     \
+            (double)(most))
 
 /* Copies a matrix to a new host array, without its padding. Fails if a value is not finite. */
 wf_status wf_copy_matrix(wf_device *device, wf_matrix matrix, float **values, wf_error *err);

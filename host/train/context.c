@@ -18,7 +18,32 @@
 #define CPU_FLOPS_PER_THREAD 25e9
 #define USUAL_THREADS 8 /* Assumed where the choice must not depend on them. */
 
-static const wf_context_options defaults = {.size = sizeof defaults, .device = "auto"};
+#define FIELD(name) WF_FIELD(wf_context_options, name)
+
+static const wf_option options[] = {
+    {"device", FIELD(device), "auto, cpu, cuda or cuda:N", .automatic = "auto", .is_common = true,
+     .value = "NAME", .group = "Device"},
+    {"threads", FIELD(threads), "CPU threads", .min = 1, .max = WF_MAX_THREADS, .automatic = "all",
+     .is_common = true, .group = "Device"},
+    {"device-memory", FIELD(device_memory_bytes), "the most to allocate on the device",
+     .automatic = "what is free", .is_bytes = true, .group = "Device"},
+    {"deterministic", FIELD(deterministic), "give the same bytes whatever the threads and memory",
+     .is_saved = true, .group = "Device"},
+    {"memory", FIELD(memory_bytes), "input past half of this spills to disk",
+     .automatic = "the RAM", .is_bytes = true, .group = "Memory"},
+    {"temp-dir", FIELD(temp_dir), "where it spills", .automatic = "$TMPDIR, or /var/tmp",
+     .value = "FOLDER", .group = "Memory"},
+    {"checkpoint", FIELD(checkpoint_path), "save the run after each epoch, and on Ctrl-C",
+     .role = WF_WRITES, .value = "FILE", .group = "Checkpoints"},
+    {"resume", FIELD(resume), "go on from that checkpoint", .group = "Checkpoints"},
+    {"pipeline", FIELD(pipeline), "how batches reach the device; the result is the same",
+     .choices = WF_CHOICES("split", "ping-pong", "serial"), .group = "Profiling"},
+    {"timeline", FIELD(timeline_path), "draw what each stream did", .role = WF_WRITES,
+     .value = "SVG", .group = "Profiling"},
+    {0},
+};
+
+const wf_option_table wf_context_table = {sizeof(wf_context_options), options};
 
 const char *wf_version(void)
 {
@@ -27,7 +52,7 @@ const char *wf_version(void)
 
 void wf_context_options_init(wf_context_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
+    wf_options_init(&wf_context_table, opts, size);
 }
 
 static wf_status open_devices(wf_context *ctx, const char *name, wf_error *err)
@@ -57,16 +82,12 @@ static wf_status choose_temp_dir(wf_host *host, const char *given, wf_error *err
 static wf_status read_options(const wf_context_options *given, wf_context_options *opts,
                               wf_error *err)
 {
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_context_options, reserved), given,
-                           err));
-    WF_TRY(wf_check_range("threads", opts->threads, 0, WF_MAX_THREADS, err));
-    WF_TRY(wf_check_range("deterministic", opts->deterministic, 0, 1, err));
+    WF_TRY(wf_options_read(&wf_context_table, given, opts, err));
     if (opts->resume && !opts->checkpoint_path)
         return wf_fail(err, WF_ERR_ARGUMENT, "resume needs a checkpoint");
     if (opts->resume && access(opts->checkpoint_path, R_OK) != 0)
         return wf_fail_errno(err, opts->checkpoint_path, "resume");
-    return wf_check_range("pipeline", opts->pipeline, 0, WF_PIPELINE_SERIAL, err);
+    return WF_OK;
 }
 
 static bool copy_path(char **to, const char *path)

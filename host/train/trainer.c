@@ -73,16 +73,13 @@ static wf_status start(run *r, const wf_context *ctx, wf_device *device, wf_erro
 {
     const wf_trainer *trainer = r->trainer;
     const char *path = ctx->checkpoint_path;
-    trainer->initialize(trainer->self, WF_STREAM_0);
-    if (trainer->init_path)
-        WF_TRY(wf_take_earlier_rows(trainer->init_path, trainer->identity.words, device,
-                                    trainer->state(trainer->self), err));
+    WF_TRY(trainer->initialize(trainer->self, WF_STREAM_0, err));
     if (!path) return WF_OK;
 
     r->checkpointer = (wf_checkpointer){path, device, &trainer->identity,
                                         trainer->state(trainer->self), trainer->n_epochs};
     WF_TRY(wf_output_check(path, 0, NULL, 0, err));
-    WF_TRY(wf_checkpointer_open(&r->checkpointer, err));
+    WF_TRY(wf_checkpointer_open(&r->checkpointer, ctx, err));
     if (!ctx->resumes) {
         if (access(path, F_OK) == 0)
             wf_say(r->host, WF_WARNING, "%s will be replaced; resume would go on from it", path);
@@ -135,7 +132,6 @@ wf_status wf_train(wf_context *ctx, wf_arena *arena, const wf_trainer *trainer, 
     wf_range_push("train");
     if (st == WF_OK) st = run_epochs(&r, ctx, arena, &layout, seconds, err);
     wf_range_pop();
-    wf_checkpointer_close(&r.checkpointer);
     seconds->n_trained = (double)(progress_at(trainer, r.at) - progress_at(trainer, r.start));
     seconds->total = wf_now() - r.began;
     return st;

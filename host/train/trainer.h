@@ -33,7 +33,7 @@ typedef struct wf_trainer {
 
     /* These queue work. prepare, which may be NULL, must not touch the model: it runs beside the
      * last batch's training. Whatever it downloads has arrived when train is called. */
-    void (*initialize)(void *self, wf_stream stream);
+    wf_status (*initialize)(void *self, wf_stream stream, wf_error *err);
     void (*prepare)(void *self, const wf_batch *batch, wf_stream stream);
     void (*train)(void *self, const wf_batch *batch, wf_stream stream);
 
@@ -49,7 +49,6 @@ typedef struct wf_trainer {
     wf_state (*state)(void *self);
     bool (*has_diverged)(double first_loss, double loss); /* Such a model is not saved. */
     wf_run_identity identity;
-    const char *init_path; /* An earlier run to take rows from; may be NULL. */
 
     /* prepare is serial within a unit, so it takes as long for one as for the device's n_planners.
      * Batches then stay that wide, even if an epoch is too few of them to overlap. */

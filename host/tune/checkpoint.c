@@ -9,9 +9,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-static const wf_model_format format = {"graph search", 1};
+static const wf_model_format format = {"graph search", 2};
 
-enum { SETUP, RUNS, N_ARRAYS };
+enum { SUMS_OF_VERSION_1, RUNS, SETTINGS, N_ARRAYS = SETTINGS + 2 };
 
 static uint32_t add_bytes(uint32_t sum, const void *bytes, size_t n_bytes)
 {
@@ -45,47 +45,41 @@ static uint32_t sum_labels(const wf_tuner *tuner)
     return sum;
 }
 
-typedef struct setting {
-    const char *name;
-    uint32_t sum;
-} setting;
-
 #define SUM(field) add_bytes(0, &(field), sizeof(field))
 
-static void list_settings(const wf_tuner *tuner, setting *to)
+static wf_status compare_version_1(const wf_tuner *tuner, wf_span stored, wf_error *err)
 {
     const wf_graph_options *opts = &tuner->graph_opts;
     const wf_eval_options *eval = &tuner->eval_opts;
-    const setting settings[WF_N_SETTINGS] = {
-        {"graph", sum_graph(tuner->graph)},
-        {"set of labels", sum_labels(tuner)},
-        {"solver", opts->solver},
-        {"dim", opts->dim},
-        {"number of epochs", opts->epochs},
-        {"max-per-row", opts->max_per_row},
-        {"choice of predicates", opts->predicates},
-        {"seed", SUM(opts->seed)},
-        {"lr", SUM(opts->lr)},
-        {"x-max", SUM(opts->x_max)},
-        {"optimizer", opts->optimizer},
-        {"schedule", opts->schedule},
-        {"in-flight", opts->in_flight},
-        {"number of folds", eval->folds},
-        {"number of repeats", eval->repeats},
-        {"scaling of vectors", eval->normalize},
-        {"seed of the folds", SUM(eval->seed)},
-    };
-    memcpy(to, settings, sizeof settings);
+    const uint32_t sums[] = {sum_graph(tuner->graph),
+                             sum_labels(tuner),
+                             opts->solver,
+                             opts->dim,
+                             opts->epochs,
+                             opts->max_per_row,
+                             opts->predicates,
+                             SUM(opts->seed),
+                             SUM(opts->lr),
+                             SUM(opts->x_max),
+                             opts->optimizer,
+                             opts->schedule,
+                             opts->in_flight,
+                             eval->folds,
+                             eval->repeats,
+                             eval->normalize,
+                             SUM(eval->seed)};
+    if (stored.size == sizeof sums && memcmp(stored.data, sums, sizeof sums) == 0) return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT, "%s: its run had other edges, labels or options",
+                   tuner->opts.checkpoint_path);
 }
 
-static wf_status take_runs(wf_tuner *tuner, const setting *settings, const wf_model_file *file,
-                           wf_error *err)
+static wf_status take_runs(wf_tuner *tuner, const wf_model_file *file, wf_error *err)
 {
     const char *path = tuner->opts.checkpoint_path;
-    const wf_span setup = file->arrays[SETUP], runs = file->arrays[RUNS];
+    const wf_span runs = file->arrays[RUNS];
     WF_TRY(wf_buffer_append(&tuner->finished, runs.data, runs.size, err));
     tuner->n_resumed = WF_N_ITEMS(wf_finished_run, tuner->finished);
-    bool is_sound = setup.size == sizeof tuner->setup && runs.size % sizeof(wf_finished_run) == 0;
+    bool is_sound = runs.size % sizeof(wf_finished_run) == 0;
     for (uint32_t i = 0; is_sound && i < tuner->n_resumed; i++) {
         const uint64_t point = WF_ITEMS(wf_finished_run, tuner->finished)[i].point;
         is_sound = point < WF_N_POINTS;
@@ -93,33 +87,33 @@ static wf_status take_runs(wf_tuner *tuner, const setting *settings, const wf_mo
     }
     if (!is_sound) return wf_model_file_refuse(path, err);
 
-    for (size_t i = 0; i < WF_N_SETTINGS; i++)
-        if (WF_ITEMS(const uint32_t, setup)[i] != settings[i].sum)
-            return wf_fail(
-                err, WF_ERR_FORMAT,
-                "%s: its runs were made with another %s; remove it, or name another checkpoint",
-                path, settings[i].name);
-    return WF_OK;
+    wf_error other;
+    const wf_status st =
+        file->version == 1
+            ? compare_version_1(tuner, file->arrays[SUMS_OF_VERSION_1], &other)
+            : wf_settings_compare(&tuner->settings, file->arrays + SETTINGS, path, &other);
+    if (st == WF_OK) return st;
+    return wf_fail(err, st, "%s; remove it, or name another checkpoint", other.message);
 }
 
 wf_status wf_tuner_load(wf_tuner *tuner, wf_error *err)
 {
-    setting settings[WF_N_SETTINGS];
-    list_settings(tuner, settings);
-    for (size_t i = 0; i < WF_N_SETTINGS; i++)
-        tuner->setup[i] = settings[i].sum;
+    wf_settings_add_sum(&tuner->settings, "edges", sum_graph(tuner->graph));
+    wf_settings_add_sum(&tuner->settings, "labels", sum_labels(tuner));
+    wf_settings_add_options(&tuner->settings, "", &wf_graph_table, &tuner->graph_opts);
+    wf_settings_add_options(&tuner->settings, "eval ", &wf_eval_table, &tuner->eval_opts);
     if (access(tuner->opts.checkpoint_path, F_OK) != 0) return WF_OK;
 
     wf_model_file file;
     wf_status st = wf_model_file_load(tuner->opts.checkpoint_path, format, &file, err);
-    if (st == WF_OK) st = take_runs(tuner, settings, &file, err);
+    if (st == WF_OK) st = take_runs(tuner, &file, err);
     wf_model_file_free(&file);
     return st;
 }
 
 wf_status wf_tuner_save(const wf_tuner *tuner, wf_error *err)
 {
-    const wf_span arrays[N_ARRAYS] = {[SETUP] = {(const char *)tuner->setup, sizeof tuner->setup},
-                                      [RUNS] = {tuner->finished.data, tuner->finished.size}};
+    wf_span arrays[N_ARRAYS] = {[RUNS] = {tuner->finished.data, tuner->finished.size}};
+    wf_settings_pack(&tuner->settings, arrays + SETTINGS);
     return wf_model_file_save(tuner->opts.checkpoint_path, format, arrays, N_ARRAYS, err);
 }

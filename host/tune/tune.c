@@ -2,7 +2,6 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "core/size.h"
-#include "eval/validate.h"
 #include "graph/graph.h"
 #include "graph/options.h"
 #include "io/output.h"
@@ -14,7 +13,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const wf_tune_options defaults = {.size = sizeof defaults};
+#define FIELD(name) WF_FIELD(wf_tune_options, name)
+
+static const wf_option options[] = {
+    {"random", FIELD(n_runs), "try this many settings, drawn at random", .is_common = true},
+    {"checkpoint", FIELD(checkpoint_path), "keep the runs here, so that none is repeated",
+     .role = WF_WRITES, .value = "FILE"},
+    {0},
+};
+
+const wf_option_table wf_tune_table = {sizeof(wf_tune_options), options};
 
 /* Stands between the runs and the user, who hears of the search's progress in place of theirs. */
 typedef struct narrator {
@@ -38,19 +46,17 @@ static void on_message(void *user, wf_level level, const char *text)
 
 void wf_tune_options_init(wf_tune_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
+    wf_options_init(&wf_tune_table, opts, size);
 }
 
 static wf_status read_options(wf_tuner *tuner, const wf_tune_options *given, wf_error *err)
 {
     wf_tune_options *opts = &tuner->opts;
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_tune_options, checkpoint_path),
-                           given, err));
+    WF_TRY(wf_options_read(&wf_tune_table, given, opts, err));
     if (opts->n_classes + opts->n_targets == 0)
         return wf_fail(err, WF_ERR_ARGUMENT, "a search needs labels");
     WF_TRY(wf_graph_options_read(opts->graph, &tuner->graph_opts, err));
-    WF_TRY(wf_eval_options_read(opts->eval, &tuner->eval_opts, err));
+    WF_TRY(wf_options_read(&wf_eval_table, opts->eval, &tuner->eval_opts, err));
     tuner->eval_opts.predictions_path = NULL;
     return opts->checkpoint_path ? wf_output_check(opts->checkpoint_path, 0, NULL, 0, err) : WF_OK;
 }
@@ -145,6 +151,7 @@ static wf_status search(wf_tuner *tuner, narrator *n, wf_error *err)
 {
     WF_TRY(choose_points(tuner, &n->host, err));
     if (tuner->opts.checkpoint_path) WF_TRY(wf_tuner_load(tuner, err));
+    wf_options_settle(&wf_graph_table, &tuner->graph_opts, &n->host);
     for (uint32_t i = 0; i < tuner->n_points; i++)
         n->progress.total += !tuner->run_at[tuner->points[i]];
 

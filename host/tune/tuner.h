@@ -1,10 +1,8 @@
 /* A search under way, and the parts that serve it. */
 #pragma once
 
-#include "core/buffer.h"
+#include "train/settings.h"
 #include "tune/space.h"
-
-#define WF_N_SETTINGS 17
 
 /* As a checkpoint holds it. */
 typedef struct wf_finished_run {
@@ -24,8 +22,8 @@ typedef struct wf_tuner {
     uint32_t n_points;
     wf_buffer finished; /* wf_finished_run: those of the checkpoint, and then the new ones. */
     size_t n_resumed;
-    uint32_t setup[WF_N_SETTINGS]; /* Checksums of all else that a run's result depends on. */
-    uint32_t run_at[WF_N_POINTS];  /* A point's place in finished, from 1; 0 if it has not run. */
+    wf_settings settings;         /* All else that a run's result depends on. */
+    uint32_t run_at[WF_N_POINTS]; /* A point's place in finished, from 1; 0 if it has not run. */
 } wf_tuner;
 
 static inline const wf_labels *wf_tuner_labels(const wf_tuner *tuner, size_t i)

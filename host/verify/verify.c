@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#define MAX_SCALE 1000
 #define USED_TOKENS 100000 /* Of the caller's corpus, at a scale of 1. */
 
 /* A float is exact to 6e-8 of itself. docs/verifying.md says more of each. */
@@ -80,7 +79,17 @@ static const struct check {
     {"vectors.search", PRODUCTS, wf_try_search},
 };
 
-static const wf_verify_options defaults = {.size = sizeof defaults, .scale = 1};
+#define FIELD(name) WF_FIELD(wf_verify_options, name)
+
+static const wf_option options[] = {
+    {"only", FIELD(only), "run the checks whose names start so, such as glove", .is_common = true,
+     .value = "START"},
+    {"scale", FIELD(scale), "how much data to make up", .initial = 1, .min = 1, .max = 1000,
+     .is_common = true},
+    {0},
+};
+
+const wf_option_table wf_verify_table = {sizeof(wf_verify_options), options};
 
 typedef struct verifier {
     const wf_context *ctx;
@@ -91,7 +100,7 @@ typedef struct verifier {
 
 void wf_verify_options_init(wf_verify_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
+    wf_options_init(&wf_verify_table, opts, size);
 }
 
 static bool is_wanted(const wf_verify_options *opts, const char *name)
@@ -195,10 +204,7 @@ wf_status wf_verify_device(wf_context *ctx, const wf_verify_options *opts, wf_de
 static wf_status read_options(const wf_verify_options *given, wf_verify_options *opts,
                               wf_error *err)
 {
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts,
-                           offsetof(wf_verify_options, vectors) + sizeof(void *), given, err));
-    WF_TRY(wf_check_range("scale", opts->scale, 1, MAX_SCALE, err));
+    WF_TRY(wf_options_read(&wf_verify_table, given, opts, err));
     for (size_t i = 0; i < WF_COUNT(checks); i++)
         if (is_wanted(opts, checks[i].name)) return WF_OK;
     return wf_fail(err, WF_ERR_ARGUMENT, "no check's name starts with %s",

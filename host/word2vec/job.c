@@ -2,6 +2,7 @@
 
 #include "backend/word2vec_rules.h"
 #include "corpus/corpus.h"
+#include "corpus/earlier_run.h"
 
 #define DEFAULT_IN_FLIGHT 512
 #define MAX_LOADED_NEGATIVES 5u
@@ -59,7 +60,25 @@ static void reserve_slot(void *self, wf_arena *arena, int index, size_t n_segmen
         wf_arena_take(arena, WF_FOR_PLANS, n_tokens * job->setup.n_samples, sizeof *plan->samples);
 }
 
-static void initialize(void *self, wf_stream stream)
+/* Gives each word that the earlier run has its rows from there. */
+static wf_status take_earlier_rows(const wf_w2v_job *job, wf_error *err)
+{
+    const wf_matrix parts[] = {job->model.in, job->model.out};
+    wf_earlier_run run;
+    wf_status st = wf_earlier_run_load(job->opts->init_path, &run, err);
+    for (size_t i = 0; st == WF_OK && i < WF_COUNT(parts); i++) {
+        const wf_span rows = run.file.arrays[WF_RUN_PARTS + i];
+        const size_t dim = WF_N_ITEMS(float, rows) / run.words.count;
+        st = dim == parts[i].dim ? wf_put_rows(job->device, parts[i], WF_ITEMS(const float, rows),
+                                               &job->corpus->words, &run.words, err)
+                                 : wf_fail(err, WF_ERR_FORMAT, "%s: its run had dim %zu, not %u",
+                                           job->opts->init_path, dim, parts[i].dim);
+    }
+    wf_earlier_run_free(&run);
+    return st;
+}
+
+static wf_status initialize(void *self, wf_stream stream, wf_error *err)
 {
     const wf_w2v_job *job = self;
     wf_device *device = job->device;
@@ -69,6 +88,7 @@ static void initialize(void *self, wf_stream stream)
     device->matrix->init(device, stream, job->model.in, job->setup.seed, range);
     device->runtime->fill(device, stream, out.values, 0,
                           (size_t)out.n_rows * out.stride * sizeof *out.values);
+    return job->opts->init_path ? take_earlier_rows(job, err) : WF_OK;
 }
 
 static wf_w2v_plan plan_of(const wf_w2v_job *job, const wf_batch *batch)
@@ -144,28 +164,6 @@ static wf_state state(void *self)
     return (wf_state){{job->model.in, job->model.out}, 2};
 }
 
-static wf_run_identity identify(const wf_word2vec_options *opts, const wf_corpus *corpus)
-{
-    return (wf_run_identity){WF_WORD2VEC_RUN,
-                             {{"method", opts->method, .is_code = true},
-                              {"dim", opts->dim},
-                              {"window", opts->window},
-                              {"negative", opts->negative},
-                              {"combine", opts->combine},
-                              {"tile", opts->tile},
-                              {"pool", opts->pool},
-                              {"segment", opts->segment},
-                              {"in-flight", opts->in_flight},
-                              {"fixed-window", opts->fixed_window, .is_code = true},
-                              {"sample", opts->sample},
-                              {"lr", opts->lr},
-                              {"ns-exponent", opts->ns_exponent}},
-                             opts->seed,
-                             &corpus->tokens,
-                             &corpus->words,
-                             corpus->counts};
-}
-
 double wf_w2v_epoch_items(const wf_w2v_job *job)
 {
     const uint32_t windows_per_item =
@@ -237,8 +235,8 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .collect = collect,
         .state = state,
         .has_diverged = wf_w2v_has_diverged,
-        .identity = identify(opts, job->corpus),
-        .init_path = opts->init_path,
+        .identity = {WF_WORD2VEC_RUN, &wf_word2vec_table, opts, &job->corpus->tokens,
+                     &job->corpus->words, job->corpus->counts},
         .needs_wide_batches = wf_w2v_has_groups(&job->setup),
     };
 }

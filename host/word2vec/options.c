@@ -4,72 +4,89 @@
 #include "core/bounds.h"
 #include "core/error.h"
 #include "core/options.h"
-#include "train/trainer.h"
+#include "corpus/earlier_run.h"
 
-static const wf_word2vec_options defaults = {
-    .size = sizeof defaults,
-    .method = WF_WORD2VEC_AUTO,
-    .dim = 100,
-    .window = 5,
-    .negative = 5,
-    .epochs = 5,
-    .combine = 8,
-    .segment = 500000,
-    .seed = 1,
-    .sample = 1e-3,
-    .lr = 0.025,
-    .ns_exponent = 0.75,
+#define FIELD(name) WF_FIELD(wf_word2vec_options, name)
+
+static const wf_option options[] = {
+    {"dim", FIELD(dim), "the number of values in a vector", .initial = 100, .min = 1,
+     .max = WF_MAX_DIM, .is_saved = true, .is_common = true},
+    {"window", FIELD(window), "the most context words on each side of a word", .initial = 5,
+     .min = 1, .max = WF_W2V_MAX_WINDOW, .is_saved = true, .is_common = true},
+    {"epochs", FIELD(epochs), "passes over the corpus", .initial = 5, .min = 1,
+     .max = WF_MAX_EPOCHS, .is_saved = true, .is_common = true},
+    {"sample", FIELD(sample), "thin out words with a larger share of the text; 0 keeps all",
+     .initial = 1e-3, .max = 1, .is_saved = true, .is_common = true},
+    {"negative", FIELD(negative), "random words to contrast with each true pair", .initial = 5,
+     .min = 1, .max = WF_W2V_MAX_NEGATIVE, .is_saved = true},
+    {"ns-exponent", FIELD(ns_exponent), "draw those negatives by their count to this power",
+     .initial = 0.75, .min = -10, .max = 10, .is_saved = true},
+    {"fixed-window", FIELD(fixed_window), "always use the whole window, not a random part of it",
+     .is_saved = true},
+    {"lr", FIELD(lr), "the first learning rate", .initial = 0.025, .min = 1e-30,
+     .max = WF_W2V_MAX_PUSH, .is_saved = true},
+    {"init", FIELD(init_path), "start from the words and vectors of an earlier run",
+     .role = WF_READS, .value = "CHECKPOINT"},
+    {"seed", FIELD(seed), "the seed of every random draw", .initial = 1, .is_saved = true},
+
+    {"method", FIELD(method), "which pairs share their negatives", .initial = WF_WORD2VEC_AUTO,
+     .choices = WF_CHOICES("original", "shared", "combined", "successive", "auto"),
+     .automatic = "successive, or that of a checkpoint", .is_saved = true, .group = "Method"},
+    {"combine", FIELD(combine), "the most windows in a group", .initial = 8, .min = 1,
+     .max = WF_W2V_MAX_COMBINE, .needs = "method=combined", .is_saved = true, .group = "Method"},
+    {"tile", FIELD(tile), "the consecutive words that share a pool of negatives", .min = 1,
+     .max = WF_W2V_MAX_TILE, .automatic = "12 or fewer", .needs = "method=successive",
+     .is_saved = true, .group = "Method"},
+    {"pool", FIELD(pool), "the negatives in that pool", .min = 1, .max = WF_W2V_MAX_POOL,
+     .automatic = "12 or more", .needs = "method=successive", .is_saved = true, .group = "Method"},
+    {"precise", FIELD(precise), "do not round products on a GPU's tensor cores",
+     .needs = "method=successive", .group = "Method"},
+    {"segment", FIELD(segment), "the words that are planned together", .initial = 500000, .min = 2,
+     .max = WF_W2V_MAX_SEGMENT, .is_saved = true, .group = "Method"},
+    {"in-flight", FIELD(in_flight), "train in rounds of N tiles or groups, as a GPU does", .min = 1,
+     .max = WF_W2V_MAX_IN_FLIGHT, .automatic = "to suit the device", .is_saved = true,
+     .group = "Method"},
+    {0},
 };
+
+const wf_option_table wf_word2vec_table = {sizeof(wf_word2vec_options), options};
 
 void wf_word2vec_options_init(wf_word2vec_options *opts, size_t size)
 {
-    wf_options_init(opts, size, &defaults, sizeof defaults);
+    wf_options_init(&wf_word2vec_table, opts, size);
 }
 
-wf_status wf_word2vec_options_read(const wf_word2vec_options *given, wf_word2vec_options *opts,
-                                   wf_error *err)
+/* Past the limit, one pair alone is too large a step. Rounds would hide that, by damping it. */
+static wf_status read_options(const wf_word2vec_options *given, wf_word2vec_options *opts,
+                              wf_error *err)
 {
-    *opts = defaults;
-    WF_TRY(wf_options_read(opts, sizeof *opts, WF_SIZE_THROUGH(wf_word2vec_options, ns_exponent),
-                           given, err));
-    WF_TRY(wf_check_range("method", opts->method, 0, WF_WORD2VEC_AUTO, err));
-    WF_TRY(wf_check_range("dim", opts->dim, 1, WF_MAX_DIM, err));
-    WF_TRY(wf_check_range("window", opts->window, 1, WF_W2V_MAX_WINDOW, err));
-    WF_TRY(wf_check_range("negative", opts->negative, 1, WF_W2V_MAX_NEGATIVE, err));
-    WF_TRY(wf_check_range("epochs", opts->epochs, 1, WF_MAX_EPOCHS, err));
-    WF_TRY(wf_check_range("combine", opts->combine, 1, WF_W2V_MAX_COMBINE, err));
-    WF_TRY(wf_check_range("tile", opts->tile, 0, WF_W2V_MAX_TILE, err));
-    WF_TRY(wf_check_range("pool", opts->pool, 0, WF_W2V_MAX_POOL, err));
-    WF_TRY(wf_check_range("segment", opts->segment, 2, WF_W2V_MAX_SEGMENT, err));
-    WF_TRY(wf_check_range("in-flight", opts->in_flight, 0, WF_W2V_MAX_IN_FLIGHT, err));
-    WF_TRY(wf_check_range("fixed-window", opts->fixed_window, 0, 1, err));
-    WF_TRY(wf_check_range("precise", opts->precise, 0, 1, err));
-    WF_TRY(wf_check_range("sample", opts->sample, 0, 1, err));
-    WF_TRY(wf_check_range("ns-exponent", opts->ns_exponent, -10, 10, err));
-
-    /* Then one pair alone is too large a step. Rounds would hide that, by damping every change. */
-    if (opts->lr > WF_W2V_MAX_PUSH)
-        return wf_fail(err, WF_ERR_DIVERGED,
-                       "training diverges at a rate above %g; " WF_DIVERGED_ADVICE,
-                       WF_W2V_MAX_PUSH);
-    return wf_check_range("lr", opts->lr, 1e-30, WF_W2V_MAX_PUSH, err);
+    const wf_status st = wf_options_read(&wf_word2vec_table, given, opts, err);
+    return opts->lr > WF_W2V_MAX_PUSH ? wf_refuse_rate(WF_W2V_MAX_PUSH, err) : st;
 }
 
 wf_status wf_word2vec_options_check(const wf_word2vec_options *opts, wf_error *err)
 {
-    wf_word2vec_options complete;
-    return wf_word2vec_options_read(opts, &complete, err);
+    return read_options(opts, &(wf_word2vec_options){0}, err);
 }
 
-/* A command that was combined before successive existed still is, where the difference would show:
- * its checkpoint would be refused, its rows would not suit the offset, or an option would be idle.
- */
-void wf_word2vec_choose_method(const wf_context *ctx, wf_word2vec_options *opts)
+/* The rows of one method would not suit another's offset. */
+static wf_status inherit_method(wf_word2vec_options *opts, wf_error *err)
 {
-    if (opts->method != WF_WORD2VEC_AUTO) return;
-    const char *earlier = ctx->resumes ? ctx->checkpoint_path : opts->init_path;
-    double method =
-        opts->combine == defaults.combine ? WF_WORD2VEC_SUCCESSIVE : WF_WORD2VEC_COMBINED;
-    if (earlier) wf_checkpoint_setting(earlier, WF_WORD2VEC_RUN, "method", &method);
-    opts->method = method == WF_WORD2VEC_SUCCESSIVE ? WF_WORD2VEC_SUCCESSIVE : WF_WORD2VEC_COMBINED;
+    wf_earlier_run run;
+    const wf_status st = wf_earlier_run_load(opts->init_path, &run, err);
+    if (st == WF_OK)
+        wf_settings_inherit(run.file.arrays + WF_RUN_SETTINGS, &wf_word2vec_table, opts, true);
+    wf_earlier_run_free(&run);
+    return st;
+}
+
+wf_status wf_word2vec_options_settle(const wf_context *ctx, const wf_word2vec_options *given,
+                                     wf_word2vec_options *opts, wf_error *err)
+{
+    WF_TRY(read_options(given, opts, err));
+    WF_TRY(wf_inherit_resumed(ctx, WF_WORD2VEC_RUN, &wf_word2vec_table, opts, err));
+    if (opts->init_path && opts->method == WF_WORD2VEC_AUTO) WF_TRY(inherit_method(opts, err));
+    wf_options_settle(&wf_word2vec_table, opts, &ctx->host);
+    if (opts->method == WF_WORD2VEC_AUTO) opts->method = WF_WORD2VEC_SUCCESSIVE;
+    return WF_OK;
 }

@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "corpus/corpus.h"
-#include "train/checkpoint.h"
 
 #include <math.h>
 
@@ -62,23 +61,11 @@ static uint32_t tile_for(uint32_t pool, double n_negatives)
     return most >= USUAL_SIZE ? USUAL_SIZE : (uint32_t)fmax(1, fmin(most, SHORT_TILE));
 }
 
-/* A value that is out of range is left for the checkpoint's own checks to refuse. */
-static void take_resumed(const wf_context *ctx, const char *name, uint32_t most, uint32_t *size)
-{
-    double stored = 0;
-    if (ctx->resumes && !*size)
-        wf_checkpoint_setting(ctx->checkpoint_path, WF_WORD2VEC_RUN, name, &stored);
-    if (stored >= 1 && stored <= most) *size = (uint32_t)stored;
-}
-
-wf_status wf_w2v_choose_tiles(const wf_context *ctx, const wf_corpus *corpus,
+wf_status wf_w2v_choose_tiles(const wf_host *host, const wf_corpus *corpus,
                               wf_word2vec_options *opts, bool *has_ample_pool, wf_error *err)
 {
-    take_resumed(ctx, "tile", WF_W2V_MAX_TILE, &opts->tile);
-    take_resumed(ctx, "pool", WF_W2V_MAX_POOL, &opts->pool);
-
     /* Where even whole windows are light, the lines cannot matter. */
-    double n_contexts = opts->method == WF_WORD2VEC_SUCCESSIVE ? whole_window(opts) : 0;
+    double n_contexts = whole_window(opts);
     if (n_contexts * opts->negative > MAX_LOAD)
         WF_TRY(count_contexts(corpus, opts, &n_contexts, err));
     const double n_negatives = fmax(n_contexts * opts->negative, 1);
@@ -94,7 +81,7 @@ wf_status wf_w2v_choose_tiles(const wf_context *ctx, const wf_corpus *corpus,
     const double load = opts->tile * n_negatives / opts->pool;
     *has_ample_pool = load <= MAX_LOAD;
     if (load > HARMFUL_LOAD)
-        wf_say(&ctx->host, WF_WARNING,
+        wf_say(host, WF_WARNING,
                "a pool of %u is too small for a tile of %u with this window and negative, so the "
                "vectors will be poor; leave tile and pool to be chosen",
                opts->pool, opts->tile);

@@ -115,11 +115,11 @@ wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
     wf_w2v_tables tables;
     *out = NULL;
     if (report) *report = NULL;
-    WF_TRY(wf_word2vec_options_read(given, &opts, err));
-    wf_word2vec_choose_method(ctx, &opts);
+    WF_TRY(wf_word2vec_options_settle(ctx, given, &opts, err));
 
     wf_w2v_job task = {.corpus = corpus, .opts = &opts, .tables = &tables};
-    WF_TRY(wf_w2v_choose_tiles(ctx, corpus, &opts, &task.has_ample_pool, err));
+    if (opts.method == WF_WORD2VEC_SUCCESSIVE)
+        WF_TRY(wf_w2v_choose_tiles(&ctx->host, corpus, &opts, &task.has_ample_pool, err));
     wf_status st = wf_w2v_tables_build(corpus, &opts, &tables, err);
     if (st == WF_OK)
         st = wf_run_training(ctx, count_flops(&opts, &tables), opts.epochs, train, &task, out,

@@ -24,6 +24,11 @@ def sealed(container):
     return head + struct.pack("<I", zlib.crc32(head)) + container[256:]
 
 
+def array_start(container, index):
+    sizes = struct.unpack_from(f"<{index}Q", container, 32)
+    return 256 + sum(-(-size // 64) * 64 for size in sizes)
+
+
 WORDS = ["dog", "été", "cat", "red", "sky", "sea"]
 VALUES = np.array([[i % 2 + i / 8, i * 7 % 5] for i in range(6)], "<f4")
 ROWS = "".join(f"{word} {x} {y}\n" for word, (x, y) in zip(WORDS, VALUES, strict=True))

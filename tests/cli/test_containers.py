@@ -1,14 +1,9 @@
 """Our own files, with sound checksums over contents that make no sense."""
 
-import struct
 from pathlib import Path
 
 import pytest
-from readers import READERS, lay_out, sealed
-
-
-def array_start(file, index):
-    return 256 + sum(-(-size // 64) * 64 for size in struct.unpack_from(f"<{index}Q", file, 32))
+from readers import READERS, array_start, lay_out, sealed
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The commands in the docs, in their order on each page, on stand-ins for the user's files."""
+"""The commands in the docs and the help, in their order, on stand-ins for the user's files."""
 
 import gzip
 import os
@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from readers import LIBLINEAR
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = re.compile(r"^(?:echo .*\| )?warpfit .*", re.MULTILINE)
@@ -36,7 +37,12 @@ def files(release, text, save, communities):
     save("aifb.nt.gz", gzip.compress(triples.encode()))
     save("labels.tsv", Path("labels.tsv").read_text().replace("n", "x:n"))
 
-    save("train.txt", (ROOT / "data/topics.txt").read_text())
+    save("edges.csv", re.sub(r"\t.*\t", ",", communities.read_text()))
+    save("ratings.tsv", "king\tqueen\t9\ncat\tdog\t7\nred\tcow\t1\n")
+
+    for name in ("train.txt", "test.txt", "new.txt"):
+        save(name, (ROOT / "data/topics.txt").read_text())
+    save("liblinear.model", LIBLINEAR)
     papers = ["1,Dogs,A wet dog barks,pets", '2,Rain,"Wind, and rain",weather'] * 3
     save("papers.csv", "\n".join(["doi,title,abstract,tags", *papers]))
     save("new.csv", "doi,title,abstract\n3,Puppies,A small dog\n")
@@ -45,7 +51,23 @@ def files(release, text, save, communities):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_every_command_succeeds(page, examples, files, release, warpfit):
-    commands = COMMAND.findall("".join(examples(page, "sh")))
+    run_all(COMMAND.findall("".join(examples(page, "sh"))), release, warpfit)
+
+
+def test_every_help_starts_with_examples_that_succeed(files, release, warpfit):
+    names = re.findall(r"^  (\w+)", release.run("--help").stdout, re.M)
+    names[names.index("svm") : 0] = [f"svm {name}" for name in ("train", "predict", "test")]
+    commands = []
+    for name in [*names, "svm convert", "regress predict"]:
+        text = release.run(*name.split(), "--help").stdout
+        assert max(map(len, text.splitlines())) <= 100
+        commands += re.match(r"Usage: .*\n(?: .*\n)?\nExamples:\n((?: .*\n)+)", text)[
+            1
+        ].splitlines()
+    run_all(commands, release, warpfit)
+
+
+def run_all(commands, release, warpfit):
     assert commands
     for command in commands:
         program = warpfit if "--device cuda" in command else release

@@ -210,7 +210,6 @@ def test_failed_counting_leaves_both_old_files(warpfit, save):
         ("glove in -o v --records r --vocab w", "give either a corpus"),
         ("glove in -o v --output concat --dim 7", "concat needs two equal halves"),
         ("glove in -o v --dim 2001", "its limits are 1 to 2000"),
-        ("glove in -o v --thread-per-record", "needs the schedule plain or atomic"),
         ("glove in -o v --plot ./v", "two outputs are both ./v"),
         ("cooccur in -o r", "name the vocabulary with --vocab-out"),
         ("cooccur in -o r --vocab-out w --window 0", "window is 0"),

@@ -221,7 +221,6 @@ def test_a_version_1_model_still_loads_and_damage_is_noticed(warpfit, root, save
         ("--degree=0", "degree is 0"),
         ("--workers=2,,4", "--workers takes"),
         ("--workers=2000000000", "its limits are"),
-        ("--samples=4", "--samples needs"),
         ("--design=partition --workers=101", "100 rows among 101"),
         ("--design=all --log=l.csv", "--log takes one run"),
         ("--generate=5", "either a table"),

@@ -112,13 +112,13 @@ def test_killed_at_random_moments_it_leaves_nothing_damaged(release, long_text):
     [
         ("word2vec", "--dim=6", "run: its run had dim 4, not 6"),
         ("word2vec", "--epochs=3", "its run had epochs 2, not 3"),
-        ("word2vec", "--method=shared", "another choice of method"),
+        ("word2vec", "--method=shared", "its run had method successive, not shared"),
         ("word2vec", "--pool=6", "its run had pool 12, not 6"),
         ("word2vec", "--seed=2", "its run had seed 1, not 2"),
-        ("word2vec", "--deterministic", "another choice of deterministic"),
+        ("word2vec", "--deterministic", "its run had deterministic off, not on"),
         ("word2vec", "corpus.txt", "its run had other input"),
         ("glove", "--x-max=10", "its run had x-max 100, not 10"),
-        ("glove", "--window=2", "other options for reading or counting it"),
+        ("glove", "--window=2", "other options for reading or counting"),
     ],
 )
 def test_another_run_is_refused(warpfit, text, command, change, message):

@@ -283,7 +283,7 @@ def test_a_cut_or_damaged_model_is_an_error(warpfit, save):
 def test_wrong_usage_and_outputs_are_refused_before_any_work(warpfit, trained):
     warpfit.fails("svm", says="an argument is missing", status=2)
     warpfit.fails("svm", "train", "train", says="-o", status=2)
-    warpfit.fails("svm", "train", "absent", "-o", "/dev/null", "-c0", says="the cost", status=2)
+    warpfit.fails("svm", "train", "absent", "-o", "/dev/null", "-c0", says="cost is 0", status=2)
     warpfit.fails("svm", "train", "train", "-o", "train", says="would replace the input")
     warpfit.fails("svm", "train", "train", "-o", "no/m", says="its folder does not exist")
     warpfit.fails("svm", "predict", "m", "test", "--threshold=x", says="takes a number", status=2)

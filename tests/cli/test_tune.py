@@ -116,25 +116,30 @@ def test_a_longer_search_goes_on_from_a_shorter_one(release, communities):
     ]
 
 
-def test_a_checkpoint_of_version_1(warpfit, communities, root):
-    shutil.copy(root / "tests/fixtures/search-v1.checkpoint", "tune.checkpoint")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_of_each_version(warpfit, communities, root, version):
+    shutil.copy(root / f"tests/fixtures/search-v{version}.checkpoint", "tune.checkpoint")
+    warpfit.fails(*TUNE, "--random=3", "--dim=6", says="name another checkpoint")
     runs = warpfit.json(*TUNE, "--random=3")["runs"]
     fresh = warpfit.json(*TUNE, "--random=3", "--checkpoint=fresh")["runs"]
     assert all(run["resumed"] for run in runs)
     measures = {point_of(run): run["measures"] for run in fresh}
     assert all(run["measures"] == pytest.approx(measures[point_of(run)], abs=0.1) for run in runs)
+    for n_resumed in (3, 4):  # The first of these saves it in the newest version.
+        assert sum(run["resumed"] for run in warpfit.json(*TUNE, "--random=4")["runs"]) == n_resumed
 
 
 def test_another_search_leaves_the_checkpoint_alone(warpfit, communities, save):
     warpfit.fails(*TUNE, "--random=1", "--resume", says="there is no checkpoint")
     warpfit.run(*TUNE, "--random=1")
     for flag, what in (
-        ("--dim=6", "dim"),
-        ("--seed=2", "seed"),
-        ("--exclude-predicate=likes", "graph"),
+        ("--dim=6", "dim 4, not 6;"),
+        ("--seed=2", "seed 1, not 2;"),
+        ("--folds=4", "eval folds 3, not 4;"),
+        ("--exclude-predicate=likes", "other edges"),
     ):
-        warpfit.fails(*TUNE, "--random=2", flag, says=f"made with another {what};")
-    warpfit.fails(*TUNE, "labels.tsv", "--random=2", says="another set of labels")
+        warpfit.fails(*TUNE, "--random=2", flag, says=f"its run had {what}")
+    warpfit.fails(*TUNE, "labels.tsv", "--random=2", says="its run had other labels")
     save("tune.checkpoint", Path("tune.checkpoint").read_bytes()[:-5])
     warpfit.fails(*TUNE, "--random=2", says="tune.checkpoint: ")
 

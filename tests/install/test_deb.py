@@ -33,7 +33,7 @@ def usr(deb):
 
 @pytest.fixture(scope="module")
 def library(usr):
-    (path,) = usr.rglob("libwarpfit.so.0")
+    (path,) = usr.rglob("libwarpfit.so.1")
     return path
 
 
@@ -54,12 +54,14 @@ def test_it_depends_on_each_library_that_it_loads_and_on_no_driver(deb, usr, lib
         assert [name for name in needed if f"/{name}\n" not in provided] == []
 
 
-def test_the_library_exports_just_the_headers_functions(usr, library):
+def test_the_library_exports_just_what_the_headers_declare(usr, library):
     run("gcc", "-fsyntax-only", "-aux-info", "declared", "-xc", usr / "include/warpfit.h")
     declared = set(re.findall(r"extern [^(]*\b(wf_\w+) \(", Path("declared").read_text()))
+    headers = "".join(path.read_text() for path in usr.glob("include/warpfit/*.h"))
+    declared |= set(re.findall(r"^extern const wf_option_table (\w+);", headers, re.M))
     exported = run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
     assert set(exported) == declared
-    assert "soname: [libwarpfit.so.0]" in run("readelf", "--dynamic", library)
+    assert "soname: [libwarpfit.so.1]" in run("readelf", "--dynamic", library)
 
 
 def test_no_installed_file_names_the_tree_that_built_it(root, release):
@@ -90,9 +92,9 @@ def test_the_manual_has_every_word_of_every_help(usr, release):
     assert "warning:" not in manual
     sections = dict(re.findall(r"^([A-Z][A-Z2 ]*)\n((?: .*\n|\n)*)", manual, re.M))
     commands = re.findall(r"^  (\w+)", release.run("--help").stdout, re.M)
-    inner = re.findall(r"^  (\w+)", release.run("svm", "--help").stdout, re.M)
+    inner = re.search(r"svm (\S+)", release.run("svm", "--help").stdout)[1].split("|")
     for command in [*commands, *(f"svm {name}" for name in inner), "regress predict"]:
-        words = release.run(*command.split(), "--help").stdout.split()
+        words = re.sub(r"\|\n +", "|", release.run(*command.split(), "--help").stdout).split()
         assert sections[command.upper()].split() == words[1:]
 
 

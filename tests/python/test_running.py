@@ -95,18 +95,18 @@ def test_two_contexts_at_once_give_what_each_gives_alone(name, text, communities
     assert alone[0] != alone[1]
 
     # Each context's own thread waits for the other at every report, so the two surely overlap.
-    meeting, make_callback, epochs = threading.Barrier(2, timeout=60), wf._run.wf_progress_fn, []
+    meeting, make_callback, epochs = threading.Barrier(2, timeout=60), wf._run.ffi.callback, []
 
-    def in_step(on_progress):
+    def in_step(c_type, on_progress):
         def meet(user, progress):
             if progress[0].epoch_done:
                 meeting.wait()
                 epochs.append(progress[0].epoch)
             return on_progress(user, progress)
 
-        return make_callback(meet)
+        return make_callback(c_type, meet if "progress" in c_type else on_progress)
 
-    monkeypatch.setattr("warpfit._run.wf_progress_fn", in_step)
+    monkeypatch.setattr("warpfit._run.ffi.callback", in_step)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda seed: train(name, source, seed), (1, 2))) == alone
     assert epochs.count(30) == 2

@@ -21,8 +21,9 @@ static void reserve_slot(void *self, wf_arena *arena, int slot, size_t n_units)
     wf_arena_take(arena, WF_FOR_PLANS, n_units, 100);
 }
 
-static void initialize(void *self, wf_stream stream)
+static wf_status initialize(void *self, wf_stream stream, wf_error *err)
 {
+    return WF_OK;
 }
 
 /* Element i is i, so each must arrive once an epoch, in order. */

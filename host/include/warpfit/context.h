@@ -1,7 +1,7 @@
 /* Contexts, which own the devices and the callbacks. */
 #pragma once
 
-#include "error.h"
+#include "options.h"
 
 WF_BEGIN_C
 
@@ -38,25 +38,23 @@ typedef void wf_message_fn(void *user, wf_level level, const char *text);
 
 typedef struct wf_context_options {
     uint32_t size;
-    uint32_t threads;             /* CPU threads; 0 (default) for OpenMP's default. */
-    const char *device;           /* "auto" (default), "cpu", "cuda" or "cuda:N". */
-    const char *temp_dir;         /* Where input spills; NULL (default) for $TMPDIR or /var/tmp. */
-    uint64_t memory_bytes;        /* Input spills past half of this; 0 (default) for the RAM. */
-    uint64_t device_memory_bytes; /* The most to allocate; 0 (default) for what is free. */
+    uint32_t threads;
+    const char *device; /* "auto" or NULL, "cpu", "cuda" or "cuda:N". */
+    const char *temp_dir;
+    uint64_t memory_bytes, device_memory_bytes;
+    wf_pipeline pipeline;
+    bool deterministic;
+
+    /* These serve word2vec and GloVe, also as a graph's solver. */
+    bool resume;
+    const char *checkpoint_path, *timeline_path;
+
     wf_progress_fn *on_progress;
     wf_message_fn *on_message;
     void *user;
-    wf_pipeline pipeline;
-    uint32_t reserved;
-
-    uint32_t deterministic; /* 1 for results that depend on neither threads nor memory limits. */
-
-    /* These three serve word2vec and GloVe, also as a graph's solver. */
-    uint32_t resume;             /* 1 to go on from the checkpoint. */
-    const char *checkpoint_path; /* Saved after each epoch, and on being cancelled. */
-    const char *timeline_path;   /* Where to draw what each stream did, as SVG. */
 } wf_context_options;
 
+extern const wf_option_table wf_context_table;
 void wf_context_options_init(wf_context_options *opts, size_t size);
 wf_status wf_context_create(const wf_context_options *opts, wf_context **out, wf_error *err);
 void wf_context_free(wf_context *ctx);

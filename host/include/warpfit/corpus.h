@@ -16,11 +16,11 @@ typedef enum wf_tokenize {
 typedef struct wf_corpus_options {
     uint32_t size;
     wf_tokenize tokenize;
-    uint32_t min_count;    /* Rarer words are dropped; default 5. */
-    uint32_t max_vocab;    /* Keep only this many of the commonest; 0 (default) for all. */
+    uint32_t min_count, max_vocab;
     const char *init_path; /* A word2vec checkpoint, whose words are all kept, and counts added. */
 } wf_corpus_options;
 
+extern const wf_option_table wf_corpus_table;
 void wf_corpus_options_init(wf_corpus_options *opts, size_t size);
 
 /* Reads files, and the files under folders. No context window crosses a line or a file. */

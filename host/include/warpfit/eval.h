@@ -43,13 +43,13 @@ const char *wf_measure_name(uint32_t measure); /* NULL past the last. */
 
 typedef struct wf_eval_options {
     uint32_t size;
-    uint32_t folds;               /* Default 10. */
-    uint32_t repeats;             /* Of the whole cross-validation; default 10. */
-    uint32_t normalize;           /* 1 (default) to scale vectors to length 1 first. */
-    uint64_t seed;                /* Default 1. */
-    const char *predictions_path; /* Where to write every prediction, as CSV; default nowhere. */
+    uint32_t folds, repeats;
+    bool normalize;
+    uint64_t seed;
+    const char *predictions_path;
 } wf_eval_options;
 
+extern const wf_option_table wf_eval_table;
 void wf_eval_options_init(wf_eval_options *opts, size_t size);
 
 typedef struct wf_evaluation {

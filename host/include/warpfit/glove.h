@@ -12,9 +12,10 @@ typedef struct wf_records wf_records;
 
 typedef struct wf_cooccur_options {
     uint32_t size;
-    uint32_t window; /* Context words on each side; default 15. */
+    uint32_t window;
 } wf_cooccur_options;
 
+extern const wf_option_table wf_cooccur_table;
 void wf_cooccur_options_init(wf_cooccur_options *opts, size_t size);
 wf_status wf_cooccur_options_check(const wf_cooccur_options *opts, wf_error *err);
 
@@ -64,16 +65,13 @@ typedef struct wf_glove_options {
     wf_glove_optimizer optimizer;
     wf_glove_schedule schedule;
     wf_glove_output output;
-    uint32_t dim;               /* Of the result; default 50. */
-    uint32_t epochs;            /* Default 25. */
-    uint32_t in_flight;         /* Items in a round, or workers; 0 (default) to suit the input. */
-    uint32_t thread_per_record; /* 1 for a slow GPU kernel to compare with; plain or atomic only. */
-    uint64_t seed;              /* Default 1. */
-    double lr;                  /* 0 (default) for the optimizer's usual rate. */
-    double x_max;               /* The count that gets full weight; default 100. */
-    double init_range; /* Values start within this of 0; 0 (default) for 0.5 / their number. */
+    uint32_t dim, epochs, in_flight;
+    bool thread_per_record;
+    uint64_t seed;
+    double lr, x_max, init_range;
 } wf_glove_options;
 
+extern const wf_option_table wf_glove_table;
 void wf_glove_options_init(wf_glove_options *opts, size_t size);
 
 /* Refuses what wf_glove_train would refuse on any device, before records are made. */

@@ -10,17 +10,16 @@ typedef struct wf_graph wf_graph;
 
 typedef struct wf_graph_read_options {
     uint32_t size;
-    uint32_t literals;           /* 1 to make nodes of literals; default 0, drop them. */
-    const char *const *excluded; /* Predicates whose triples are dropped. */
+    bool literals;
+    const char *const *excluded;
     size_t n_excluded;
-    const char *entities_path; /* A node on each line; by default, those of type owl:Thing. */
-    const char *pagerank_path; /* Lines of a node and its score; by default they are computed. */
+    const char *entities_path, *pagerank_path;
 
     /* In place of those two files; see wf_labels_create. The entities' values are ignored. */
-    const struct wf_labels *entities;
-    const struct wf_labels *pagerank;
+    const struct wf_labels *entities, *pagerank;
 } wf_graph_read_options;
 
+extern const wf_option_table wf_graph_read_table;
 void wf_graph_read_options_init(wf_graph_read_options *opts, size_t size);
 
 /* Reads N-Triples, Turtle, or a triple or an edge on each line, from files and folders. */
@@ -61,27 +60,20 @@ typedef enum wf_graph_solver { WF_GRAPH_SVD = 0, WF_GRAPH_GLOVE = 1 } wf_graph_s
 typedef struct wf_graph_options {
     uint32_t size;
     wf_graph_solver solver;
-    wf_weigher forward;   /* Default uniform. */
-    wf_weigher reverse;   /* Default inverse object frequency. */
-    uint32_t dim;         /* Default 100. */
-    uint32_t epochs;      /* 0 (default) for the solver's usual number: 4, or GloVe's 250. */
-    uint32_t max_per_row; /* Keep only a row's largest entries; default 256, 0 for all. */
-    uint32_t normalize;  /* 1 (default) to drop a node from its own row, and scale that to sum 1. */
-    uint32_t predicates; /* 1 (default) to paint predicates too, and give them vectors. */
-    uint32_t only_entities; /* 1 to give rows and vectors to no other nodes; default 0. */
-    uint64_t seed;          /* Default 1. */
-    double alpha;           /* The share of its paint that a node keeps; default 0.5. */
-    double epsilon;         /* Less paint than this is not passed on; default 1e-3. */
+    wf_weigher forward, reverse;
+    uint32_t dim, epochs, max_per_row;
+    bool normalize, predicates, only_entities;
+    uint64_t seed;
+    double alpha, epsilon;
 
-    /* For the GloVe solver, as in wf_glove_options. */
-    double lr;                    /* Default 0.01. */
-    double x_max;                 /* Default 0.6. */
-    wf_glove_optimizer optimizer; /* Default textbook AdaGrad. */
+    /* For the GloVe solver. */
+    double lr, x_max;
+    wf_glove_optimizer optimizer;
     wf_glove_schedule schedule;
     uint32_t in_flight;
-    uint32_t reserved;
 } wf_graph_options;
 
+extern const wf_option_table wf_graph_table;
 void wf_graph_options_init(wf_graph_options *opts, size_t size);
 
 /* KGloVe's settings instead: the GloVe solver, alpha 0.7, epsilon 1e-5, and whole rows. */

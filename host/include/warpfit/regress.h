@@ -31,15 +31,13 @@ typedef enum wf_regress_design {
 
 typedef struct wf_regress_options {
     uint32_t size;
-    wf_regress_design design; /* Default batch. */
-    uint32_t degree;          /* The highest power of each x; default 1. */
-    uint32_t workers;         /* 0 (default) to suit the design and the rows. */
-    uint32_t samples;         /* Rows per step of a worker in samples, or of a block's member. */
-    uint32_t epochs;          /* 0 (default) to stop near the least possible error. */
-    uint64_t seed;            /* Default 1. */
-    double lr;                /* The first learning rate; 0 (default) to suit the rows. */
+    wf_regress_design design;
+    uint32_t degree, workers, samples, epochs;
+    uint64_t seed;
+    double lr;
 } wf_regress_options;
 
+extern const wf_option_table wf_regress_table;
 void wf_regress_options_init(wf_regress_options *opts, size_t size);
 
 /* Refuses what wf_regress_train would refuse for any points, before they are read. */

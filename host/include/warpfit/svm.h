@@ -9,17 +9,13 @@ WF_BEGIN_C
  * It is filled like an options struct. */
 typedef struct wf_documents {
     uint32_t size;
-    uint32_t label_depth;  /* Labels are dotted paths: add their ancestors, up to so many levels. */
-    const char *label_map; /* A file that turns labels into such paths. */
+    uint32_t label_depth;
+    const char *label_map;
 
-    /* Files and folders of LIBSVM, Extreme Classification, fastText, CSV or JSON Lines. The last
-     * two have columns, which default to those that the model was trained with. */
+    /* Files and folders of LIBSVM, Extreme Classification, fastText, CSV or JSON Lines. */
     const char *const *paths;
     size_t n_paths;
-    const char *text_columns;     /* Such as "title,abstract"; default "text". */
-    const char *label_column;     /* Default "labels". */
-    const char *id_column;        /* Default none. */
-    const char *label_separators; /* Each parts the labels in a cell; default ",;|". */
+    const char *text_columns, *label_column, *id_column, *label_separators;
 
     /* Without paths: n_rows texts, or else a matrix in compressed sparse rows. */
     size_t n_rows;
@@ -31,6 +27,7 @@ typedef struct wf_documents {
     const char *const *labels;
 } wf_documents;
 
+extern const wf_option_table wf_documents_table;
 void wf_documents_init(wf_documents *documents, size_t size);
 
 /* A linear model for each label, with all that is needed to apply them to new documents. */
@@ -54,12 +51,13 @@ typedef struct wf_svm_options {
     wf_svm_loss loss;
     wf_svm_features features;
     wf_svm_class_weight class_weight;
-    uint32_t tune_thresholds; /* 1 to choose each label's by cross-validation; default 0. */
-    uint32_t epochs;          /* At most this many; default 1000. */
-    uint64_t seed;            /* Default 1. */
-    double cost;              /* C; default 1. */
+    bool tune_thresholds;
+    uint32_t epochs;
+    uint64_t seed;
+    double cost;
 } wf_svm_options;
 
+extern const wf_option_table wf_svm_table;
 void wf_svm_options_init(wf_svm_options *opts, size_t size);
 
 /* Trains each label against the rest. report may be NULL. */
@@ -90,14 +88,14 @@ float wf_svm_bias(const wf_svm *svm, uint32_t label);
  * of the rest, and cut to the top best. With top and no threshold, it gets just the top best. */
 typedef struct wf_svm_predict_options {
     uint32_t size;
-    uint32_t top;        /* 0 (default) for no limit. */
-    uint32_t min_labels; /* Default WF_SVM_AS_TRAINED: 1, or 0 if a training row had no label. */
-    uint32_t scores;     /* 1 to get scores, and the best label first; default 0. */
-    double threshold;    /* For every label; NaN (default) for the model's own. */
+    uint32_t top;        /* 0 for no limit. */
+    uint32_t min_labels; /* Or WF_SVM_AS_TRAINED. */
+    bool scores;
+    double threshold; /* NaN for the model's own. */
     wf_svm_kernel kernel;
-    uint32_t reserved;
 } wf_svm_predict_options;
 
+extern const wf_option_table wf_svm_predict_table;
 void wf_svm_predict_options_init(wf_svm_predict_options *opts, size_t size);
 
 typedef struct wf_svm_tag {

@@ -20,6 +20,7 @@ typedef struct wf_tune_options {
     const char *checkpoint_path;   /* Keeps finished runs, which are not repeated; may be NULL. */
 } wf_tune_options;
 
+extern const wf_option_table wf_tune_table;
 void wf_tune_options_init(wf_tune_options *opts, size_t size);
 
 wf_status wf_graph_tune(wf_context *ctx, const wf_graph *graph, const wf_tune_options *opts,

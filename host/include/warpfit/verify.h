@@ -8,8 +8,8 @@ WF_BEGIN_C
 
 typedef struct wf_verify_options {
     uint32_t size;
-    uint32_t scale;   /* How much data to make up, and to use of a corpus; default 1. */
-    const char *only; /* Run only the checks whose names start so; NULL (default) for all. */
+    uint32_t scale;
+    const char *only;
 
     /* The caller's own data, each in place of some that is made up. */
     const wf_corpus *corpus;
@@ -19,6 +19,7 @@ typedef struct wf_verify_options {
     const wf_vectors *vectors;
 } wf_verify_options;
 
+extern const wf_option_table wf_verify_table;
 void wf_verify_options_init(wf_verify_options *opts, size_t size);
 
 /* Owned by the library, and valid during the callback. */

@@ -1,23 +1,10 @@
-"""The trainers of embeddings. Their options are the fields of warpfit.h's structs."""
+"""The trainers of embeddings. Their options are those of the library's tables."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Unpack
 
-from . import _library
 from ._inputs import Edges, Paths, Sentences, read_corpus, read_graph, read_records
-from ._layout import (
-    COOCCUR,
-    CORPUS,
-    GLOVE,
-    GRAPH,
-    GRAPH_READ,
-    KGLOVE,
-    WORD2VEC,
-    Layout,
-    check_keywords,
-)
-from ._library import Handle, Records, call, lib
-from ._options import (
+from ._keywords import (
     CooccurOptions,
     CorpusOptions,
     GloveOptions,
@@ -25,6 +12,8 @@ from ._options import (
     GraphReadOptions,
     Word2vecOptions,
 )
+from ._library import Handle, call, lib
+from ._options import check_keywords, fill
 from ._report import read_report
 from ._run import Run, RunOptions
 from ._vectors import Vectors
@@ -36,13 +25,15 @@ class Word2vecKeywords(Word2vecOptions, CorpusOptions, RunOptions): ...
 class GloveKeywords(GloveOptions, CooccurOptions, CorpusOptions, RunOptions): ...
 
 
-class GraphKeywords(GraphOptions, GraphReadOptions, RunOptions): ...
+class GraphKeywords(GraphOptions, GraphReadOptions, RunOptions, total=False):
+    entities: Iterable[object]
+    pagerank: Mapping[str, float] | Mapping[int, float]
 
 
 def word2vec(corpus: Paths | Sentences, **options: Unpack[Word2vecKeywords]) -> Vectors:
     """Trains skip-gram with negative sampling, on files and folders or on lists of tokens."""
-    check_keywords(options, WORD2VEC, CORPUS)
-    opts = WORD2VEC.fill(options)
+    check_keywords(options, "word2vec", "corpus")
+    opts = fill("word2vec", options)
     call(lib.wf_word2vec_options_check, opts)
     run = Run(options)
     return _train(run, lib.wf_word2vec_train, read_corpus(run, corpus, options), opts)
@@ -58,14 +49,15 @@ def glove(
 
     With keys, corpus is instead a sparse matrix of how often each of them is near each other.
     """
-    check_keywords(options, GLOVE, *((COOCCUR, CORPUS) if keys is None else ()))
-    opts, counting = GLOVE.fill(options), COOCCUR.fill(options)
+    check_keywords(options, "glove", *(("cooccur", "corpus") if keys is None else ()))
+    opts, counting = fill("glove", options), fill("cooccur", options)
     call(lib.wf_glove_options_check, opts)
     call(lib.wf_cooccur_options_check, counting)
     run = Run(options)
     if keys is None:
-        records = Records()
-        run.call(lib.wf_records_from_corpus, read_corpus(run, corpus, options), counting, records)
+        (records,) = run.call(
+            lib.wf_records_from_corpus, read_corpus(run, corpus, options), counting
+        )
     else:
         records = read_records(run, corpus, keys)
     return _train(run, lib.wf_glove_train, records, opts)
@@ -73,25 +65,24 @@ def glove(
 
 def graph(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
     """Embeds the nodes and predicates of files and folders, or of triples or pairs of names."""
-    return _embed_graph(GRAPH, edges, options)
+    return _embed_graph(lib.wf_graph_options_init, edges, options)
 
 
 def kglove(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
     """As graph, with KGloVe's published solver and settings as the defaults."""
-    return _embed_graph(KGLOVE, edges, options)
+    return _embed_graph(lib.wf_kglove_options_init, edges, options)
 
 
-def _embed_graph(layout: Layout, edges: Paths | Edges, options: Mapping[str, Any]) -> Vectors:
-    check_keywords(options, layout, GRAPH_READ)
+def _embed_graph(init: object, edges: Paths | Edges, options: Mapping[str, Any]) -> Vectors:
+    check_keywords(options, "graph", "graph_read", more=("entities", "pagerank"))
     if any(options.get(key) is not None for key in ("entities", "entities_path")):
         options = {"only_entities": True, **options}
-    opts = layout.fill(options)
+    opts = fill("graph", options, init)
     call(lib.wf_graph_options_check, opts)
     run = Run(options)
     return _train(run, lib.wf_graph_train, read_graph(run, edges, options), opts)
 
 
 def _train(run: Run, train: Callable[..., int], source: Handle, opts: object) -> Vectors:
-    vectors, report = _library.Vectors(), _library.Report()
-    run.call(train, source, opts, vectors, report)
+    vectors, report = run.call(train, source, opts)
     return Vectors._adopt(vectors, read_report(report))

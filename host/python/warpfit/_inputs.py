@@ -9,11 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._layout import CORPUS, GRAPH_READ
-from ._library import Corpus, Graph, Labels, Records, call, lib
-from ._options import Path
+from ._library import Handle, call, lib
+from ._options import fill
 from ._run import Run
-from ._strings import c_paths, c_strings
+from ._strings import Path, c_paths, c_strings
 
 Paths: TypeAlias = Path | Iterable[Path]
 Sentences: TypeAlias = Iterable[Collection[str]]
@@ -57,24 +56,22 @@ def _join(sentences: Iterator[Collection[str]], keeps_tokens: bool) -> Iterator[
     yield bytes(text)
 
 
-def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any]) -> Corpus:
-    corpus, opts = Corpus(), CORPUS.fill(options)
+def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any]) -> Handle:
+    opts = fill("corpus", options)
     are_paths, items = _peek(source)
     if are_paths:
         paths = c_paths(names := list(items))
         try:
-            run.call(lib.wf_corpus_read, paths.ctypes, len(paths), opts, corpus)
+            return run.call(lib.wf_corpus_read, paths, len(paths), opts)[0]
         except OSError as error:
             if any(isinstance(name, str) and " " in name for name in names):
                 error.add_note("A string is a path. Give texts as lists of tokens: text.split().")
             raise
-    else:
-        pieces = _join(items, options.get("tokenize") != "words")
-        run.call(lib.wf_corpus_from_pieces, run.feed(pieces), None, opts, corpus)
-    return corpus
+    pieces = _join(items, options.get("tokenize") != "words")
+    return run.call(lib.wf_corpus_from_pieces, run.feed(pieces), None, opts)[0]
 
 
-def read_records(run: Run, counts: Any, keys: Collection[str]) -> Records:
+def read_records(run: Run, counts: Any, keys: Collection[str]) -> Handle:
     """counts is one of SciPy's sparse matrices."""
     if getattr(counts, "shape", None) != (len(keys), len(keys)) or not hasattr(counts, "tocsr"):
         raise ValueError(f"{len(keys)} keys need a sparse matrix of as many rows and columns")
@@ -82,34 +79,26 @@ def read_records(run: Run, counts: Any, keys: Collection[str]) -> Records:
     is_kept = cells.data != 0
     words, contexts = (ids[is_kept].astype(np.uint32) for ids in (cells.row, cells.col))
     values = cells.data[is_kept].astype(np.float64, copy=False)
-    records = Records()
-    arrays = words.ctypes, contexts.ctypes, values.ctypes
-    run.call(
-        lib.wf_records_create, c_strings(keys).ctypes, len(keys), *arrays, len(values), records
-    )
-    return records
+    arrays = words, contexts, values
+    return run.call(lib.wf_records_create, c_strings(keys), len(keys), *arrays, len(values))[0]
 
 
-def _labels(values: Mapping[Any, object]) -> Labels:
-    labels = Labels()
+def _labels(values: Mapping[Any, object]) -> Handle:
     names, texts = (c_strings(list(map(str, part))) for part in (values, values.values()))
-    call(lib.wf_labels_create, names.ctypes, texts.ctypes, len(names), labels)
-    return labels
+    return call(lib.wf_labels_create, names, texts, len(names))[0]
 
 
 def _graph_read_options(options: Mapping[str, Any]) -> Any:
-    given = dict(options)
     for key in ("excluded", "entities", "pagerank"):
-        if isinstance(given.get(key), str | os.PathLike):
+        if isinstance(options.get(key), str | os.PathLike):
             raise TypeError(f"{key} takes a collection of names, not one name or a path")
-    if given.get("excluded") is not None:
-        given["excluded"] = c_strings(list(given["excluded"]))
-        given["n_excluded"] = len(given["excluded"])
-    if given.get("entities") is not None:
-        given["entities"] = _labels(dict.fromkeys(given["entities"], ""))
-    if given.get("pagerank") is not None:
-        given["pagerank"] = _labels(given["pagerank"])
-    return GRAPH_READ.fill(given)
+    entities, pagerank = options.get("entities"), options.get("pagerank")
+    return fill(
+        "graph_read",
+        options,
+        entities=None if entities is None else _labels(dict.fromkeys(entities, "")),
+        pagerank=None if pagerank is None else _labels(pagerank),
+    )
 
 
 def _columns(edges: list[Sequence[object]]) -> list[Any]:
@@ -121,17 +110,14 @@ def _columns(edges: list[Sequence[object]]) -> list[Any]:
         raise ValueError("a name in the edges is missing, or neither a string nor a whole number")
     names = c_strings(list(map(str, terms)))
     subjects, *predicates, objects = names.reshape(len(edges), -1).T.copy()
-    return [subjects.ctypes, predicates[0].ctypes if predicates else None, objects.ctypes]
+    return [subjects, predicates[0] if predicates else None, objects]
 
 
-def read_graph(run: Run, source: Paths | Edges, options: Mapping[str, Any]) -> Graph:
-    graph, opts = Graph(), _graph_read_options(options)
+def read_graph(run: Run, source: Paths | Edges, options: Mapping[str, Any]) -> Handle:
+    opts = _graph_read_options(options)
     # Iterating over a DataFrame would give the names of its columns.
     are_paths, items = _peek(np.asarray(source).tolist() if hasattr(source, "shape") else source)
+    given = list(items)
     if are_paths:
-        paths = c_paths(list(items))
-        run.call(lib.wf_graph_read, paths.ctypes, len(paths), opts, graph)
-    else:
-        edges = list(items)
-        run.call(lib.wf_graph_create, *_columns(edges), len(edges), opts, graph)
-    return graph
+        return run.call(lib.wf_graph_read, c_paths(given), len(given), opts)[0]
+    return run.call(lib.wf_graph_create, *_columns(given), len(given), opts)[0]

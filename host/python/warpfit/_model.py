@@ -1,44 +1,42 @@
-"""Handles to models. Each pickles as the bytes of its file."""
+"""Handles to models. Each pickles as the bytes of its file, under the names in this module."""
 
-from pathlib import Path
+import pathlib
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, ClassVar, Self
 
-from . import _options
 from ._library import Handle, call, lib
-from ._strings import c_string
+from ._strings import Path, c_string
 
 
-class SvmModel(Handle, free="wf_svm_free"):
-    def load(self, path: _options.Path) -> None:
-        call(lib.wf_svm_load, c_string(path), self)
+class Model:
+    kind: ClassVar[str]
+    format: ClassVar[tuple[int, ...]] = ()
 
-    def save(self, path: _options.Path) -> None:
-        call(lib.wf_svm_save, self, c_string(path), 0)  # WF_SVM_WARPFIT
+    def __init__(self, handle: Handle) -> None:
+        self.handle = handle
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _from_bytes, (SvmModel, _to_bytes(self))
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(*call(getattr(lib, f"wf_{cls.kind}_load"), c_string(path)))
 
-
-class RegressorModel(Handle, free="wf_regressor_free"):
-    def load(self, path: _options.Path) -> None:
-        call(lib.wf_regressor_load, c_string(path), self)
-
-    def save(self, path: _options.Path) -> None:
-        call(lib.wf_regressor_save, self, c_string(path))
+    def save(self, path: Path) -> None:
+        call(getattr(lib, f"wf_{self.kind}_save"), self.handle, c_string(path), *self.format)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_bytes, (RegressorModel, _to_bytes(self))
+        with TemporaryDirectory() as folder:
+            self.save(path := pathlib.Path(folder, "model"))
+            return _from_bytes, (type(self), path.read_bytes())
 
 
-def _to_bytes(model: SvmModel | RegressorModel) -> bytes:
+class SvmModel(Model):
+    kind, format = "svm", (lib.WF_SVM_WARPFIT,)
+
+
+class RegressorModel(Model):
+    kind = "regressor"
+
+
+def _from_bytes(kind: type[Model], saved: bytes) -> Model:
     with TemporaryDirectory() as folder:
-        model.save(path := Path(folder, "model"))
-        return path.read_bytes()
-
-
-def _from_bytes(kind: type[SvmModel | RegressorModel], saved: bytes) -> Handle:
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "model")).write_bytes(saved)
-        (model := kind()).load(path)
-        return model
+        (path := pathlib.Path(folder, "model")).write_bytes(saved)
+        return kind.load(path)

@@ -1,183 +1,73 @@
-"""The option structs of warpfit.h: every field after size, in order.
+"""Keyword arguments as the library's structs of options, by way of its tables."""
 
-Each class both types keyword arguments and lays out its struct. A Literal lists an enum's names in
-the order of their values. A field of the type Never is not the caller's to set.
-"""
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import count, takewhile
+from numbers import Integral, Real
+from typing import Any
 
-import os
-from collections.abc import Iterable, Mapping
-from ctypes import c_char_p, c_double, c_size_t, c_uint32, c_uint64, c_void_p
-from typing import Annotated, Literal, Never, TypeAlias, TypedDict
-
-Path: TypeAlias = str | os.PathLike[str]
-
-Count = Annotated[int, c_uint32]
-Large = Annotated[int, c_uint64]
-Real = Annotated[float, c_double]
-Switch = Annotated[bool, c_uint32]
-Text = Annotated[Path, c_char_p]
-Reserved = Annotated[Never, c_uint32]
-Size = Annotated[Never, c_size_t]
-Pointer = Annotated[Never, c_void_p]
-
-Optimizer = Literal["adagrad", "adagrad-textbook", "adam"]
-Schedule = Literal["auto", "rounds", "plain", "atomic", "rotating", "alternating"]
-Weigher = Literal[
-    "uniform",
-    "predicate-frequency",
-    "inverse-predicate-frequency",
-    "predicate-object-frequency",
-    "inverse-predicate-object-frequency",
-    "object-frequency",
-    "inverse-object-frequency",
-    "inverse-object-frequency-split",
-    "pagerank",
-    "inverse-pagerank",
-    "pagerank-split",
-    "inverse-pagerank-split",
-]
-Design = Literal["batch", "samples", "thread", "epoch", "block", "partition"]
-Loss = Literal["squared-hinge", "hinge"]
-Features = Literal["auto", "tfidf", "binary"]
-ClassWeight = Literal["none", "balanced"]
+from ._library import ffi, lib, text_of, to_c
+from ._strings import c_string, c_strings
 
 
-class ContextOptions(TypedDict, total=False):
-    threads: Count
-    device: Text
-    temp_dir: Text
-    memory_bytes: Large
-    device_memory_bytes: Large
-    on_progress: Pointer
-    on_message: Pointer
-    user: Pointer
-    pipeline: Literal["split", "ping-pong", "serial"]
-    reserved: Reserved
-    deterministic: Switch
-    resume: Switch
-    checkpoint_path: Text
-    timeline_path: Text
+def _until_null(items: Any, key: str = "") -> Iterator[Any]:
+    return takewhile(lambda item: getattr(item, key, item), (items[i] for i in count()))
 
 
-class CorpusOptions(TypedDict, total=False):
-    tokenize: Literal["whitespace", "words"]
-    min_count: Count
-    max_vocab: Count
-    init_path: Text
+@cache
+def _options_of(job: str) -> dict[str, Any]:
+    rows = _until_null(getattr(lib, f"wf_{job}_table").options, "name")
+    return {text_of(row.field).rpartition(".")[2]: row for row in rows}
 
 
-class Word2vecOptions(TypedDict, total=False):
-    method: Literal["original", "shared", "combined", "successive", "auto"]
-    dim: Count
-    window: Count
-    negative: Count
-    epochs: Count
-    combine: Count
-    segment: Count
-    in_flight: Count
-    fixed_window: Switch
-    seed: Large
-    sample: Real
-    lr: Real
-    ns_exponent: Real
-    init_path: Text
-    tile: Count
-    pool: Count
-    precise: Switch
-    reserved: Reserved
+def check_keywords(given: Mapping[str, object], *jobs: str, more: tuple[str, ...] = ()) -> None:
+    known = {"progress", *more, *(key for job in ("context", *jobs) for key in _options_of(job))}
+    for key in given.keys() - known:
+        raise TypeError(f"there is no option {key}; there are {', '.join(sorted(known))}")
 
 
-class CooccurOptions(TypedDict, total=False):
-    window: Count
+def unsigned(name: str, value: object, bits: int = 32) -> int:
+    if not isinstance(value, Integral):
+        raise TypeError(f"{name} takes a whole number, not {value!r}")
+    if not 0 <= int(value) < 2**bits:
+        raise ValueError(f"{name} must be from 0 to {2**bits - 1}, not {value}")
+    return int(value)
 
 
-class GloveOptions(TypedDict, total=False):
-    optimizer: Optimizer
-    schedule: Schedule
-    output: Literal["sum", "word", "concat"]
-    dim: Count
-    epochs: Count
-    in_flight: Count
-    thread_per_record: Switch
-    seed: Large
-    lr: Real
-    x_max: Real
-    init_range: Real
+def _number(name: str, option: Any, value: Any) -> float:
+    if option.choices:
+        if value not in (choices := list(map(text_of, _until_null(option.choices)))):
+            raise ValueError(f"{name} takes one of {', '.join(choices)}, not {value!r}")
+        return choices.index(value)
+    if option.type == lib.WF_OPTION_CHARACTER:
+        if not (isinstance(value, str) and len(value.encode()) == 1):
+            raise TypeError(f"{name} takes one character, not {value!r}")
+        return ord(value)
+    if option.type == lib.WF_OPTION_SWITCH and value not in (False, True):
+        raise TypeError(f"{name} takes True or False, not {value!r}")
+    if option.type == lib.WF_OPTION_REAL and not isinstance(value, Real):
+        raise TypeError(f"{name} takes a number, not {value!r}")
+    return unsigned(name, value) if option.type == lib.WF_OPTION_COUNT else float(value)
 
 
-class GraphReadOptions(TypedDict, total=False):
-    literals: Switch
-    excluded: Annotated[Iterable[str], c_void_p]
-    n_excluded: Size
-    entities_path: Text
-    pagerank_path: Text
-    entities: Annotated[Iterable[object], c_void_p]
-    pagerank: Annotated[Mapping[str, float] | Mapping[int, float], c_void_p]
-
-
-class GraphOptions(TypedDict, total=False):
-    solver: Literal["svd", "glove"]
-    forward: Weigher
-    reverse: Weigher
-    dim: Count
-    epochs: Count
-    max_per_row: Count
-    normalize: Switch
-    predicates: Switch
-    only_entities: Switch
-    seed: Large
-    alpha: Real
-    epsilon: Real
-    lr: Real
-    x_max: Real
-    optimizer: Optimizer
-    schedule: Schedule
-    in_flight: Count
-    reserved: Reserved
-
-
-class RegressOptions(TypedDict, total=False):
-    design: Design
-    degree: Count
-    workers: Count
-    samples: Count
-    epochs: Count
-    seed: Large
-    lr: Real
-
-
-class Documents(TypedDict, total=False):
-    label_depth: Count
-    label_map: Text
-    paths: Pointer
-    n_paths: Size
-    text_columns: Text
-    label_column: Text
-    id_column: Text
-    label_separators: Text
-    n_rows: Size
-    texts: Pointer
-    starts: Pointer
-    indices: Pointer
-    values: Pointer
-    label_starts: Pointer
-    labels: Pointer
-
-
-class SvmOptions(TypedDict, total=False):
-    loss: Loss
-    features: Features
-    class_weight: ClassWeight
-    tune_thresholds: Switch
-    epochs: Count
-    seed: Large
-    cost: Real
-
-
-class SvmPredictOptions(TypedDict, total=False):
-    top: Count
-    min_labels: Count
-    scores: Switch
-    threshold: Real
-    kernel: Literal["tiles", "per-label", "per-pair", "cusparse"]
-    reserved: Reserved
+def fill(job: str, given: Mapping[str, Any], init: Any = None, **fields: Any) -> Any:
+    """A job's struct, with its keywords of those given, and other fields. None leaves a default."""
+    init = init or getattr(lib, f"wf_{job}_options_init")
+    opts = ffi.new(ffi.typeof(init).args[0])
+    init(opts, ffi.sizeof(opts[0]))
+    for name, option in _options_of(job).items():
+        if (value := given.get(name)) is None:
+            continue
+        if option.type == lib.WF_OPTION_TEXT:
+            fields[name] = ffi.new("char[]", c_string(value))
+        elif option.type == lib.WF_OPTION_TEXTS:
+            fields[name] = c_strings(list(value))
+            fields[f"n_{name}"] = len(fields[name])
+        elif option.type == lib.WF_OPTION_LARGE:
+            fields[name] = unsigned(name, value, 64)
+        else:
+            lib.wf_option_set(ffi.addressof(option), opts, _number(name, option, value))
+    for name, field in ffi.typeof(opts).item.fields:
+        if name in fields:
+            setattr(opts, name, to_c(fields[name], field.type))
+    return ffi.gc(opts, lambda _: fields)  # It keeps alive what it points to.

@@ -1,12 +1,10 @@
 """What a training run says of itself."""
 
 from collections.abc import Callable
-from ctypes import c_size_t
 from dataclasses import dataclass
 from typing import Any
 
-from . import _library
-from ._library import lib
+from ._library import Handle, lib, read_items, text_of
 
 
 @dataclass(frozen=True)
@@ -17,19 +15,12 @@ class Report:
     figures: dict[str, float]
 
 
-def read_items(getter: Callable[..., Any], *args: object) -> list[Any]:
-    """Calls a function that returns an array, and writes its length to the last argument."""
-    count = c_size_t()
-    first = getter(*args, count)
-    return list(first[: count.value])
-
-
-def read_report(report: _library.Report) -> Report:
+def read_report(report: Handle) -> Report:
     def figures(getter: Callable[..., Any]) -> dict[str, float]:
-        return {figure.name.decode(): figure.value for figure in read_items(getter, report)}
+        return {text_of(figure.name): figure.value for figure in read_items(getter, report)}
 
     return Report(
-        lib.wf_report_device(report).decode(),
+        text_of(lib.wf_report_device(report)),
         read_items(lib.wf_report_losses, report),
         figures(lib.wf_report_seconds),
         figures(lib.wf_report_figures),

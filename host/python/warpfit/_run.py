@@ -1,6 +1,6 @@
 """A wf_context whose calls show progress, and stop on Ctrl-C.
 
-The library works on a thread of its own, because ctypes drops an exception that is raised in a
+The library works on a thread of its own, because cffi drops an exception that is raised in a
 callback, as KeyboardInterrupt would be. The caller's thread waits, and handles what is reported.
 """
 
@@ -8,15 +8,14 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from ctypes import c_void_p, cast
 from functools import partial
 from queue import SimpleQueue
 from threading import Event
 from typing import Any
 
-from ._layout import CONTEXT
-from ._library import WARNING, Context, call, lib, wf_message_fn, wf_piece_fn, wf_progress_fn
-from ._options import ContextOptions
+from ._keywords import ContextOptions
+from ._library import call, ffi, lib, text_of
+from ._options import fill
 from ._progress import Progress, ProgressLine
 
 PIECES_AHEAD = 4
@@ -42,22 +41,21 @@ class Run:
         def on_progress(user: None, pointer: Any) -> bool:
             if progress:
                 stage, unit, *rest = (getattr(pointer[0], name) for name in Progress._fields)
-                events.put(partial(show, Progress(stage.decode(), unit.decode(), *rest)))
+                events.put(partial(show, Progress(text_of(stage), text_of(unit), *rest)))
             return not cancelled.is_set()
 
-        def on_message(user: None, level: int, text: bytes) -> None:
-            say = warnings.warn if level == WARNING else _log.info
-            events.put(partial(say, text.decode(errors="replace")))
+        def on_message(user: None, level: int, text: Any) -> None:
+            say = warnings.warn if level == lib.WF_WARNING else _log.info
+            events.put(partial(say, text_of(text)))
 
         self._callbacks = {
-            "on_progress": cast(wf_progress_fn(on_progress), c_void_p),
-            "on_message": cast(wf_message_fn(on_message), c_void_p),
+            "on_progress": ffi.callback("wf_progress_fn *", on_progress),
+            "on_message": ffi.callback("wf_message_fn *", on_message),
         }
-        self._context = Context()
-        call(lib.wf_context_create, CONTEXT.fill({**options, **self._callbacks}), self._context)
+        (self._context,) = call(lib.wf_context_create, fill("context", options, **self._callbacks))
 
-    def call(self, function: Callable[..., int], *args: object) -> None:
-        """Adds the first and the last argument: the context and the error."""
+    def call(self, function: Callable[..., int], *args: object) -> list[Any]:
+        """As the library's call, with the context as the first argument."""
         with ThreadPoolExecutor(1) as thread:
             try:
                 # The thread holds this object, in case a second Ctrl-C leaves it behind.
@@ -70,7 +68,7 @@ class Run:
                 raise
             finally:
                 self._line.clear()
-        outcome.result()
+        return outcome.result()
 
     def feed(self, pieces: Iterator[bytes]) -> object:
         """A wf_piece_fn for the next call. The caller's thread makes each piece when needed."""
@@ -83,15 +81,15 @@ class Run:
             nonlocal piece  # So that it outlives this call.
             piece = self._pieces.get()
             self._events.put(make_piece)
-            text[0], n_bytes[0] = piece, len(piece)
+            text[0], n_bytes[0] = ffi.from_buffer(piece), len(piece)
             return not self._cancelled.is_set()
 
         for _ in range(PIECES_AHEAD):
             self._events.put(make_piece)
-        return wf_piece_fn(next_piece)
+        return ffi.callback("wf_piece_fn *", next_piece)
 
-    def _work(self, function: Callable[..., int], args: tuple[object, ...]) -> None:
+    def _work(self, function: Callable[..., int], args: tuple[object, ...]) -> list[Any]:
         try:
-            call(function, self._context, *args)
+            return call(function, self._context, *args)
         finally:
             self._events.put(None)

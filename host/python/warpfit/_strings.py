@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._options import Path
+Path: TypeAlias = str | os.PathLike[str]
 
 
 class Strings(np.ndarray[Any, np.dtype[np.uintp]]):

@@ -1,22 +1,21 @@
 """Keyed vectors: looking up, searching, saving and loading."""
 
 from collections.abc import Iterable, Iterator
-from ctypes import c_char_p, c_size_t, string_at
 from functools import cached_property
 from typing import Any, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _library
-from ._layout import check_keywords, unsigned
-from ._library import NO_ROW, call, lib, view, wf_hit
-from ._options import Path
+from ._library import Handle, call, ffi, lib, view
+from ._options import check_keywords, unsigned
 from ._report import Report
 from ._run import Run, RunOptions
-from ._strings import c_string
+from ._strings import Path, c_string
 
 Hits = list[tuple[str, float]]
+HIT = np.dtype([("row", np.uint32), ("cosine", np.float32)])
+NO_ROW = 2**32 - 1
 
 
 def _start(options: RunOptions) -> Run:
@@ -33,20 +32,15 @@ class Vectors:
         names, matrix = list(map(str.encode, keys)), np.ascontiguousarray(values, np.float32)
         if matrix.ndim != 2 or len(matrix) != len(names):
             raise ValueError(f"{len(names)} keys need as many rows, not the shape {matrix.shape}")
-        pointers = (c_char_p * len(names))(*names)
-        lengths = np.fromiter(map(len, names), c_size_t)
-        self._handle = _library.Vectors()
-        call(
-            lib.wf_vectors_create,
-            pointers,
-            lengths.ctypes,
-            matrix.ctypes,
-            *matrix.shape,
-            self._handle,
+        lengths, text = (
+            np.fromiter(map(len, names), np.uintp),
+            np.frombuffer(b"".join(names), np.uint8),
         )
+        pointers = text.ctypes.data + lengths.cumsum() - lengths
+        (self._handle,) = call(lib.wf_vectors_create, pointers, lengths, matrix, *matrix.shape)
 
     @classmethod
-    def _adopt(cls, handle: _library.Vectors, report: Report | None = None) -> Self:
+    def _adopt(cls, handle: Handle, report: Report | None = None) -> Self:
         vectors = cls.__new__(cls)
         vectors._handle, vectors.report = handle, report
         return vectors
@@ -54,9 +48,7 @@ class Vectors:
     @classmethod
     def load(cls, path: Path, **options: Unpack[RunOptions]) -> Self:
         """Reads word2vec text or binary, GloVe text, fastText .vec or NumPy."""
-        handle = _library.Vectors()
-        _start(options).call(lib.wf_vectors_load, c_string(path), handle)
-        return cls._adopt(handle)
+        return cls._adopt(*_start(options).call(lib.wf_vectors_load, c_string(path)))
 
     def save(self, path: Path, **options: Unpack[RunOptions]) -> None:
         """The name picks the format: .bin, .npy, or else text; a further .gz compresses."""
@@ -85,17 +77,15 @@ class Vectors:
         if isinstance(keys, str):
             return self.nearest([keys], k, **options)[0]
         rows = np.fromiter(map(self._row, keys), np.uint32)
-        hits = np.empty((len(rows), min(unsigned("k", k), len(self))), wf_hit)
-        _start(options).call(
-            lib.wf_vectors_nearest, self._handle, rows.ctypes, *hits.shape, hits.ctypes
-        )
+        hits = np.empty((len(rows), min(unsigned("k", k), len(self))), HIT)
+        _start(options).call(lib.wf_vectors_nearest, self._handle, rows, *hits.shape, hits)
         return list(map(self._name, hits))
 
     def analogy(self, a: str, b: str, c: str, k: int = 10, **options: Unpack[RunOptions]) -> Hits:
         """The k best answers to "a is to b as c is to what?"."""
         rows = map(self._row, (a, b, c))
-        hits = np.empty(min(unsigned("k", k), len(self)), wf_hit)
-        _start(options).call(lib.wf_vectors_analogy, self._handle, *rows, len(hits), hits.ctypes)
+        hits = np.empty(min(unsigned("k", k), len(self)), HIT)
+        _start(options).call(lib.wf_vectors_analogy, self._handle, *rows, len(hits), hits)
         return self._name(hits)
 
     def to_gensim(self) -> Any:
@@ -134,8 +124,8 @@ class Vectors:
         return row
 
     def _key(self, row: int) -> str:
-        length = c_size_t()
-        return string_at(lib.wf_vectors_key(self._handle, row, length), length.value).decode()
+        length = ffi.new("size_t *")
+        return str(ffi.unpack(lib.wf_vectors_key(self._handle, row, length), length[0]).decode())
 
     def _name(self, hits: NDArray[Any]) -> Hits:
         return [(self._key(row), cosine) for row, cosine in hits.tolist() if row != NO_ROW]

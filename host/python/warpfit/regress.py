@@ -10,18 +10,16 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _library
-from ._layout import CONTEXT, REGRESS
-from ._library import Points, call, lib
+from ._keywords import RegressParameters
+from ._library import call, lib, read_items
 from ._model import RegressorModel
-from ._options import Design, Path
+from ._options import fill
 from ._progress import Progress
-from ._report import read_items, read_report
+from ._report import read_report
 from ._run import Run
+from ._strings import Path
 
 __all__ = ["Regressor"]
-
-_DEFAULTS = CONTEXT.defaults() | REGRESS.defaults()
 
 
 def _dense(X: Any) -> NDArray[np.float64]:
@@ -29,34 +27,26 @@ def _dense(X: Any) -> NDArray[np.float64]:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class Regressor(RegressParameters, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """y as a constant plus a polynomial in each column of X.
 
     The parameters are those of wf_regress_options and wf_context_options. Fitting sets intercept_,
     report_ and coef_, which has the first power of each column, then the second, and so on.
     """
 
-    degree: int = _DEFAULTS["degree"]
-    design: Design = _DEFAULTS["design"]
-    workers: int = _DEFAULTS["workers"]
-    samples: int = _DEFAULTS["samples"]
-    epochs: int = _DEFAULTS["epochs"]
-    lr: float = _DEFAULTS["lr"]
-    seed: int = _DEFAULTS["seed"]
-    device: str = _DEFAULTS["device"]
-    threads: int = _DEFAULTS["threads"]
-    deterministic: bool = _DEFAULTS["deterministic"]
+    device: str = "auto"
+    threads: int = 0
+    deterministic: bool = False
     progress: bool | Callable[[Progress], object] = True
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """X is an array or a sparse matrix, which is made dense."""
         parameters = self.get_params()
-        opts, run = REGRESS.fill(parameters), Run(parameters)
+        opts, run = fill("regress", parameters), Run(parameters)
         x, target = map(_dense, validate_data(self, X, y, accept_sparse="csr", y_numeric=True))
-        points, model, report = Points(), RegressorModel(), _library.Report()
-        call(lib.wf_points_create, x.ctypes, target.ctypes, *x.shape, points)
-        run.call(lib.wf_regress_train, points, opts, model, report)
-        self._adopt(model)
+        (points,) = call(lib.wf_points_create, x, target, *x.shape)
+        model, report = run.call(lib.wf_regress_train, points, opts)
+        self._adopt(RegressorModel(model))
         self.report_ = read_report(report)
         return self
 
@@ -64,7 +54,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "_model")
         X = _dense(validate_data(self, X, accept_sparse="csr", reset=False))
         y = np.empty(len(X))
-        call(lib.wf_regressor_predict, self._model, X.ctypes, *X.shape, y.ctypes)
+        call(lib.wf_regressor_predict, self._model.handle, X, *X.shape, y)
         return y
 
     def save(self, path: Path) -> None:
@@ -75,9 +65,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def load(cls, path: Path) -> Self:
         """Reads a saved model. X needs its columns in the order that they were fitted in."""
-        regressor, model = cls(), RegressorModel()
-        model.load(path)
-        regressor._adopt(model)
+        regressor = cls()
+        regressor._adopt(RegressorModel.load(path))
         return regressor
 
     def __sklearn_tags__(self) -> Any:
@@ -86,5 +75,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _adopt(self, model: RegressorModel) -> None:
-        terms = [term.value for term in read_items(lib.wf_regressor_coefficients, model, False)]
+        terms = [
+            term.value for term in read_items(lib.wf_regressor_coefficients, model.handle, False)
+        ]
         self._model, self.intercept_, self.coef_ = model, terms[0], np.array(terms[1:])

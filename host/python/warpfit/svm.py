@@ -1,7 +1,6 @@
 """Linear SVMs, as a scikit-learn estimator."""
 
 from collections.abc import Callable
-from ctypes import c_size_t
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -13,19 +12,18 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _layout, _library
-from ._layout import CONTEXT, DOCUMENTS, SVM_PREDICT
-from ._library import Memory, lib, view, wf_svm_tag
+from ._keywords import SvmParameters
+from ._library import lib, text_of, view
 from ._model import SvmModel
-from ._options import ClassWeight, Features, Loss, Path
+from ._options import fill
 from ._progress import Progress
 from ._report import read_report
 from ._run import Run
-from ._strings import c_strings
+from ._strings import Path, c_strings
 
 __all__ = ["SVM"]
 
-_DEFAULTS = CONTEXT.defaults() | _layout.SVM.defaults()
+TAG = np.dtype([("label", np.uint32), ("score", np.float32)])
 UNSEEN_SCORE = -1  # Of a label that no training row had: every row lies on its margin.
 
 
@@ -37,12 +35,19 @@ def _label_names(classes: NDArray[Any]) -> list[str]:
     return names
 
 
+def _documents(fields: dict[str, Any]) -> Any:
+    return fill("documents", {}, lib.wf_documents_init, **fields)
+
+
 def _model_labels(model: SvmModel) -> list[str]:
-    return [lib.wf_svm_label(model, i).decode() for i in range(lib.wf_svm_label_count(model))]
+    return [
+        text_of(lib.wf_svm_label(model.handle, i))
+        for i in range(lib.wf_svm_label_count(model.handle))
+    ]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A linear SVM for each class or label, against the rest.
 
     X is an array, a sparse matrix, or a list of texts. y has a class for each row, or is a matrix
@@ -50,20 +55,13 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     its cost, and of wf_context_options. Fitting sets classes_, coef_, intercept_ and report_.
     """
 
-    C: float = _DEFAULTS["cost"]
-    loss: Loss = _DEFAULTS["loss"]
-    features: Features = _DEFAULTS["features"]
-    class_weight: ClassWeight | None = _DEFAULTS["class_weight"]
-    tune_thresholds: bool = _DEFAULTS["tune_thresholds"]
-    epochs: int = _DEFAULTS["epochs"]
-    seed: int = _DEFAULTS["seed"]
-    device: str = _DEFAULTS["device"]
-    threads: int = _DEFAULTS["threads"]
+    device: str = "auto"
+    threads: int = 0
     progress: bool | Callable[[Progress], object] = True
 
     def fit(self, X: Any, y: Any) -> Self:
         parameters = {**self.get_params(), "cost": self.C}
-        opts, run = _layout.SVM.fill(parameters), Run(parameters)
+        opts, run = fill("svm", parameters), Run(parameters)
         if y is not None and is_multilabel(y):
             marks = csr_array(y) > 0
             classes, ids = np.arange(marks.shape[1]), marks.indices
@@ -79,8 +77,8 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = _label_names(classes)
         documents.update(labels=c_strings(names)[ids], label_starts=label_starts)
 
-        model, report = SvmModel(), _library.Report()
-        run.call(lib.wf_svm_train, DOCUMENTS.fill(documents), opts, model, report)
+        handle, report = run.call(lib.wf_svm_train, _documents(documents), opts)
+        model = SvmModel(handle)
         place_of = {name: place for place, name in enumerate(names)}
         self._places = np.array([place_of[name] for name in _model_labels(model)])
         self._is_multilabel, self._has_sparse_labels = label_starts is not None, issparse(y)
@@ -112,7 +110,9 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
-        return self._by_class(lambda label: lib.wf_svm_bias(self._model, label), (), UNSEEN_SCORE)
+        return self._by_class(
+            lambda label: lib.wf_svm_bias(self._model.handle, label), (), UNSEEN_SCORE
+        )
 
     @property
     def coef_(self) -> NDArray[np.float32]:
@@ -121,7 +121,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         def weights(label: int) -> list[float]:
             return list(
-                map(partial(lib.wf_svm_index_weight, self._model, label), range(n_features))
+                map(partial(lib.wf_svm_index_weight, self._model.handle, label), range(n_features))
             )
 
         return self._by_class(weights, (n_features,), 0)
@@ -135,8 +135,7 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def load(cls, path: Path, *, multilabel: bool = False) -> Self:
         """Reads any model that `warpfit svm predict` reads. Its classes are strings."""
         svm = cls()
-        svm._model = SvmModel()
-        svm._model.load(path)
+        svm._model = SvmModel.load(path)
         svm.classes_, svm._places = np.unique(_model_labels(svm._model), return_inverse=True)
         svm._is_multilabel, svm._has_sparse_labels, svm._may_be_tuned = multilabel, False, True
         return svm
@@ -181,11 +180,10 @@ class SVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _tag(self, X: Any, rule: dict[str, Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """Where each row's tags start, and each tag's place in classes_ and its score."""
-        documents, opts = DOCUMENTS.fill(self._describe(X, reset=False)), SVM_PREDICT.fill(rule)
-        start_memory, tag_memory, n_rows = Memory(), Memory(), c_size_t()
-        Run(self.get_params()).call(
-            lib.wf_svm_predict_all, self._model, documents, opts, start_memory, tag_memory, n_rows
+        documents, opts = _documents(self._describe(X, reset=False)), fill("svm_predict", rule)
+        start_memory, tag_memory, n_rows = Run(self.get_params()).call(
+            lib.wf_svm_predict_all, self._model.handle, documents, opts
         )
-        starts = view(start_memory, start_memory.value, n_rows.value + 1, np.int64).copy()
-        tags = view(tag_memory, tag_memory.value, starts[-1], wf_svm_tag)
+        starts = view(start_memory, start_memory, n_rows + 1, np.int64).copy()
+        tags = view(tag_memory, tag_memory, starts[-1], TAG)
         return starts, self._places[tags["label"]], tags["score"]
