@@ -100,12 +100,12 @@ static void print_result(const job *j, const wf_evaluation *result)
     cJSON_AddNumberToObject(object, "items", (double)score.n_items);
     if (chosen) cJSON_AddStringToObject(object, "chosen", chosen);
     if (chosen) cli_json_add_measures(object, result->measures);
-    cli_print_json(object);
+    cli_print_result(&j->run, object);
 }
 
 static wf_status load_labels(job *j, const char *path, wf_labels **labels)
 {
-    return wf_labels_load(path, j->name_column, j->value_column, labels, &j->run.err);
+    return wf_labels_read(j->run.ctx, path, j->name_column, j->value_column, labels, &j->run.err);
 }
 
 int cli_eval(int argc, char **argv)

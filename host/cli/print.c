@@ -22,6 +22,15 @@ void cli_print_json(cJSON *object)
     cJSON_Delete(object);
 }
 
+bool cli_print_json_part(const char *before, cJSON *object, size_t n_skipped)
+{
+    char *text = cJSON_PrintUnformatted(object);
+    const bool is_printed = text && printf("%s%s", before, text + n_skipped) > 0;
+    cJSON_free(text);
+    cJSON_Delete(object);
+    return is_printed;
+}
+
 void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors, uint32_t row)
 {
     size_t length, size;
@@ -86,6 +95,21 @@ void cli_json_add_measures(cJSON *object, const double measures[WF_N_MEASURES])
     cJSON *known = cJSON_AddObjectToObject(object, "measures");
     for (uint32_t m = 0; m < WF_N_MEASURES; m++)
         if (!isnan(measures[m])) cJSON_AddNumberToObject(known, wf_measure_name(m), measures[m]);
+}
+
+void cli_json_add_dialect(cJSON *object, const wf_context *ctx)
+{
+    const wf_dialect dialect = wf_context_dialect(ctx);
+    if (!dialect.format) return;
+    const wf_option *format = wf_context_table.options;
+    while (strcmp(format->name, "format") != 0)
+        format++;
+    cJSON *own = cJSON_AddObjectToObject(object, "dialect");
+    cJSON_AddStringToObject(own, "format", format->choices[dialect.format]);
+    cJSON_AddStringToObject(own, "separator", (char[]){dialect.separator, '\0'});
+    cJSON_AddStringToObject(own, "decimal", (char[]){dialect.decimal, '\0'});
+    cJSON_AddBoolToObject(own, "header", dialect.header == WF_HEADER_YES);
+    cJSON_AddNumberToObject(own, "skip_rows", dialect.skip_rows);
 }
 
 cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t n_stages)

@@ -11,6 +11,9 @@ void *cli_must_have(void *memory);
 /* Prints the object on one line, and frees it. */
 void cli_print_json(cJSON *object);
 
+/* Prints the object's text, less some bytes at its start, and frees it. */
+bool cli_print_json_part(const char *before, cJSON *object, size_t n_skipped);
+
 /* Adds a row's key, which may hold NUL, to an object. */
 void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors, uint32_t row);
 
@@ -25,6 +28,9 @@ void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n);
 
 /* Adds "measures", with those that are not NaN. */
 void cli_json_add_measures(cJSON *object, const double measures[WF_N_MEASURES]);
+
+/* Adds "dialect", if the context has read a table. */
+void cli_json_add_dialect(cJSON *object, const wf_context *ctx);
 
 /* stages are the command's own, such as reading and writing. */
 cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t n_stages);

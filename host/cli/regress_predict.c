@@ -1,12 +1,14 @@
 /* warpfit regress predict */
+#include "cli/print.h"
 #include "cli/regress.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Not through cJSON, whose tree would take ten times the memory of the numbers. */
-static void print_predictions(const double *y, size_t n_rows, bool as_json)
+static void print_predictions(const double *y, size_t n_rows, const cli_run *run)
 {
+    const bool as_json = run->wants_json;
     if (as_json) fputs("{\"predictions\":[", stdout);
     for (size_t i = 0; i < n_rows; i++) {
         if (as_json && i > 0) putchar(',');
@@ -16,7 +18,11 @@ static void print_predictions(const double *y, size_t n_rows, bool as_json)
             fputs(as_json ? "null" : "NA", stdout);
         if (!as_json) putchar('\n');
     }
-    if (as_json) puts("]}");
+    if (!as_json) return;
+    cJSON *rest = cJSON_CreateObject();
+    cli_json_add_dialect(rest, run->ctx);
+    cli_print_json_part("],", rest, 1);
+    putchar('\n');
 }
 
 typedef struct job {
@@ -51,7 +57,7 @@ int cli_regress_predict(int argc, char **argv)
     if (st == WF_OK) st = wf_regressor_load(args.items[0], &model, &run.err);
     if (st == WF_OK)
         st = wf_regressor_predict_table(run.ctx, model, args.items[1], j.x, &y, &n_rows, &run.err);
-    if (st == WF_OK) print_predictions(y, n_rows, run.wants_json);
+    if (st == WF_OK) print_predictions(y, n_rows, &run);
     free(y);
     wf_regressor_free(model);
     return cli_run_finish(&run, st);

@@ -91,5 +91,5 @@ void cli_print_fits(const cli_run *run, const cli_fit *fits, size_t n_fits, cons
     cJSON *runs = n_fits > 1 ? cJSON_AddArrayToObject(object, "runs") : NULL;
     for (size_t i = 0; runs && i < n_fits; i++)
         cJSON_AddItemToArray(runs, json_of(&fits[i], NULL, 0));
-    cli_print_json(object);
+    cli_print_result(run, object);
 }

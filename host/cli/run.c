@@ -179,6 +179,12 @@ wf_status cli_fail(cli_run *run, wf_status status, const char *format, ...)
     return run->err.status = status;
 }
 
+void cli_print_result(const cli_run *run, cJSON *object)
+{
+    cli_json_add_dialect(object, run->ctx);
+    cli_print_json(object);
+}
+
 wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,
                        const char *output)
 {
@@ -191,7 +197,7 @@ wf_status cli_conclude(cli_run *run, const wf_report *report, const char *comman
 
     cli_end_stage(run, "write");
     if (run->wants_json)
-        cli_print_json(cli_json_report(report, run->stages, run->n_stages));
+        cli_print_result(run, cli_json_report(report, run->stages, run->n_stages));
     else if (!run->display.is_quiet)
         cli_show_report(report, run->stages, run->n_stages);
     return WF_OK;
@@ -204,7 +210,7 @@ void cli_sum_up(const cli_run *run, const wf_figure *figures, size_t n)
         cli_json_add_figures(object, figures, n);
         cli_json_add_figures(cJSON_AddObjectToObject(object, "seconds"), run->stages,
                              run->n_stages);
-        cli_print_json(object);
+        cli_print_result(run, object);
     } else if (!run->display.is_quiet) {
         cli_show_figures("saved", figures, n);
         cli_show_figures("seconds", run->stages, run->n_stages);

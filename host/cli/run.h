@@ -4,6 +4,7 @@
 #include "cli/display.h"
 #include "cli/flags.h"
 
+#include <cjson/cJSON.h>
 #include <stdio.h>
 
 #define CLI_MAX_STAGES 6
@@ -47,6 +48,9 @@ void cli_end_stage(cli_run *run, const char *name);
 
 /* Warns of each given flag that sets a field of this struct: it is only for some other case. */
 void cli_ignore(cli_run *run, const void *values, const char *only_for);
+
+/* Adds how the last table was read, prints the object, and frees it. */
+void cli_print_result(const cli_run *run, cJSON *object);
 
 /* Once the output is saved: draws the plot, ends the stage "write", and prints the report. */
 wf_status cli_conclude(cli_run *run, const wf_report *report, const char *command,

@@ -52,6 +52,7 @@ static cJSON *report_as_json(command *c)
     cli_end_stage(&c->run, NULL);
     cJSON *object = cli_json_report(c->report, c->run.stages, c->run.n_stages);
     cJSON_DeleteItemFromObject(object, "loss"); /* Nothing was trained. */
+    cli_json_add_dialect(object, c->run.ctx);
     return object;
 }
 
@@ -66,16 +67,6 @@ static bool print_line(void *user, const char *id, const wf_svm_tag *tags, uint3
         if (c->opts.scores) printf(":%.6g", tags[i].score + 0.0);
     }
     return putchar_unlocked('\n') != EOF;
-}
-
-/* Prints the object's text, less some bytes at its start, and frees it. */
-static bool print_json_part(const char *before, cJSON *object, size_t n_skipped)
-{
-    char *text = cJSON_PrintUnformatted(object);
-    const bool is_printed = text && printf("%s%s", before, text + n_skipped) > 0;
-    cJSON_free(text);
-    cJSON_Delete(object);
-    return is_printed;
 }
 
 /* The one object is printed as the documents go by, so that it is never held in memory. */
@@ -94,7 +85,7 @@ static bool print_json_row(void *user, const char *id, const wf_svm_tag *tags, u
         if (scores)
             cJSON_AddItemToArray(scores, cJSON_CreateNumber(round(tags[i].score * 1e6) / 1e6));
     }
-    return print_json_part(c->n_printed++ ? "," : JSON_START, row, 0);
+    return cli_print_json_part(c->n_printed++ ? "," : JSON_START, row, 0);
 }
 
 int cli_svm_predict(int argc, char **argv)
@@ -117,7 +108,7 @@ int cli_svm_predict(int argc, char **argv)
                             c.run.wants_json ? print_json_row : print_line, &c, &c.report,
                             &c.run.err);
     if (st == WF_OK && c.run.wants_json) {
-        print_json_part(c.n_printed ? "]," : JSON_START "],", report_as_json(&c), 1);
+        cli_print_json_part(c.n_printed ? "]," : JSON_START "],", report_as_json(&c), 1);
         putchar('\n');
     }
     if (st == WF_ERR_CANCELLED && ferror(stdout)) st = WF_OK; /* main says why, and fails. */

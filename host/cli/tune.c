@@ -129,7 +129,7 @@ static void print_json(const job *j)
     }
     cli_json_add_figures(cJSON_AddObjectToObject(object, "seconds"), j->run.stages,
                          j->run.n_stages);
-    cli_print_json(object);
+    cli_print_result(&j->run, object);
 }
 
 /* The best of a run's accuracies, or of its errors; NaN if it has none. */

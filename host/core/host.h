@@ -13,6 +13,8 @@ typedef struct wf_host {
     wf_progress_fn *on_progress;
     wf_message_fn *on_message;
     void *user;
+    wf_dialect dialect;
+    wf_dialect *last_dialect; /* May be NULL. */
 } wf_host;
 
 void wf_say(const wf_host *host, wf_level level, const char *format, ...) WF_PRINTF(3, 4);

@@ -70,16 +70,23 @@ static bool is_named(const char *path, const char *ending)
     return wf_path_ends_with(path, ending) || wf_path_ends_with(path, packed);
 }
 
+/* NULL if neither its name nor its start tells. */
 static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hints hints)
 {
+    static wf_parser *const parsers[] = {[WF_FORMAT_TABLE] = wf_parse_table_record,
+                                         [WF_FORMAT_TEXT] = wf_parse_fasttext,
+                                         [WF_FORMAT_JSONL] = wf_parse_json,
+                                         [WF_FORMAT_LIBSVM] = wf_parse_libsvm};
     const wf_span line = first_line(start);
+    if (hints.dialect.format) return parsers[hints.dialect.format];
     if (is_json(line) || is_named(path, ".jsonl")) return wf_parse_json;
-    if (hints.names_columns) return wf_parse_table_record;
+    if (hints.names_columns || hints.dialect.separator || hints.dialect.header)
+        return wf_parse_table_record;
     if (memmem(start.data, start.size, WF_FASTTEXT_PREFIX, strlen(WF_FASTTEXT_PREFIX)))
         return wf_parse_fasttext;
     if (is_clearly_libsvm(line)) return wf_parse_libsvm;
     if (is_named(path, ".csv") || is_named(path, ".tsv")) return wf_parse_table_record;
-    return hints.expects_text ? wf_parse_fasttext : wf_parse_libsvm;
+    return NULL;
 }
 
 wf_status wf_document_file_open(const char *path, const wf_columns *columns,
@@ -87,13 +94,22 @@ wf_status wf_document_file_open(const char *path, const wf_columns *columns,
 {
     wf_span start;
     *file = (wf_document_file){0};
+    if (hints.dialect.format > WF_FORMAT_LIBSVM)
+        return wf_fail(err, WF_ERR_ARGUMENT,
+                       "the format of documents is table, text, jsonl or libsvm");
     WF_TRY(wf_input_open(path, &file->in, err));
     WF_TRY(wf_input_as_text(file->in, err));
     WF_TRY(wf_input_peek(file->in, 64 * WF_KIB, &start, err));
     file->parse = choose_parser(path, start, hints);
+    if (!file->parse)
+        file->parse = wf_is_table_with(file->in, columns->text) ? wf_parse_table_record
+                      : hints.expects_text                      ? wf_parse_fasttext
+                                                                : wf_parse_libsvm;
     if (file->parse == wf_parse_table_record)
-        return wf_document_table_open(file->in, columns, &file->table, err);
+        return wf_document_table_open(file->in, columns, hints.dialect, &file->table, err);
 
+    WF_TRY(wf_input_skip_to_line(file->in, hints.dialect.skip_rows + 1ull, err));
+    WF_TRY(wf_input_peek(file->in, 64 * WF_KIB, &start, err));
     const wf_span first = first_line(start);
     file->has_header = file->parse == wf_parse_libsvm && is_header(first, &file->n_claimed);
     for (wf_span line = wf_span_of(""); file->has_header && is_blank_or_comment(line);)
@@ -132,6 +148,7 @@ wf_document_remarks wf_document_file_remarks(const wf_document_file *file)
 {
     const wf_table *table = file->table.table;
     return (wf_document_remarks){.file = wf_input_name(file->in),
+                                 .dialect = table ? wf_table_dialect(table) : (wf_dialect){0},
                                  .n_claimed = file->has_header ? file->n_claimed : file->n_records,
                                  .n_found = file->n_records,
                                  .totals_line = table ? wf_table_totals_line(table) : 0,
@@ -140,6 +157,7 @@ wf_document_remarks wf_document_file_remarks(const wf_document_file *file)
 
 void wf_document_remarks_warn(const wf_document_remarks *remarks, const wf_host *host)
 {
+    if (remarks->dialect.format) wf_report_dialect(host, remarks->file, remarks->dialect);
     if (remarks->n_claimed != remarks->n_found)
         wf_say(host, WF_WARNING, "%s: its header says %" PRIu64 " rows, but it has %" PRIu64,
                remarks->file, remarks->n_claimed, remarks->n_found);

@@ -6,6 +6,7 @@
 
 /* What the caller knows, for a file whose start could be several formats. */
 typedef struct wf_document_hints {
+    wf_dialect dialect;
     bool names_columns; /* The user did, so it is a table or JSON Lines. */
     bool expects_text;  /* Lines without labels are text, unless they are clearly LIBSVM. */
 } wf_document_hints;
@@ -31,6 +32,7 @@ wf_status wf_document_file_next(wf_document_file *file, wf_buffer *records, uint
 /* What the user should hear of a file that has been read. It outlives the file. */
 typedef struct wf_document_remarks {
     const char *file;
+    wf_dialect dialect; /* If it is a table. */
     uint64_t n_claimed, n_found;
     uint64_t totals_line, units_line; /* Or 0. */
 } wf_document_remarks;

@@ -4,7 +4,6 @@
 #include "core/error.h"
 #include "table/table.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { ID, LABELS, TEXT, N_PARTS };
@@ -14,14 +13,11 @@ typedef struct cell_head {
     size_t size;
 } cell_head;
 
-wf_status wf_document_table_open(wf_input *in, const wf_columns *columns, wf_document_table *out,
-                                 wf_error *err)
+wf_status wf_document_table_open(wf_input *in, const wf_columns *columns, wf_dialect dialect,
+                                 wf_document_table *out, wf_error *err)
 {
-    char first[256];
-    snprintf(first, sizeof first, "%.*s", (int)strcspn(columns->text, ","), columns->text);
-    WF_TRY(wf_table_open(in, 0, &out->table, err));
-    WF_TRY(wf_table_read_header(out->table, first, err));
-    if (columns->labels) wf_table_skip_totals(out->table);
+    const wf_table_rules rules = {dialect, columns->text, .skips_totals = columns->labels != NULL};
+    WF_TRY(wf_table_open(in, &rules, &out->table, err));
     const char *const lists[N_PARTS] = {columns->id, columns->labels, columns->text};
     for (int part = N_PARTS; part-- > 0;)
         if (lists[part])

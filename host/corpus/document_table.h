@@ -13,8 +13,8 @@ typedef struct wf_document_table {
 } wf_document_table;
 
 /* Where labels are wanted, a row of totals is passed over. Free *out even on failure. */
-wf_status wf_document_table_open(wf_input *in, const wf_columns *columns, wf_document_table *out,
-                                 wf_error *err);
+wf_status wf_document_table_open(wf_input *in, const wf_columns *columns, wf_dialect dialect,
+                                 wf_document_table *out, wf_error *err);
 void wf_document_table_free(wf_document_table *table);
 
 /* Appends the next record. *line is 0 at the end. */

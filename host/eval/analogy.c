@@ -2,6 +2,7 @@
 #include "eval/questions.h"
 
 #include "core/error.h"
+#include "train/context.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,11 +17,11 @@ static wf_status read_questions(wf_questions *q, wf_buffer *queries, wf_buffer *
         uint32_t rows[4];
         bool are_known;
         WF_TRY(wf_questions_next(q, err));
-        if (q->n_fields == 0) break;
-        if (q->fields[0].size && *q->fields[0].data == ':') continue; /* A section's name. */
-        if (q->n_fields != 4)
+        if (q->row.n_filled == 0) break;
+        if (q->row.cells->size && *q->row.cells->data == ':') continue; /* A section's name. */
+        if (q->row.n_filled != 4)
             return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %zu words, but a question has 4",
-                           wf_input_name(q->in), wf_input_line_number(q->in), q->n_fields);
+                           wf_input_name(q->in), wf_input_line_number(q->in), q->row.n_filled);
         score->n_items++;
         WF_TRY(wf_questions_find(q, 4, rows, &are_known, err));
         if (!are_known) continue;
@@ -65,7 +66,7 @@ wf_status wf_eval_analogy(wf_context *ctx, const wf_vectors *vectors, const char
     wf_questions q;
     wf_buffer queries = {0}, answers = {0};
     *out = (wf_score){0};
-    wf_status st = wf_questions_open(&q, path, vectors, n_rows, err);
+    wf_status st = wf_questions_open(&q, &ctx->host, path, 4, vectors, n_rows, err);
     if (st == WF_OK) st = read_questions(&q, &queries, &answers, out, err);
     if (st == WF_OK)
         st = answer(ctx, vectors, &q, WF_ITEMS(wf_query, queries), WF_ITEMS(uint32_t, answers), out,

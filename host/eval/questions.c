@@ -3,7 +3,6 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "io/cut.h"
-#include "io/number.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,13 +15,19 @@ static wf_status fold(wf_questions *q, wf_span word, wf_span *folded, wf_error *
     return WF_OK;
 }
 
-wf_status wf_questions_open(wf_questions *q, const char *path, const wf_vectors *vectors,
-                            uint32_t n_rows, wf_error *err)
+wf_status wf_questions_open(wf_questions *q, const wf_host *host, const char *path, size_t n_cells,
+                            const wf_vectors *vectors, uint32_t n_rows, wf_error *err)
 {
     const wf_keys *keys = &vectors->rows.keys;
     *q = (wf_questions){.n_rows = n_rows ? WF_MIN(n_rows, keys->count) : keys->count};
     WF_TRY(wf_input_open(path, &q->in, err));
     WF_TRY(wf_input_as_text(q->in, err));
+    const wf_table_rules rules = {host->dialect,       .separators = WF_NAME_SEPARATORS,
+                                  .comments = "#:",    .least_width = n_cells,
+                                  .has_names = true,   .is_ragged = true,
+                                  .allows_doubt = true};
+    WF_TRY(wf_table_open(q->in, &rules, &q->table, err));
+    wf_report_dialect(host, wf_input_name(q->in), wf_table_dialect(q->table));
     q->standard = malloc(q->n_rows * sizeof *q->standard);
     if (!q->standard) return wf_fail_memory(err);
 
@@ -39,6 +44,7 @@ wf_status wf_questions_open(wf_questions *q, const char *path, const wf_vectors 
 
 void wf_questions_close(wf_questions *q)
 {
+    wf_table_free(q->table);
     wf_input_free(q->in);
     wf_keys_free(&q->folded);
     wf_buffer_free(&q->first_rows);
@@ -46,39 +52,14 @@ void wf_questions_close(wf_questions *q)
     free(q->standard);
 }
 
-/* Tab, semicolon or comma: the first that makes at least three fields. 0 for white space. */
-static char find_separator(wf_span line)
-{
-    for (const char *separator = "\t;,"; *separator; separator++)
-        if (memchr(line.data, *separator, line.size) != memrchr(line.data, *separator, line.size))
-            return *separator;
-    return 0;
-}
-
-/* Takes a field off the line, without the spaces or quotes around it. */
-static wf_span take_field(wf_span *line, char separator)
-{
-    if (!separator) return wf_next_field(line);
-    const wf_span field = wf_trim_spaces(wf_cut(line, separator));
-    const bool is_quoted =
-        field.size >= 2 && *field.data == '"' && field.data[field.size - 1] == '"';
-    return is_quoted ? (wf_span){field.data + 1, field.size - 2} : field;
-}
-
 wf_status wf_questions_next(wf_questions *q, wf_error *err)
 {
-    for (q->n_fields = 0; q->n_fields == 0;) {
-        wf_span line;
-        WF_TRY(wf_input_line(q->in, &line, err));
-        if (!line.data) break;
-        const char separator = find_separator(line);
-        for (size_t n = 0; line.size > 0; n++) {
-            const wf_span field = take_field(&line, separator);
-            if (n == 0 && field.size && *field.data == '#') break;
-            if (n < WF_MAX_FIELDS) q->fields[n] = field;
-            if (field.size) q->n_fields = n + 1; /* A spreadsheet pads rows with empty cells. */
-        }
-    }
+    wf_table_row *row = &q->row;
+    do
+        WF_TRY(wf_table_next(q->table, row, err));
+    while (row->n_cells && row->cells->size && *row->cells->data == '#');
+    if (row->n_filled > 1 && wf_table_has_row_names(q->table))
+        *row = (wf_table_row){row->cells + 1, row->n_cells - 1, row->n_filled - 1, row->line};
     return WF_OK;
 }
 
@@ -87,7 +68,7 @@ wf_status wf_questions_find(wf_questions *q, size_t n, uint32_t *rows, bool *are
 {
     *are_known = true;
     for (size_t i = 0; i < n; i++) {
-        wf_span word = q->fields[i];
+        wf_span word = wf_unquote(q->row.cells[i]);
         if (!wf_utf8_is_valid(word))
             return wf_fail(err, WF_ERR_FORMAT,
                            "%s:%" PRIu64 ": %s is not UTF-8; convert with iconv",

@@ -2,33 +2,31 @@
  * case. */
 #pragma once
 
-#include "io/input.h"
+#include "table/table.h"
 #include "vectors/vectors.h"
-
-#define WF_MAX_FIELDS 8
 
 typedef struct wf_questions {
     wf_input *in;
+    wf_table *table;
     uint32_t n_rows; /* How many rows are known. */
     wf_keys folded;
     wf_buffer first_rows; /* uint32_t: for each folded key, the first row that has it. */
     uint32_t *standard;   /* For each row, the first row that differs from it at most in case. */
     wf_buffer scratch;
 
-    /* The line at hand. Fields past the last that fits are counted, but not kept. */
-    wf_span fields[WF_MAX_FIELDS];
-    size_t n_fields;
+    wf_table_row row; /* The one at hand, without any column of row numbers. */
 } wf_questions;
 
-/* Knows the first n_rows rows; 0 means all. Close it even on failure. */
-wf_status wf_questions_open(wf_questions *q, const char *path, const wf_vectors *vectors,
-                            uint32_t n_rows, wf_error *err);
+/* A question has at least so many cells. Knows the first n_rows rows, or with 0 all. Close it even
+ * on failure. */
+wf_status wf_questions_open(wf_questions *q, const wf_host *host, const char *path, size_t n_cells,
+                            const wf_vectors *vectors, uint32_t n_rows, wf_error *err);
 void wf_questions_close(wf_questions *q);
 
-/* Splits the next line that is not blank or a # comment; n_fields is 0 at the end. */
+/* Reads the next row that is not a # comment. */
 wf_status wf_questions_next(wf_questions *q, wf_error *err);
 
-/* Finds the rows of the first n fields. *are_known says whether all have one. */
+/* Finds the rows of the first n cells. *are_known says whether all have one. */
 wf_status wf_questions_find(wf_questions *q, size_t n, uint32_t *rows, bool *are_known,
                             wf_error *err);
 

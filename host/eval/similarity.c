@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 #include "eval/ranks.h"
-#include "io/number.h"
+#include "io/cut.h"
 #include "train/context.h"
 
 #include <inttypes.h>
@@ -30,27 +30,27 @@ static double spearman(const pair *pairs, size_t n)
     return xy / sqrt(xx * yy);
 }
 
-/* A decimal comma is accepted: where commas separate fields, none is left inside one. */
-static bool parse_rating(const wf_questions *q, double *rating)
+/* The ratings are in the first column after the words that has a number. Others may follow. */
+static bool parse_rating(const wf_questions *q, size_t *column, double *rating)
 {
-    char text[64];
-    if (q->n_fields != 3 || q->fields[2].size > sizeof text) return false;
-    for (size_t i = 0; i < q->fields[2].size; i++)
-        text[i] = (char)(q->fields[2].data[i] == ',' ? '.' : q->fields[2].data[i]);
-    return wf_parse_double((wf_span){text, q->fields[2].size}, rating) && isfinite(*rating);
+    for (size_t i = 2; !*column && i < q->row.n_filled; i++)
+        if (wf_cell_is_number(wf_unquote(q->row.cells[i]))) *column = i;
+    if (!*column || *column >= q->row.n_filled) return false;
+    const wf_table_row own = {(wf_span[]){wf_unquote(q->row.cells[*column])}, 1};
+    return wf_table_number(q->table, &own, 0, rating, NULL) == WF_OK && !isnan(*rating);
 }
 
 static wf_status read_pairs(wf_questions *q, const wf_host *host, const wf_vectors *vectors,
                             wf_buffer *pairs, wf_score *score, wf_error *err)
 {
     uint64_t n_headers = 0, n_skipped = 0, first_skipped = 0;
-    for (;;) {
+    for (size_t column = 0;;) {
         pair next;
         uint32_t rows[2];
         bool are_known;
         WF_TRY(wf_questions_next(q, err));
-        if (q->n_fields == 0) break;
-        if (!parse_rating(q, &next.value[RATING])) {
+        if (q->row.n_filled == 0) break;
+        if (!parse_rating(q, &column, &next.value[RATING])) {
             if (score->n_items == 0)
                 n_headers++;
             else if (n_skipped++ == 0)
@@ -84,7 +84,7 @@ wf_status wf_eval_similarity(wf_context *ctx, const wf_vectors *vectors, const c
     wf_questions q;
     wf_buffer pairs = {0};
     *out = (wf_score){0};
-    wf_status st = wf_questions_open(&q, path, vectors, n_rows, err);
+    wf_status st = wf_questions_open(&q, &ctx->host, path, 3, vectors, n_rows, err);
 
     if (st == WF_OK) st = read_pairs(&q, &ctx->host, vectors, &pairs, out, err);
     for (int which = RATING; st == WF_OK && which <= COSINE; which++)

@@ -6,6 +6,7 @@
 #include "core/size.h"
 #include "eval/learners.h"
 #include "table/csv_writer.h"
+#include "table/label_file.h"
 #include "train/context.h"
 
 #include <math.h>
@@ -75,6 +76,12 @@ wf_learner_fn *wf_measure_learner(uint32_t measure, uint32_t *place)
 void wf_eval_options_init(wf_eval_options *opts, size_t size)
 {
     wf_options_init(&wf_eval_table, opts, size);
+}
+
+wf_status wf_labels_read(wf_context *ctx, const char *path, const char *name_column,
+                         const char *value_column, wf_labels **out, wf_error *err)
+{
+    return wf_label_file_read(&ctx->host, path, name_column, value_column, out, err);
 }
 
 static bool has_test_set(const validation *v)

@@ -1,203 +1,153 @@
-/* Graphs with a triple, or the two ends of an edge, on each line. */
+/* Graphs as tables, with a triple or the two ends of an edge in each row. */
 #include "core/error.h"
+#include "core/keys.h"
 #include "core/size.h"
 #include "graph/triple_lines.h"
 #include "io/cut.h"
 #include "io/number.h"
-#include "table/state.h"
+#include "table/table.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
-#define MAX_FIELDS 16
+#define MAX_COLUMNS 64 /* In which the ends of an edge are looked for. */
 #define NO_COLUMN SIZE_MAX
 #define LINES_ALONE 64 /* Threads rest this long after an unusual line, as more may follow. */
 
 enum { SUBJECT, PREDICATE, OBJECT, N_ROLES };
 
-typedef struct row {
-    wf_span fields[MAX_FIELDS];
-    size_t n_fields; /* Up to the last that is not empty, whether or not it was kept. */
-    uint64_t line;
-    bool is_last;
-} row;
-
-/* What the rows show, for warnings. */
-typedef struct signs {
-    bool has_ignored_columns;
-    bool may_be_weighted, has_shown_weights;
-    double most_second, most_third;
-} signs;
-
 typedef struct reader {
     wf_input *in;
-    wf_table *table; /* Not for tabs or spaces: there, a name may start with a quote. */
-    char separator;
+    wf_table *table;
     wf_triple_sink *sink;
-    size_t width;            /* That of the header, or else of the first edge. */
-    size_t columns[N_ROLES]; /* Set with the width. */
-    bool has_header;
+    bool has_header, keeps_quotes, has_attributes;
+    size_t width, columns[N_ROLES];
     wf_buffer repaired[N_ROLES];
-    signs signs;
     uint64_t first_doubtful_comment;
 
-    /* A thread works on a copy of the reader, and leaves its signs here. */
+    /* The names in a first row that may be a header, until one of them comes again. */
+    wf_keys suspects;
+    uint64_t suspect_line, n_rows_alone;
+    bool is_cleared;
+
+    /* A thread works on a copy of the reader, and leaves its is_cleared here. */
     const wf_lines *own_lines;
-    signs *signs_of_parts;
+    bool *cleared_by_parts;
 } reader;
 
-static wf_span take_field(wf_span *line, char separator)
+static bool starts_with(wf_span cell, char c)
 {
-    return separator == ' ' ? wf_next_field(line) : wf_trim_spaces(wf_cut(line, separator));
+    return cell.size && *cell.data == c;
 }
 
-static void add_field(row *to, size_t index, wf_span field)
-{
-    if (index < MAX_FIELDS) to->fields[index] = field;
-    if (field.size) to->n_fields = index + 1;
-}
+/* ---- Which column is which ------------------------------------------------------------------- */
 
-static void cut_fields(wf_span line, char separator, row *to)
-{
-    for (size_t i = 0; line.size; i++)
-        add_field(to, i, take_field(&line, separator));
-}
-
-/* As the table would, if any quotes lie tightly round whole cells. */
-static bool cut_usual_cells(wf_span line, char separator, row *to)
-{
-    for (size_t i = 0; line.size; i++) {
-        wf_span cell;
-        if (*line.data == '"') {
-            wf_cut(&line, '"');
-            if (!memchr(line.data, '"', line.size)) return false;
-            cell = wf_cut(&line, '"');
-            if (wf_cut(&line, separator).size) return false;
-        } else {
-            cell = wf_cut(&line, separator);
-            if (memchr(cell.data, '"', cell.size)) return false;
-        }
-        add_field(to, i, wf_cell_trim(cell));
-    }
-    return true;
-}
-
-static wf_status next_row(reader *r, row *next, wf_error *err)
-{
-    *next = (row){0};
-    if (r->table) {
-        wf_table_row cells;
-        WF_TRY(wf_table_next(r->table, &cells, err));
-        for (size_t i = 0; i < cells.n_cells; i++)
-            add_field(next, i, cells.cells[i]);
-        next->line = cells.line;
-        next->is_last = cells.n_cells == 0;
-        return WF_OK;
-    }
-    wf_span line;
-    WF_TRY(wf_input_line(r->in, &line, err));
-    next->line = wf_input_line_number(r->in);
-    next->is_last = !line.data;
-    if (line.data) cut_fields(line, r->separator, next);
-    return WF_OK;
-}
-
-static bool is_one_of(wf_span field, const char *words)
-{
-    wf_span list = {words, strlen(words)};
-    for (wf_span word; (word = wf_next_field(&list)).size;)
-        if (field.data && word.size == field.size &&
-            strncasecmp(word.data, field.data, word.size) == 0)
-            return true;
-    return false;
-}
-
-static bool starts_with(wf_span field, char c)
-{
-    return field.size && *field.data == c;
-}
-
-static wf_span unquote(wf_span field)
-{
-    const bool is_quoted =
-        field.size >= 2 && field.data[0] == '"' &&
-        memchr(field.data + 1, '"', field.size - 1) == field.data + field.size - 1;
-    return is_quoted ? (wf_span){field.data + 1, field.size - 2} : field;
-}
-
-/* A line that names both ends of an edge is a header, and says where they are. */
-static bool take_header(reader *r, const row *first)
+static bool find_named_columns(reader *r)
 {
     static const char *const names[N_ROLES] = {
-        "subject head source from src node1 node_1 id_1 ?s",
+        "subject head source from src node1 node_1 id_1 user ?s",
         "predicate relation relationship rel property label ?p",
-        "object tail target to dst destination node2 node_2 id_2 ?o",
+        "object tail target to dst destination node2 node_2 id_2 item ?o",
     };
     size_t *columns = r->columns;
     for (int role = 0; role < N_ROLES; role++) {
         columns[role] = NO_COLUMN;
-        for (size_t i = WF_MIN(first->n_fields, MAX_FIELDS); i--;)
-            if (is_one_of(unquote(first->fields[i]), names[role])) columns[role] = i;
+        for (size_t i = WF_MIN(wf_table_width(r->table), MAX_COLUMNS); i--;)
+            if (wf_cell_is_one_of(wf_unquote(wf_span_of(wf_table_name(r->table, i))), names[role]))
+                columns[role] = i;
     }
     if (columns[SUBJECT] == NO_COLUMN || columns[OBJECT] == NO_COLUMN) return false;
-    if (columns[PREDICATE] == NO_COLUMN && columns[OBJECT] == columns[SUBJECT] + 2)
+    if (columns[PREDICATE] == NO_COLUMN && columns[OBJECT] == columns[SUBJECT] + 2 &&
+        !wf_cell_is_one_of(wf_span_of(wf_table_name(r->table, columns[SUBJECT] + 1)),
+                           "weight score rating value"))
         columns[PREDICATE] = columns[SUBJECT] + 1;
-    r->width = first->n_fields;
-    r->signs.has_ignored_columns = r->width > (columns[PREDICATE] == NO_COLUMN ? 2 : 3);
-    r->signs.may_be_weighted = false;
-    wf_say(r->sink->host, WF_NOTE, "%s:%" PRIu64 ": taken as a header", wf_input_name(r->in),
-           first->line);
-    return r->has_header = true;
+    return true;
 }
 
-static bool is_comment(const row *given)
-{
-    return starts_with(given->fields[0], '#') || starts_with(given->fields[0], '%');
-}
+/* What the first rows show of their first three columns, after any column of row names. */
+typedef struct survey {
+    size_t start;
+    wf_table_row first; /* But for its cells. */
+    bool is_count;      /* The first row is a lone number. */
+    bool has_attributes, has_names[N_ROLES], has_fractions;
+    wf_keys values[N_ROLES];
+} survey;
 
-static bool is_first_doubtful_comment(const reader *r, const row *given)
+static void survey_row(void *user, const wf_table_row *row)
 {
-    const wf_span first = given->fields[0];
-    return !r->first_doubtful_comment && is_comment(given) && first.size > 1 &&
-           first.data[1] != ' ' && (given->n_fields == 2 || given->n_fields == 3);
-}
-
-static wf_status check_shape(reader *r, const row *given, wf_error *err)
-{
-    const char *file = wf_input_name(r->in);
-    const size_t n = given->n_fields;
-    if (r->width == 0 && (n == 2 || n == 3)) {
-        r->width = n;
-        memcpy(r->columns, (size_t[]){0, n == 3 ? 1 : NO_COLUMN, n - 1}, sizeof r->columns);
+    survey *s = user;
+    if (!s->first.line) s->is_count = row->n_filled == 1 && wf_cell_is_number(*row->cells);
+    if (!s->first.line) s->first = *row;
+    s->has_attributes |= row->has_attributes;
+    if (row->n_filled < s->start + N_ROLES) return;
+    const wf_span *cells = row->cells + s->start;
+    for (int i = 0; i < N_ROLES; i++) {
+        s->has_names[i] |= !wf_cell_is_number(cells[i]) || starts_with(cells[PREDICATE], '<');
+        wf_keys_add(&s->values[i], cells[i], &(uint32_t){0}, NULL);
     }
-    if (r->width == 0)
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64
-                       ": %zu field%s, but an edge has 2 and a triple 3; put tabs between them",
-                       file, given->line, n, n == 1 ? "" : "s");
-    if (r->has_header ? n > r->width : n != r->width)
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": %zu field%s, but the lines before it have %zu", file,
-                       given->line, n, n == 1 ? "" : "s", r->width);
-    for (int role = 0; role < N_ROLES; role++)
-        if (r->columns[role] != NO_COLUMN && given->fields[r->columns[role]].size == 0)
-            return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": field %zu is empty", file,
-                           given->line, r->columns[role] + 1);
+    s->has_fractions |= !wf_parse_count(wf_plain_integer(cells[OBJECT]), &(uint64_t){0});
+}
+
+/* A third column of names holds objects. One of numbers holds weights, unless nodes are numbered
+ * and it could number them too. Then only a few names between the two make it a triple. */
+static wf_format judge_three_columns(const survey *s)
+{
+    if (s->has_names[OBJECT]) return WF_FORMAT_TRIPLES;
+    if (s->has_names[SUBJECT] || s->has_fractions) return WF_FORMAT_EDGES;
+    return s->has_names[PREDICATE] && s->values[PREDICATE].count <= s->values[OBJECT].count
+               ? WF_FORMAT_TRIPLES
+               : WF_FORMAT_AUTO;
+}
+
+static wf_status choose_columns(reader *r, wf_format format, wf_error *err)
+{
+    survey s = {wf_table_has_row_names(r->table)};
+    const wf_status st = wf_table_preview(r->table, survey_row, &s, err);
+    const wf_format of_three = judge_three_columns(&s);
+    for (int i = 0; i < N_ROLES; i++)
+        wf_keys_free(&s.values[i]);
+    WF_TRY(st);
+    r->has_attributes = s.has_attributes;
+    r->width = r->has_header ? wf_table_width(r->table) : s.first.n_filled;
+    while (r->has_header && r->width > 1 && !*wf_table_name(r->table, r->width - 1))
+        r->width--;
+    if (!s.first.line || (r->has_header && format <= WF_FORMAT_TABLE && find_named_columns(r)))
+        return WF_OK;
+
+    const size_t n = r->width - s.start;
+    const char *fault =
+        s.is_count ? "this is a count, not an edge; in OpenKE's files, replace it with the header "
+                     "\"head tail relation\""
+        : n < 2 + (format == WF_FORMAT_TRIPLES)
+            ? "too few cells, as an edge has 2 and a triple 3; put tabs between them"
+        : format > WF_FORMAT_TABLE ? NULL
+        : n > 3 ? "over 3 cells; add a header such as \"source target\", or give the format edges "
+                  "or triples"
+        : n == 3 && !of_three
+            ? "the third column may hold weights or nodes; give the format edges or triples, or "
+              "add a header such as \"head relation tail\""
+            : NULL;
+    if (fault)
+        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s", wf_input_name(r->in), s.first.line,
+                       fault);
+    const bool is_triple = format > WF_FORMAT_TABLE ? format == WF_FORMAT_TRIPLES
+                                                    : n == 3 && of_three == WF_FORMAT_TRIPLES;
+    r->columns[SUBJECT] = s.start;
+    r->columns[PREDICATE] = is_triple ? s.start + 1 : NO_COLUMN;
+    r->columns[OBJECT] = s.start + 1 + is_triple;
     return WF_OK;
 }
 
-/* "a b 0.5" would be read as a triple. Its sign is a third column that has only numbers, which are
- * unlike those of numbered nodes. */
-static void watch_for_weights(signs *s, const row *given)
+/* ---- Rows ------------------------------------------------------------------------------------ */
+
+static bool is_comment(const wf_table_row *row)
 {
-    double first, second, third;
-    s->may_be_weighted =
-        s->may_be_weighted && given->n_fields > 2 && wf_parse_double(given->fields[2], &third);
-    if (!s->may_be_weighted) return;
-    s->has_shown_weights |= third != floor(third) || !wf_parse_double(given->fields[0], &first);
-    if (wf_parse_double(given->fields[1], &second)) s->most_second = fmax(s->most_second, second);
-    s->most_third = fmax(s->most_third, third);
+    return starts_with(*row->cells, '#') || starts_with(*row->cells, '%');
+}
+
+static bool is_first_doubtful_comment(const reader *r, const wf_table_row *row)
+{
+    return !r->first_doubtful_comment && is_comment(row) && row->cells->size > 1 &&
+           row->cells->data[1] != ' ' && row->n_filled == r->width;
 }
 
 static wf_status make_key(reader *r, int role, uint64_t line, wf_span *key, wf_error *err)
@@ -213,130 +163,143 @@ static wf_status make_key(reader *r, int role, uint64_t line, wf_span *key, wf_e
     return WF_OK;
 }
 
-static wf_status take_row(reader *r, row *given, wf_error *err)
+/* No column is named like an IRI or a blank node. */
+static wf_status watch_for_header(reader *r, const wf_span *keys, uint64_t line, wf_error *err)
 {
-    if (given->n_fields > 2 && r->separator == ' ' && starts_with(given->fields[2], '{')) {
-        r->signs.has_ignored_columns |= given->fields[2].size > 2; /* NetworkX's attributes. */
-        given->n_fields = 2;
+    const bool is_first = r->suspects.count == 0;
+    for (int role = 0; role < N_ROLES; role++) {
+        if (keys[role].size == 0) continue;
+        if (is_first) WF_TRY(wf_keys_add(&r->suspects, keys[role], &(uint32_t){0}, err));
+        r->is_cleared |= is_first ? memchr(keys[role].data, ':', keys[role].size) != NULL
+                                  : wf_keys_find(&r->suspects, keys[role]) != WF_NO_KEY;
     }
-    WF_TRY(check_shape(r, given, err));
-    watch_for_weights(&r->signs, given);
+    if (is_first) r->suspect_line = line;
+    return WF_OK;
+}
+
+static wf_status take_row(reader *r, const wf_table_row *row, wf_error *err)
+{
+    const size_t n = row->n_filled;
+    if (r->has_header ? n > r->width : n != r->width)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s:%" PRIu64 ": %zu cell%s, but the rows before it have %zu",
+                       wf_input_name(r->in), row->line, n, n == 1 ? "" : "s", r->width);
     wf_span keys[N_ROLES] = {0};
-    for (int role = 0; role < N_ROLES; role++)
-        if (r->columns[role] != NO_COLUMN) keys[role] = given->fields[r->columns[role]];
+    for (int role = 0; role < N_ROLES; role++) {
+        if (r->columns[role] < n) keys[role] = row->cells[r->columns[role]];
+        if (keys[role].size == 0 && r->columns[role] != NO_COLUMN &&
+            !(role == PREDICATE && r->has_header))
+            return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": cell %zu is empty",
+                           wf_input_name(r->in), row->line, r->columns[role] + 1);
+    }
 
     /* Where IRIs are in brackets, quotes belong to a literal. Elsewhere they are a spreadsheet's.
      */
     const bool has_literal = starts_with(keys[PREDICATE], '<') && !starts_with(keys[OBJECT], '<') &&
                              !starts_with(keys[OBJECT], '_');
     for (int role = 0; role < N_ROLES; role++) {
-        if (!r->table && !has_literal && keys[role].size > 2) keys[role] = unquote(keys[role]);
-        WF_TRY(make_key(r, role, given->line, &keys[role], err));
+        if (r->keeps_quotes && !has_literal) keys[role] = wf_unquote(keys[role]);
+        WF_TRY(make_key(r, role, row->line, &keys[role], err));
     }
-    const wf_triple triple = {keys[SUBJECT], keys[PREDICATE], keys[OBJECT], has_literal,
-                              given->line};
+    if (!r->is_cleared) WF_TRY(watch_for_header(r, keys, row->line, err));
+    const wf_triple triple = {keys[SUBJECT], keys[PREDICATE], keys[OBJECT], has_literal, row->line};
     return r->own_lines ? r->sink->take(r->sink->user, r->own_lines->part, &triple, err)
                         : wf_give_triple(r->sink, &triple, err);
 }
 
-static wf_status take_usual_line(reader *r, wf_span line, row *given)
+/* A row that starts as the header does may be a repeat of it. */
+static wf_status take_usual_line(reader *r, wf_span line, wf_span header)
 {
-    given->n_fields = 0;
-    memset(given->fields, 0, WF_MIN(r->width, MAX_FIELDS) * sizeof *given->fields);
-    if (!r->table)
-        cut_fields(line, r->separator, given);
-    else if (!cut_usual_cells(line, r->separator, given))
+    wf_span cells[MAX_COLUMNS];
+    wf_table_row row = {cells, WF_MIN(r->width, MAX_COLUMNS)};
+    row.n_filled = wf_table_cut_usual(r->table, line, cells, row.n_cells);
+    if (row.n_filled == SIZE_MAX || is_first_doubtful_comment(r, &row) ||
+        (r->has_header && cells->size == header.size &&
+         memcmp(cells->data, header.data, header.size) == 0))
         return WF_ERR_FORMAT;
-    if (is_first_doubtful_comment(r, given)) return WF_ERR_FORMAT;
-    return given->n_fields == 0 || is_comment(given) ? WF_OK : take_row(r, given, NULL);
+    return row.n_filled == 0 || is_comment(&row) ? WF_OK : take_row(r, &row, NULL);
 }
 
 static wf_status parse_lines(void *user, wf_lines *lines)
 {
     reader own = *(const reader *)user;
+    const wf_span header = wf_span_of(wf_table_name(own.table, 0));
     own.own_lines = lines;
-    row given = {0};
     wf_status st = WF_OK;
     while (st == WF_OK && lines->text.size) {
         const wf_span line = wf_first_line(lines);
-        st = take_usual_line(&own, line, &given);
+        st = take_usual_line(&own, line, header);
         if (st == WF_OK) wf_drop_line(lines, line);
     }
-    own.signs_of_parts[lines->part] = own.signs;
+    own.cleared_by_parts[lines->part] = own.is_cleared;
     return st;
 }
 
-static void keep_signs(void *user, size_t part)
+static void keep_part(void *user, size_t part)
 {
     reader *r = user;
-    signs *all = &r->signs;
-    const signs *more = &r->signs_of_parts[part];
-    all->has_ignored_columns |= more->has_ignored_columns;
-    all->may_be_weighted &= more->may_be_weighted;
-    all->has_shown_weights |= more->has_shown_weights;
-    all->most_second = fmax(all->most_second, more->most_second);
-    all->most_third = fmax(all->most_third, more->most_third);
+    r->is_cleared |= r->cleared_by_parts[part];
 }
 
 static wf_status read_rows(reader *r, wf_error *err)
 {
-    if (r->separator == ',' || r->separator == ';')
-        WF_TRY(wf_table_open(r->in, r->separator, &r->table, err));
-    wf_line_reader threads = {r->in, r->sink, parse_lines, keep_signs, r};
+    wf_line_reader threads = {r->in, r->sink, parse_lines, keep_part, r};
     uint64_t last_alone = 0;
-    for (row next, title = {0};;) {
+    for (wf_table_row row;;) {
         const bool is_near_failure = threads.read_failure.status != WF_OK;
-        if (r->width && (wf_input_line_number(r->in) >= last_alone || is_near_failure)) {
+        if (r->n_rows_alone > 1 && (wf_input_line_number(r->in) >= last_alone || is_near_failure)) {
             WF_TRY(wf_read_usual_lines(&threads, err));
             last_alone = wf_input_line_number(r->in) + LINES_ALONE;
         }
-        WF_TRY(next_row(r, &next, err));
-        if (is_first_doubtful_comment(r, &next)) r->first_doubtful_comment = next.line;
-        if (!next.is_last && (next.n_fields == 0 || is_comment(&next))) continue;
-        if (r->width == 0 && next.n_fields == 1) { /* A title, if a header follows. */
-            title = title.line ? title : next;
-            continue;
-        }
-        if (r->width == 0 && take_header(r, &next)) {
-            title.line = 0;
-            continue;
-        }
-        if (title.line) return check_shape(r, &title, err);
-        if (next.is_last) return wf_pass_on(&threads.read_failure, err);
-        WF_TRY(take_row(r, &next, err));
+        WF_TRY(wf_table_next(r->table, &row, err));
+        if (row.n_cells == 0) return wf_pass_on(&threads.read_failure, err);
+        if (is_first_doubtful_comment(r, &row)) r->first_doubtful_comment = row.line;
+        if (is_comment(&row)) continue;
+        WF_TRY(take_row(r, &row, err));
+        r->n_rows_alone++;
     }
 }
 
-static void warn(const reader *r)
+static wf_status read_table(reader *r, wf_error *err)
 {
     const wf_host *host = r->sink->host;
     const char *file = wf_input_name(r->in);
-    const signs *s = &r->signs;
-    if (s->has_ignored_columns)
+    const wf_table_rules rules = {host->dialect,     .separators = WF_NAME_SEPARATORS,
+                                  .comments = "#%",  .has_names = true,
+                                  .is_ragged = true, .allows_doubt = true};
+    WF_TRY(wf_table_open(r->in, &rules, &r->table, err));
+    wf_dialect dialect = wf_table_dialect(r->table);
+    r->has_header = dialect.header == WF_HEADER_YES;
+    r->is_cleared = dialect.header != WF_HEADER_AUTO;
+    r->keeps_quotes = dialect.separator == '\t' || dialect.separator == ' ';
+    WF_TRY(choose_columns(r, dialect.format, err));
+    WF_TRY(read_rows(r, err));
+    if (!r->is_cleared && r->n_rows_alone > 1)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s:%" PRIu64 ": no name in this row comes again, so " WF_HEADER_ADVICE,
+                       file, r->suspect_line);
+    if (r->n_rows_alone == 0) return WF_OK;
+
+    const bool is_triple = r->columns[PREDICATE] != NO_COLUMN;
+    dialect.format = is_triple ? WF_FORMAT_TRIPLES : WF_FORMAT_EDGES;
+    wf_report_dialect(host, file, dialect);
+    if (r->has_attributes || r->width > 2u + is_triple + wf_table_has_row_names(r->table))
         wf_say(host, WF_WARNING, "%s: ignored all but each edge's two ends and any predicate",
                file);
     if (r->first_doubtful_comment)
         wf_say(host, WF_WARNING,
                "%s:%" PRIu64 ": skipped as a comment; a name that starts so needs angle brackets",
                file, r->first_doubtful_comment);
-    if (s->may_be_weighted && (s->has_shown_weights || s->most_second > s->most_third))
-        wf_say(host, WF_WARNING,
-               "%s: the numbers in its third column were read as nodes; if they are weights or "
-               "predicates, add a header such as \"source target weight\"",
-               file);
+    return WF_OK;
 }
 
-wf_status wf_read_edge_list(wf_input *in, char separator, wf_triple_sink *sink, wf_error *err)
+wf_status wf_read_edge_list(wf_input *in, wf_triple_sink *sink, wf_error *err)
 {
-    signs signs_of_parts[WF_MAX_PARTS];
-    reader r = {.in = in,
-                .separator = separator,
-                .sink = sink,
-                .signs = {.may_be_weighted = true},
-                .signs_of_parts = signs_of_parts};
-    const wf_status st = read_rows(&r, err);
-    if (st == WF_OK) warn(&r);
+    bool cleared_by_parts[WF_MAX_PARTS];
+    reader r = {in, .sink = sink, .cleared_by_parts = cleared_by_parts};
+    const wf_status st = read_table(&r, err);
     wf_table_free(r.table);
+    wf_keys_free(&r.suspects);
     for (size_t i = 0; i < WF_COUNT(r.repaired); i++)
         wf_buffer_free(&r.repaired[i]);
     return st;

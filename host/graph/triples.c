@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define SAMPLE_BYTES (64 * WF_KIB)
-#define SAMPLE_LINES 20
 
 /* Takes the next line that is not blank or a comment off the text; empty at its end. */
 static wf_span next_line(wf_span *text)
@@ -47,19 +46,6 @@ static bool looks_like_turtle(wf_span line)
            (!memchr(line.data, '\t', line.size) || ends_statement(line));
 }
 
-/* The first of tab, semicolon and comma that most of the first lines have; otherwise a space. */
-static char find_separator(wf_span start)
-{
-    for (const char *separator = "\t;,"; *separator; separator++) {
-        wf_span text = start, line;
-        int balance = 0;
-        for (int i = 0; i < SAMPLE_LINES && (line = next_line(&text)).size; i++)
-            balance += memchr(line.data, *separator, line.size) ? 1 : -1;
-        if (balance > 0 || (balance == 0 && *separator == '\t')) return *separator;
-    }
-    return ' ';
-}
-
 static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
 {
     static const char *const endings[][2] = {[WF_NTRIPLES] = {".nt", ".nt.gz"},
@@ -67,6 +53,12 @@ static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
                                              [WF_NQUADS] = {".nq", ".nq.gz"},
                                              [WF_TRIG] = {".trig", ".trig.gz"}};
     const char *name = wf_input_name(in);
+    const wf_format format = sink->host->dialect.format;
+    if (format >= WF_FORMAT_NTRIPLES)
+        return wf_read_rdf(in, format - WF_FORMAT_NTRIPLES, sink, err);
+    if (format > WF_FORMAT_TABLE && format < WF_FORMAT_EDGES)
+        return wf_fail(err, WF_ERR_ARGUMENT, "that format is one of documents, not of graphs");
+    if (format) return wf_read_edge_list(in, sink, err);
     for (wf_rdf_syntax syntax = 0; syntax < WF_COUNT(endings); syntax++)
         if (wf_path_ends_with(name, endings[syntax][0]) ||
             wf_path_ends_with(name, endings[syntax][1]))
@@ -84,7 +76,7 @@ static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
                        "an edge on each line",
                        name);
     return looks_like_turtle(first) ? wf_read_rdf(in, WF_TURTLE, sink, err)
-                                    : wf_read_edge_list(in, find_separator(start), sink, err);
+                                    : wf_read_edge_list(in, sink, err);
 }
 
 wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err)

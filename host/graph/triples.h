@@ -42,6 +42,6 @@ wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err);
 
 typedef enum wf_rdf_syntax { WF_NTRIPLES, WF_TURTLE, WF_NQUADS, WF_TRIG } wf_rdf_syntax;
 
-/* These take text. The separator is a tab, a space for any white space, a comma or a semicolon. */
+/* These take text. */
 wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, wf_error *err);
-wf_status wf_read_edge_list(wf_input *in, char separator, wf_triple_sink *sink, wf_error *err);
+wf_status wf_read_edge_list(wf_input *in, wf_triple_sink *sink, wf_error *err);

@@ -13,13 +13,12 @@ static inline wf_span wf_cut(wf_span *text, char separator)
     return piece;
 }
 
-static inline wf_span wf_trim_spaces(wf_span text)
+/* Without the quotes round it, if it holds no others. */
+static inline wf_span wf_unquote(wf_span text)
 {
-    for (; text.size && text.data[0] == ' '; text.size--)
-        text.data++;
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
-    return text;
+    const bool is_quoted = text.size > 2 && text.data[0] == '"' &&
+                           memchr(text.data + 1, '"', text.size - 1) == text.data + text.size - 1;
+    return is_quoted ? (wf_span){text.data + 1, text.size - 2} : text;
 }
 
 /* An IRI as people may type it, with or without angle brackets. */

@@ -292,6 +292,13 @@ wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err)
                    in->name, in->line_number, wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
 }
 
+wf_status wf_input_skip_to_line(wf_input *in, uint64_t line, wf_error *err)
+{
+    for (wf_span text = {""}; text.data && wf_input_line_number(in) + 1 < line;)
+        WF_TRY(wf_input_line(in, &text, err));
+    return WF_OK;
+}
+
 void wf_input_skip_lines(wf_input *in, size_t n_bytes, size_t n_lines)
 {
     wf_input_skip(in, n_bytes);

@@ -29,6 +29,9 @@ void wf_input_skip(wf_input *in, size_t n_bytes);
 /* Consumes a line of text. It comes without its LF, and data is NULL at the end. */
 wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err);
 
+/* Consumes those before this one, counting from 1. */
+wf_status wf_input_skip_to_line(wf_input *in, uint64_t line, wf_error *err);
+
 /* Consumes whole lines that were peeked at. */
 void wf_input_skip_lines(wf_input *in, size_t n_bytes, size_t n_lines);
 

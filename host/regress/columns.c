@@ -4,14 +4,18 @@
 
 #include <inttypes.h>
 
-wf_status wf_regress_columns_open(wf_regress_columns *columns, const char *path, const char *hint,
+wf_status wf_regress_columns_open(wf_regress_columns *columns, const wf_host *host,
+                                  const char *path, const char *hint, bool keeps_missing,
                                   wf_error *err)
 {
-    *columns = (wf_regress_columns){0};
+    const wf_table_rules rules = {host->dialect, hint, .has_numbers = true,
+                                  .skips_totals = !keeps_missing};
+    *columns = (wf_regress_columns){.numbers.keeps_missing = keeps_missing};
+    if (host->dialect.format > WF_FORMAT_TABLE)
+        return wf_fail(err, WF_ERR_ARGUMENT, "a regression reads only the format table");
     WF_TRY(wf_input_open(path, &columns->in, err));
     WF_TRY(wf_input_as_text(columns->in, err));
-    WF_TRY(wf_table_open(columns->in, 0, &columns->table, err));
-    return wf_table_read_header(columns->table, hint, err);
+    return wf_table_open(columns->in, &rules, &columns->table, err);
 }
 
 void wf_regress_columns_close(wf_regress_columns *columns)
@@ -22,12 +26,9 @@ void wf_regress_columns_close(wf_regress_columns *columns)
     wf_buffer_free(&columns->numbers.rows);
 }
 
-wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *host,
-                                  bool keeps_missing, wf_error *err)
+wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *host, wf_error *err)
 {
     wf_table_numbers *numbers = &columns->numbers;
-    numbers->keeps_missing = keeps_missing;
-    if (!keeps_missing) wf_table_skip_totals(columns->table);
     wf_range_push("read table");
     const wf_status st =
         wf_table_read_numbers(columns->table, host, &columns->chosen, numbers, err);
@@ -36,7 +37,7 @@ wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *ho
     if (st == WF_OK && numbers->n_missing)
         wf_say(host, WF_WARNING,
                "%s: %s %" PRIu64 " row%s with a missing value, the first on line %" PRIu64,
-               wf_input_name(columns->in), keeps_missing ? "no prediction for" : "skipped",
+               wf_input_name(columns->in), numbers->keeps_missing ? "no prediction for" : "skipped",
                numbers->n_missing, numbers->n_missing == 1 ? "" : "s", numbers->first_missing);
     return st;
 }

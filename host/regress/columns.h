@@ -10,12 +10,12 @@ typedef struct wf_regress_columns {
     wf_table_numbers numbers;
 } wf_regress_columns;
 
-/* Reads the header, which may hold the name hint. Close the columns even on failure. */
-wf_status wf_regress_columns_open(wf_regress_columns *columns, const char *path, const char *hint,
+/* Reads the header, which may hold the name hint. With keeps_missing every row will be kept, even
+ * one of totals. Close the columns even on failure. */
+wf_status wf_regress_columns_open(wf_regress_columns *columns, const wf_host *host,
+                                  const char *path, const char *hint, bool keeps_missing,
                                   wf_error *err);
 void wf_regress_columns_close(wf_regress_columns *columns);
 
-/* Fills the numbers from the chosen columns, and warns of rows that lack a value. With
- * keeps_missing every row is kept, even one of totals. */
-wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *host,
-                                  bool keeps_missing, wf_error *err);
+/* Fills the numbers from the chosen columns, and warns of rows that lack a value. */
+wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *host, wf_error *err);

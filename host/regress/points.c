@@ -59,7 +59,7 @@ static wf_status choose_columns(wf_points *points, wf_regress_columns *columns, 
 static wf_status read_rows(wf_points *points, wf_regress_columns *columns, const wf_host *host,
                            wf_error *err)
 {
-    WF_TRY(wf_regress_columns_read(columns, host, false, err));
+    WF_TRY(wf_regress_columns_read(columns, host, err));
     points->rows = columns->numbers.rows;
     points->n_skipped = columns->numbers.n_missing;
     columns->numbers.rows = (wf_buffer){0};
@@ -78,7 +78,8 @@ wf_status wf_points_read(wf_context *ctx, const char *path, const char *x, const
 {
     wf_regress_columns columns = {0};
     wf_points *points = calloc(1, sizeof *points);
-    wf_status st = points ? wf_regress_columns_open(&columns, path, y, err) : wf_fail_memory(err);
+    wf_status st = points ? wf_regress_columns_open(&columns, &ctx->host, path, y, false, err)
+                          : wf_fail_memory(err);
     if (st == WF_OK) st = choose_columns(points, &columns, x, y, err);
     if (st == WF_OK) st = read_rows(points, &columns, &ctx->host, err);
     wf_regress_columns_close(&columns);

@@ -51,9 +51,10 @@ wf_status wf_regressor_predict_table(wf_context *ctx, const wf_regressor *model,
     wf_regress_columns columns;
     *y = NULL;
     *n_rows = 0;
-    wf_status st = wf_regress_columns_open(&columns, path, x ? x : model->names.data, err);
+    wf_status st =
+        wf_regress_columns_open(&columns, &ctx->host, path, x ? x : model->names.data, true, err);
     if (st == WF_OK) st = choose_columns(model, &columns, x, err);
-    if (st == WF_OK) st = wf_regress_columns_read(&columns, &ctx->host, true, err);
+    if (st == WF_OK) st = wf_regress_columns_read(&columns, &ctx->host, err);
     if (st == WF_OK) { /* Each y takes the place of an x that has been used. */
         *y = WF_ITEMS(double, columns.numbers.rows);
         *n_rows = WF_N_ITEMS(double, columns.numbers.rows) / model->n_columns;

@@ -11,7 +11,6 @@
 #include <strings.h>
 
 #define MAX_PATH_BYTES 1024 /* Each of its ancestors is kept too. */
-#define SAMPLE_BYTES (64 * WF_KIB)
 #define NO_COLUMN SIZE_MAX
 #define ADVICE "add a header that names the right column \"path\""
 
@@ -20,7 +19,8 @@ typedef struct layout {
     uint64_t header_line; /* Of a header that names their column; or 0. */
     bool is_mesh;
     size_t column; /* That one, or where MeSH numbers stand, or NO_COLUMN. */
-    size_t width;  /* The most cells that a row fills: rows may be padded with empty ones. */
+    uint64_t n_rows, n_mesh;
+    size_t width; /* The most cells that a row fills: rows may be padded with empty ones. */
 } layout;
 
 /* Rows that could be read otherwise. */
@@ -73,38 +73,17 @@ static bool are_many(uint64_t n, uint64_t n_rows)
     return 3 * n > n_rows;
 }
 
-/* A fault in these rows is reported when the real reading gets there. */
-static layout survey(wf_table *start)
+static void survey(void *user, const wf_table_row *row)
 {
-    layout found = {.column = NO_COLUMN};
-    uint64_t n_rows = 0, n_mesh = 0;
-    for (wf_table_row row; wf_table_next(start, &row, NULL) == WF_OK && row.n_cells;) {
-        if (count_filled(&row, &found.width) < 2) continue;
-        const size_t heading = last_that(is_heading, &row, NO_COLUMN);
-        const size_t number = last_that(is_mesh_number, &row, NO_COLUMN);
-        if (n_rows++ == 0 && heading != NO_COLUMN && number == NO_COLUMN &&
-            last_that(is_dotted, &row, NO_COLUMN) == NO_COLUMN)
-            return (layout){.header_line = row.line, .column = heading};
-        if (number != NO_COLUMN && n_mesh++ == 0) found.column = number;
-    }
-    found.is_mesh = are_many(n_mesh, n_rows);
-    if (!found.is_mesh) found.column = NO_COLUMN;
-    return found;
-}
-
-static wf_status find_layout(wf_input *in, layout *found, wf_error *err)
-{
-    wf_span start;
-    wf_input *copy;
-    wf_table *table;
-    WF_TRY(wf_input_peek(in, SAMPLE_BYTES, &start, err));
-    start.size = WF_MIN(start.size, SAMPLE_BYTES);
-    WF_TRY(wf_input_from_memory(start, wf_input_name(in), &copy, err));
-    const wf_status st = wf_table_open(copy, 0, &table, err);
-    if (st == WF_OK) *found = survey(table);
-    wf_table_free(table);
-    wf_input_free(copy);
-    return st;
+    layout *found = user;
+    if (found->header_line || count_filled(row, &found->width) < 2) return;
+    const size_t heading = last_that(is_heading, row, NO_COLUMN);
+    const size_t number = last_that(is_mesh_number, row, NO_COLUMN);
+    if (found->n_rows++ == 0 && heading != NO_COLUMN && number == NO_COLUMN &&
+        last_that(is_dotted, row, NO_COLUMN) == NO_COLUMN)
+        *found = (layout){.header_line = row->line, .column = heading};
+    if (number != NO_COLUMN && found->n_mesh++ == 0) found->column = number;
+    found->is_mesh = are_many(found->n_mesh, found->n_rows);
 }
 
 /* It is past the row's end if the row has no path. */
@@ -205,8 +184,10 @@ wf_status wf_label_map_read(const wf_host *host, const char *path, wf_buffer *pa
     WF_TRY(wf_input_open(path, &in, err));
     reader r = {wf_input_name(in), .doc.labels = *pairs};
     wf_status st = wf_input_as_text(in, err);
-    if (st == WF_OK) st = find_layout(in, &r.layout, err);
-    if (st == WF_OK) st = wf_table_open(in, 0, &table, err);
+    const wf_table_rules rules = {.dialect.header = WF_HEADER_NO, .is_ragged = true};
+    if (st == WF_OK) st = wf_table_open(in, &rules, &table, err);
+    if (st == WF_OK) st = wf_table_preview(table, survey, &r.layout, err);
+    if (!r.layout.is_mesh && !r.layout.header_line) r.layout.column = NO_COLUMN;
     if (st == WF_OK) st = read_rows(&r, host, table, err);
     *pairs = r.doc.labels;
     wf_table_free(table);

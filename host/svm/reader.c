@@ -98,6 +98,7 @@ static wf_status open_file(reader *r, wf_error *err)
     const wf_svm_request *request = r->request;
     const wf_documents *d = &request->documents;
     const wf_document_hints hints = {
+        .dialect = r->host->dialect,
         .names_columns = d->text_columns || d->label_column || d->id_column,
         .expects_text = !request->learns && request->vocabulary->input == WF_SVM_TEXT};
     return wf_document_file_open(wf_paths_get(&r->paths, r->n_opened++), &request->columns, hints,

@@ -43,7 +43,7 @@ static const char *skip_cell(const char *at, char separator)
 /* Returns the start of the next line, or NULL if this one is not usual. The text ends in LF. */
 static const char *parse_line(const reader *r, const char *at, const char *end, double *values)
 {
-    const char separator = r->table->separator, mark = wf_table_usual_mark(r->table);
+    const char separator = r->table->rules.dialect.separator, mark = wf_table_usual_mark(r->table);
     if (r->places[0] == UNUSED && wf_line_may_be_totals((wf_span){at, (size_t)(end - at)}))
         return NULL;
     for (size_t column = 0, last = r->table->width - 1; column <= last; column++) {
@@ -170,7 +170,9 @@ wf_status wf_table_read_numbers(wf_table *table, const wf_host *host, const wf_b
 {
     reader r = {table, WF_ITEMS(size_t, *columns), WF_N_ITEMS(size_t, *columns),
                 malloc(table->width * sizeof *r.places), numbers};
-    const wf_status st = r.places ? take_all(&r, host, err) : wf_fail_memory(err);
+    wf_status st = r.places ? wf_table_find_marks(table, columns, err) : wf_fail_memory(err);
+    if (st == WF_OK) wf_report_dialect(host, wf_input_name(table->in), wf_table_dialect(table));
+    if (st == WF_OK) st = take_all(&r, host, err);
     for (size_t i = 0; i < MAX_PIECES; i++) {
         wf_buffer_free(&r.pieces[i].sizes);
         wf_buffer_free(&r.pieces[i].values);

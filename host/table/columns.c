@@ -17,6 +17,9 @@ static bool are_equal(wf_span a, wf_span b)
 bool wf_cell_is_name(wf_span cell, wf_span name)
 {
     wf_buffer a = {0}, b = {0};
+    if (cell.size > 1 && *cell.data == '#' && name.size && *name.data != '#')
+        cell = wf_cell_trim((wf_span){cell.data + 1, cell.size - 1});
+    if (cell.size > 4 * name.size) return false; /* No folding shortens text so much. */
     const bool is_name =
         are_equal(cell, name) ||
         (wf_utf8_is_valid(cell) && wf_utf8_is_valid(name) &&
@@ -27,13 +30,22 @@ bool wf_cell_is_name(wf_span cell, wf_span name)
     return is_name;
 }
 
-wf_status wf_table_keep_names(wf_table *table, const wf_table_row *header, wf_error *err)
+bool wf_cell_is_one_of(wf_span cell, const char *words)
+{
+    wf_span list = wf_span_of(words);
+    for (wf_span word; (word = wf_next_field(&list)).size;)
+        if (word.size == cell.size && strncasecmp(word.data, cell.data, word.size) == 0)
+            return true;
+    return false;
+}
+
+wf_status wf_table_keep_names(wf_table *table, const wf_table_row *header, int shift, wf_error *err)
 {
     wf_status st = WF_OK;
-    for (size_t i = 0; i < header->n_cells && st == WF_OK; i++) {
+    for (ptrdiff_t i = -shift; i < (ptrdiff_t)header->n_cells && st == WF_OK; i++) {
         wf_buffer name = {0};
         uint64_t n_bad = 0;
-        st = wf_utf8_repair(header->cells[i], &name, &n_bad, err);
+        st = wf_utf8_repair(i < 0 ? wf_span_of("") : header->cells[i], &name, &n_bad, err);
         if (st == WF_OK) st = wf_buffer_append(&name, "", 1, err);
         if (st == WF_OK) st = wf_buffer_append(&table->names, &name.data, sizeof name.data, err);
         if (st != WF_OK) wf_buffer_free(&name);
@@ -44,6 +56,11 @@ wf_status wf_table_keep_names(wf_table *table, const wf_table_row *header, wf_er
 const char *wf_table_name(const wf_table *table, size_t column)
 {
     return table->names.size ? WF_ITEMS(char *, table->names)[column] : "";
+}
+
+bool wf_table_has_row_names(const wf_table *table)
+{
+    return table->names.size && !*wf_table_name(table, 0);
 }
 
 static wf_status fail_unknown(const wf_table *table, wf_span name, wf_error *err)

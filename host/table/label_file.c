@@ -42,6 +42,7 @@ typedef struct request {
     const char *path;
     const char *name_column, *value_column;
     bool has_values;
+    const wf_host *host; /* May be NULL. */
 } request;
 
 static wf_status find_columns(const wf_table *table, request wanted, const char *file, size_t *name,
@@ -72,12 +73,15 @@ static wf_status check_two_columns(const wf_table_row *row, const char *file, wf
 static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, wf_error *err)
 {
     size_t name, value;
-    WF_TRY(wf_table_read_header(table, wanted.value_column, err));
     WF_TRY(find_columns(table, wanted, labels->file, &name, &value, err));
     const bool has_values = value != NO_COLUMN;
 
-    labels->may_have_header = *wf_table_name(table, name);
-    if (labels->may_have_header)
+    /* Only the known names can settle a guess that there is a header, or a doubt. */
+    const bool is_told = wanted.host && wanted.host->dialect.header;
+    const bool is_guessed = !is_told && *wf_table_name(table, name);
+    labels->may_have_header = is_guessed || wf_table_dialect(table).header == WF_HEADER_AUTO;
+    if (wanted.host) wf_report_dialect(wanted.host, labels->file, wf_table_dialect(table));
+    if (is_guessed)
         WF_TRY(add_label(labels, wf_span_of(wf_table_name(table, name)),
                          wf_span_of(has_values ? wf_table_name(table, value) : ""),
                          (wf_label){.line = 1}, err));
@@ -92,14 +96,6 @@ static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, 
         WF_TRY(add_label(labels, row.cells[name], has_values ? row.cells[value] : (wf_span){0},
                          label, err));
     }
-}
-
-/* A name may hold commas, and need not be quoted where there are tabs, or in a plain list. */
-static char separator_of(request wanted, wf_span start)
-{
-    if (memchr(start.data, '\t', start.size)) return '\t';
-    if (!wanted.has_values) return wf_path_ends_with(wanted.path, ".csv") ? 0 : '\t';
-    return memchr(start.data, ',', start.size) || memchr(start.data, ';', start.size) ? 0 : ' ';
 }
 
 static wf_status start_labels(const char *file, wf_labels **out, wf_error *err)
@@ -122,23 +118,35 @@ static wf_status load(request wanted, wf_labels **out, wf_error *err)
 {
     wf_input *in;
     wf_table *table = NULL;
-    wf_span start;
+    /* In a plain list, a name may hold commas without quotes. */
+    const bool is_plain = !wanted.has_values && !wf_path_ends_with(wanted.path, ".csv");
+    const wf_table_rules rules = {wanted.host ? wanted.host->dialect : (wf_dialect){0},
+                                  wanted.value_column,
+                                  is_plain            ? "\t"
+                                  : wanted.has_values ? WF_NAME_SEPARATORS
+                                                      : "\t;,",
+                                  .allows_doubt = true};
     *out = NULL;
     WF_TRY(wf_input_open(wanted.path, &in, err));
     wf_status st = start_labels(wf_input_name(in), out, err);
     if (st == WF_OK) st = wf_input_as_text(in, err);
-    if (st == WF_OK) st = wf_input_peek(in, 64 * WF_KIB, &start, err);
-    if (st == WF_OK) st = wf_table_open(in, separator_of(wanted, start), &table, err);
+    if (st == WF_OK) st = wf_table_open(in, &rules, &table, err);
     if (st == WF_OK) st = read_table(table, wanted, *out, err);
     wf_table_free(table);
     wf_input_free(in);
     return finish_labels(st, out, err);
 }
 
+wf_status wf_label_file_read(const wf_host *host, const char *path, const char *name_column,
+                             const char *value_column, wf_labels **out, wf_error *err)
+{
+    return load((request){path, name_column, value_column, .has_values = true, host}, out, err);
+}
+
 wf_status wf_labels_load(const char *path, const char *name_column, const char *value_column,
                          wf_labels **out, wf_error *err)
 {
-    return load((request){path, name_column, value_column, .has_values = true}, out, err);
+    return wf_label_file_read(NULL, path, name_column, value_column, out, err);
 }
 
 wf_status wf_names_load(const char *path, wf_labels **out, wf_error *err)

@@ -1,6 +1,7 @@
 /* Files that give each of some names a value: labels, PageRank scores, or nothing but the names. */
 #pragma once
 
+#include "core/host.h"
 #include "core/keys.h"
 
 typedef struct wf_label {
@@ -22,6 +23,10 @@ static inline const wf_label *wf_label_of(const wf_labels *labels, uint32_t name
 {
     return WF_ITEMS(const wf_label, labels->labels) + name;
 }
+
+/* As wf_labels_load, but in the dialect of the host, unless that is NULL. */
+wf_status wf_label_file_read(const wf_host *host, const char *path, const char *name_column,
+                             const char *value_column, wf_labels **out, wf_error *err);
 
 /* Takes the first column, whatever else there is. */
 wf_status wf_names_load(const char *path, wf_labels **out, wf_error *err);

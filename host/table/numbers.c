@@ -8,16 +8,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
-static bool is_missing(wf_span cell)
+bool wf_cell_is_missing(wf_span cell)
 {
-    static const char *const words[] = {"",     "NA",   "N/A", "#N/A", "<NA>", "NaN",
-                                        "null", "None", "\\N", "?",    "-",    "."};
-    for (size_t i = 0; i < WF_COUNT(words); i++)
-        if (cell.size == strlen(words[i]) && strncasecmp(cell.data, words[i], cell.size) == 0)
-            return true;
-    return false;
+    return cell.size == 0 || wf_cell_is_one_of(cell, "NA N/A #N/A <NA> NaN null None \\N ? - .");
 }
 
 static size_t take(wf_span *text, const char *const *choices, size_t n_choices)
@@ -72,6 +66,36 @@ unsigned wf_cell_marks(wf_span cell)
     return parse_both_ways(cell, &value, &value);
 }
 
+bool wf_cell_is_number(wf_span cell)
+{
+    return wf_cell_marks(cell) != 0;
+}
+
+typedef struct marks_search {
+    const wf_buffer *columns;
+    unsigned marks;
+} marks_search;
+
+static void add_marks(void *user, const wf_table_row *row)
+{
+    marks_search *search = user;
+    const wf_buffer *columns = search->columns;
+    for (size_t i = 0; i < (columns ? WF_N_ITEMS(size_t, *columns) : row->n_cells); i++) {
+        const size_t column = columns ? WF_ITEMS(size_t, *columns)[i] : i;
+        const unsigned marks = column < row->n_cells ? wf_cell_marks(row->cells[column]) : 0;
+        if (marks != WF_EITHER_MARK) search->marks |= marks;
+    }
+}
+
+wf_status wf_table_find_marks(wf_table *table, const wf_buffer *columns, wf_error *err)
+{
+    const char given = table->rules.dialect.decimal;
+    marks_search search = {columns, !given ? 0 : given == '.' ? WF_DOT : WF_COMMA};
+    const wf_status st = given ? WF_OK : wf_table_preview(table, add_marks, &search, err);
+    table->decimal_marks = search.marks;
+    return st;
+}
+
 static wf_status fail_cell(const wf_table *table, const wf_table_row *row, size_t column,
                            const char *cause, wf_error *err)
 {
@@ -83,14 +107,14 @@ static wf_status fail_cell(const wf_table *table, const wf_table_row *row, size_
                    *name ? wf_phrase_quote(name, strlen(name)).text : "", cause);
 }
 
-/* Which way to read a cell such as 1,234 or 1.234; 0 if the table does not tell. */
+/* Which way to read a cell such as 1,234 or 1.234; 0 if the table does not tell. With nothing else
+ * to go by, semicolons stand for decimal commas, and other separators for dots. */
 static unsigned settle(const wf_table *table, wf_span cell)
 {
-    const unsigned seen = table->decimal_marks;
-    if (memchr(cell.data, '.', cell.size))
-        return wf_table_usual_mark(table) == '.' ? WF_DOT : table->separator == ';' ? WF_COMMA : 0;
-    if (seen == 0) return table->separator == ';' ? WF_COMMA : 0;
-    return seen == WF_EITHER_MARK ? 0 : seen;
+    const unsigned own = memchr(cell.data, '.', cell.size) ? WF_DOT : WF_COMMA;
+    const unsigned usual = table->rules.dialect.separator == ';' ? WF_COMMA : WF_DOT;
+    if (table->decimal_marks == WF_EITHER_MARK) return 0;
+    return table->decimal_marks ? table->decimal_marks : own & usual;
 }
 
 wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t column,
@@ -102,16 +126,18 @@ wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t
 
     double with_comma = 0;
     unsigned marks = parse_both_ways(cell, value, &with_comma);
+    if (table->rules.dialect.decimal) marks &= table->decimal_marks;
     if (marks == 0) {
         *value = NAN;
-        return is_missing(cell) ? WF_OK
-                                : fail_cell(table, row, column, "is not a finite number", err);
+        return wf_cell_is_missing(cell)
+                   ? WF_OK
+                   : fail_cell(table, row, column, "is not a finite number", err);
     }
     if (marks == WF_EITHER_MARK && *value != with_comma) marks = settle(table, cell);
     if (marks == WF_COMMA) *value = with_comma;
     return marks ? WF_OK
                  : fail_cell(table, row, column,
-                             "may have a decimal mark or a mark between thousands; save the "
-                             "table with decimal dots and no other marks",
+                             "may have a decimal mark or a mark between thousands; say which mark "
+                             "is the decimal one with the option decimal",
                              err);
 }

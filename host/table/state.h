@@ -5,11 +5,14 @@
 
 #include <csv.h>
 
+#define WF_PREVIEW_BYTES (64 * WF_KIB)
+#define WF_NO_SEPARATOR '\x1f' /* That of a table of one column. */
+
 enum { WF_DOT = 1, WF_COMMA = 2, WF_EITHER_MARK = WF_DOT | WF_COMMA };
 
 struct wf_table {
     wf_input *in;
-    char separator;
+    wf_table_rules rules;   /* Once it is open, their dialect is whole. */
     unsigned decimal_marks; /* Those that the first rows use beyond doubt. */
     wf_buffer cells;        /* wf_span: the last row. */
 
@@ -21,35 +24,39 @@ struct wf_table {
     size_t width;    /* 0 until the header is read. */
     wf_buffer names; /* char *, each owned; empty if there is no header. */
 
-    bool skips_totals;
-    wf_buffer held; /* A line that may be the totals, while we look past it. */
+    wf_buffer held; /* A line that is kept while we look past it. */
     uint64_t totals_line;
 };
 
 /* Frees what a table holds, but not the table. */
 void wf_table_release(wf_table *table);
 
-/* The number of cells in the last row, up to the last that is not empty. */
-size_t wf_table_n_filled(const wf_table *table);
-
 /* A cell that is a plain number with this decimal mark means just that. */
 static inline char wf_table_usual_mark(const wf_table *table)
 {
-    return table->decimal_marks == WF_COMMA && table->separator != ',' ? ',' : '.';
+    const char separator = table->rules.dialect.separator;
+    if (table->decimal_marks == WF_DOT || (!table->decimal_marks && separator != ';')) return '.';
+    if (table->decimal_marks == WF_EITHER_MARK || separator == ',') return '\x01'; /* None. */
+    return ',';
 }
 
 /* The decimal marks with which a cell is a number; 0 if it is none. */
 unsigned wf_cell_marks(wf_span cell);
+bool wf_cell_is_missing(wf_span cell);
 
-/* A row is the totals if it starts like them, only empty rows follow it, and its cells agree. The
- * second peeks at the input; the third looks at the last row, which must have a cell. */
+/* Finds the decimal marks of some columns (size_t), or with NULL of all, unless one was given. */
+wf_status wf_table_find_marks(wf_table *table, const wf_buffer *columns, wf_error *err);
+
+/* A row is the totals if it starts like them, only empty rows follow it, and its cells agree. */
 bool wf_line_may_be_totals(wf_span line);
-wf_status wf_table_is_at_end(wf_table *table, bool *is_at_end, wf_error *err);
-bool wf_table_holds_totals(const wf_table *table);
+bool wf_are_totals(const wf_span *cells, size_t n_cells);
 
-/* Whether a cell is that name, but for case. */
+/* Whether a cell is that name, but for case and a # before it. */
 bool wf_cell_is_name(wf_span cell, wf_span name);
-wf_status wf_table_keep_names(wf_table *table, const wf_table_row *header, wf_error *err);
+
+/* shift is 1 if the header lacks a name for the first column, and -1 if it starts with a mere #. */
+wf_status wf_table_keep_names(wf_table *table, const wf_table_row *header, int shift,
+                              wf_error *err);
 
 static inline wf_span wf_cell_trim(wf_span cell)
 {

@@ -1,4 +1,5 @@
-/* A table of text, such as CSV, read one row at a time, as spreadsheets and people save it. */
+/* A table of text, such as CSV, read one row at a time, as spreadsheets and people save it. Every
+ * reader of rows and cells uses it. docs/formats.md states its rules. */
 #pragma once
 
 #include "core/host.h"
@@ -6,24 +7,59 @@
 
 typedef struct wf_table wf_table;
 
+/* What a reader knows before it opens a table. */
+typedef struct wf_table_rules {
+    wf_dialect dialect;     /* What the user said. The rest is guessed. */
+    const char *hint;       /* The columns that will be asked for; may be NULL. */
+    const char *separators; /* Those to try; NULL for all, but spaces only between numbers. */
+    const char *comments;   /* The guess passes over rows that start with one of these. */
+    size_t least_width;     /* That a separator must give, if over 2. */
+    bool has_numbers;       /* A row without any cannot be data. */
+    bool has_names;    /* Between tabs or spaces quotes are text, and a last {...} is no cell. */
+    bool is_ragged;    /* Otherwise a short row is padded, and a long one refused. */
+    bool allows_doubt; /* A row that may be the header is then left as data, not refused. */
+    bool skips_totals; /* A last row that has "Total" and then only numbers is passed over. */
+} wf_table_rules;
+
+#define WF_NAME_SEPARATORS "\t;, "
+#define WF_HEADER_ADVICE                                                                           \
+    "this may be a header, or data; say which with the option header, yes or no"
+
 /* Valid until the next row is read. */
 typedef struct wf_table_row {
     const wf_span *cells; /* Without their quotes and the space around them; any bytes. */
     size_t n_cells;       /* 0 at the end. */
+    size_t n_filled;      /* Up to the last that is not empty. */
     uint64_t line;        /* Where the row starts. */
+    bool has_quotes, has_attributes; /* The latter were in braces, and are left out. */
 } wf_table_row;
 
-/* The input must be switched to text, and outlive the table. With separator 0, it is the one of
- * tab, semicolon, comma and bar that cuts the first rows most evenly; failing those, spaces
- * between numbers. */
-wf_status wf_table_open(wf_input *in, char separator, wf_table **out, wf_error *err);
+/* Consumes the header, and any title above it. The input must be switched to text, and outlive the
+ * table. */
+wf_status wf_table_open(wf_input *in, const wf_table_rules *rules, wf_table **out, wf_error *err);
 void wf_table_free(wf_table *table);
 
-/* Rows of nothing but empty cells are passed over. */
+/* Whether the input is a table whose header names this column. Nothing is consumed. */
+bool wf_is_table_with(wf_input *in, const char *column);
+
+/* Its header is still WF_HEADER_AUTO if that was left in doubt. */
+wf_dialect wf_table_dialect(const wf_table *table);
+
+/* Tells the user how a file was read, and keeps that for wf_context_dialect. */
+void wf_report_dialect(const wf_host *host, const char *file, wf_dialect dialect);
+
+/* Empty rows, and repeats of the header, are passed over. */
 wf_status wf_table_next(wf_table *table, wf_table_row *row, wf_error *err);
 
-/* From here on, a last row that has "Total" and then only numbers is passed over too. */
-void wf_table_skip_totals(wf_table *table);
+/* Cuts a line as that would, on any thread. Fills the cells that fit, and returns n_filled, or
+ * SIZE_MAX if the line's quotes do not lie tightly round whole cells. */
+size_t wf_table_cut_usual(const wf_table *table, wf_span line, wf_span *cells, size_t n_cells);
+
+/* Shows the next few hundred rows but for comments, without consuming them. A fault in them only
+ * ends the showing: it is reported when the real reading gets there. */
+typedef void wf_row_fn(void *user, const wf_table_row *row);
+wf_status wf_table_preview(const wf_table *table, wf_row_fn *on_row, void *user, wf_error *err);
+
 uint64_t wf_table_totals_line(const wf_table *table); /* 0 if there was none. */
 void wf_warn_of_totals(const wf_host *host, const char *file, uint64_t line);
 
@@ -31,14 +67,16 @@ void wf_warn_of_totals(const wf_host *host, const char *file, uint64_t line);
  * and marks between thousands are understood. Anything else is an error. */
 wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t column,
                           double *value, wf_error *err);
+bool wf_cell_is_number(wf_span cell);
 
-/* Call this before any row is read, or never. It consumes the header, and any title above it. The
- * header is the first row that holds the name hint (which may be NULL), or else the first that is
- * as wide as most; if that one holds a number, it is data, and columns have only numbers.
- * From here on every row has wf_table_width cells: a short one is padded, a long one refused. */
-wf_status wf_table_read_header(wf_table *table, const char *hint, wf_error *err);
+/* Whether a cell is one of some words between spaces, but for ASCII case. */
+bool wf_cell_is_one_of(wf_span cell, const char *words);
+
 size_t wf_table_width(const wf_table *table);
 const char *wf_table_name(const wf_table *table, size_t column); /* UTF-8; "" if it has none. */
+
+/* Whether its header leaves the first column unnamed, as pandas and R do. */
+bool wf_table_has_row_names(const wf_table *table);
 
 /* Finds a column by its name, in any case, or by its number from 1. *column counts from 0. */
 wf_status wf_table_find(const wf_table *table, const char *name, size_t *column, wf_error *err);

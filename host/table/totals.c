@@ -2,61 +2,35 @@
 #include "table/state.h"
 
 #include "core/error.h"
-#include "core/size.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
-#define MOST_PADDING (64 * WF_KIB) /* Of empty rows below it. */
+#define WORDS "total totals total: totals: sum sums sum: subtotal mean average"
 
-static bool take_word(wf_span *text, const char *word)
+static wf_span without_grand(wf_span text)
 {
-    const size_t size = strlen(word);
-    if (text->size < size || (*text->data | ' ') != *word ||
-        strncasecmp(text->data, word, size) != 0)
-        return false;
-    *text = (wf_span){text->data + size, text->size - size};
-    return true;
-}
-
-static bool take_total(wf_span *text)
-{
-    return take_word(text, "total") || take_word(text, "grand total");
+    const bool has_it = text.size > 6 && strncasecmp(text.data, "grand ", 6) == 0;
+    return has_it ? (wf_span){text.data + 6, text.size - 6} : text;
 }
 
 bool wf_line_may_be_totals(wf_span line)
 {
-    while (line.size > 0 && (*line.data == ' ' || *line.data == '"'))
+    while (line.size > 0 && *line.data != '\n' && strchr(" \t\",;|", *line.data))
         line = (wf_span){line.data + 1, line.size - 1};
-    return take_total(&line);
+    return line.size > 3 && strchr("tsmag", *line.data | ' ') &&
+           wf_cell_is_one_of((wf_span){line.data, 3}, "tot sum sub mea ave gra");
 }
 
-wf_status wf_table_is_at_end(wf_table *t, bool *is_at_end, wf_error *err)
+bool wf_are_totals(const wf_span *cells, size_t n_cells)
 {
-    wf_span rest;
-    WF_TRY(wf_input_peek(t->in, MOST_PADDING, &rest, err));
-    *is_at_end = rest.size < MOST_PADDING;
-    for (size_t i = 0; *is_at_end && i < rest.size; i++)
-        *is_at_end = rest.data[i] == t->separator || strchr(" \t\n\"", rest.data[i]);
-    return WF_OK;
-}
-
-bool wf_table_holds_totals(const wf_table *t)
-{
-    const wf_span *cells = WF_ITEMS(wf_span, t->cells);
-    for (size_t i = 1; i < WF_N_ITEMS(wf_span, t->cells); i++)
-        if (cells[i].size && !wf_cell_marks(cells[i])) return false;
-    wf_span name = cells[0];
-    if (!take_total(&name)) return false;
-    take_word(&name, "s");
-    take_word(&name, ":");
-    return name.size == 0;
-}
-
-void wf_table_skip_totals(wf_table *table)
-{
-    table->skips_totals = true;
+    size_t first = 0;
+    while (first < n_cells && cells[first].size == 0)
+        first++;
+    for (size_t i = first + 1; i < n_cells; i++)
+        if (cells[i].size && !wf_cell_is_number(cells[i])) return false;
+    return first + 1 < n_cells && wf_cell_is_one_of(without_grand(cells[first]), WORDS);
 }
 
 uint64_t wf_table_totals_line(const wf_table *table)

@@ -21,6 +21,18 @@
 #define FIELD(name) WF_FIELD(wf_context_options, name)
 
 static const wf_option options[] = {
+    {"format", FIELD(dialect.format), "what the input is",
+     .choices = WF_CHOICES("auto", "table", "text", "jsonl", "libsvm", "edges", "triples",
+                           "ntriples", "turtle", "nquads", "trig"),
+     .automatic = "by its name and content", .group = "Tables"},
+    {"separator", FIELD(dialect.separator), "the character between cells, or tab, or space",
+     .automatic = "guessed", .group = "Tables"},
+    {"header", FIELD(dialect.header), "whether the first row names the columns",
+     .choices = WF_CHOICES("auto", "yes", "no"), .automatic = "guessed", .group = "Tables"},
+    {"skip-rows", FIELD(dialect.skip_rows), "the lines above that row", .automatic = "any title",
+     .group = "Tables"},
+    {"decimal", FIELD(dialect.decimal), "the decimal mark, a dot or a comma",
+     .automatic = "guessed", .group = "Tables"},
     {"device", FIELD(device), "auto, cpu, cuda or cuda:N", .automatic = "auto", .is_common = true,
      .value = "NAME", .group = "Device"},
     {"threads", FIELD(threads), "CPU threads", .min = 1, .max = WF_MAX_THREADS, .automatic = "all",
@@ -83,6 +95,11 @@ static wf_status read_options(const wf_context_options *given, wf_context_option
                               wf_error *err)
 {
     WF_TRY(wf_options_read(&wf_context_table, given, opts, err));
+    const wf_dialect dialect = opts->dialect;
+    if (!strchr(".,", dialect.decimal))
+        return wf_fail(err, WF_ERR_ARGUMENT, "decimal must be a dot or a comma");
+    if (dialect.separator && (strchr("\"\r\n", dialect.separator) || dialect.separator & 0x80))
+        return wf_fail(err, WF_ERR_ARGUMENT, "separator must be ASCII, and no quote or line end");
     if (opts->resume && !opts->checkpoint_path)
         return wf_fail(err, WF_ERR_ARGUMENT, "resume needs a checkpoint");
     if (opts->resume && access(opts->checkpoint_path, R_OK) != 0)
@@ -108,7 +125,9 @@ wf_status wf_context_create(const wf_context_options *given, wf_context **out, w
                  .memory_bytes = opts.memory_bytes ? opts.memory_bytes : wf_ram_bytes(),
                  .on_progress = opts.on_progress,
                  .on_message = opts.on_message,
-                 .user = opts.user},
+                 .user = opts.user,
+                 .dialect = opts.dialect,
+                 .last_dialect = &ctx->last_dialect},
         .pipeline = opts.pipeline,
         .thread_flops = CPU_FLOPS_PER_THREAD,
         .is_deterministic = opts.deterministic,
@@ -136,6 +155,11 @@ void wf_context_free(wf_context *ctx)
     free(ctx->checkpoint_path);
     free(ctx->timeline_path);
     free(ctx);
+}
+
+wf_dialect wf_context_dialect(const wf_context *ctx)
+{
+    return ctx->last_dialect;
 }
 
 static wf_status run_in_arena(wf_context *ctx, wf_device *device, wf_job_fn *run, void *job,

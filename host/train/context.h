@@ -6,6 +6,7 @@
 
 struct wf_context {
     wf_host host;
+    wf_dialect last_dialect;
     wf_pipeline pipeline;
     size_t device_memory_bytes; /* SIZE_MAX if there is no limit. */
 

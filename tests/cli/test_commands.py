@@ -101,7 +101,8 @@ def test_a_key_that_may_be_meant_is_named(warpfit, save, typed, hint):
 def test_analogies_ignore_case_and_unknown_words(warpfit, save, device):
     questions = ": royal\nMan King Woman Queen\nman king woman apple\nman king boy prince\n"
     args = ["eval", "analogy", save("v.txt", ROYALS), save("q.txt", questions), "--device", device]
-    assert warpfit.json(*args) == {"score": 0.5, "coverage": 2 / 3, "known": 2, "items": 3}
+    result = warpfit.json(*args)
+    assert [result[key] for key in ("score", "coverage", "known", "items")] == [0.5, 2 / 3, 2, 3]
     assert (
         warpfit.run(*args, "--restrict=5").stdout == "accuracy 1.0000, coverage 0.3333 (1 of 3)\n"
     )

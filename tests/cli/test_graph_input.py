@@ -40,6 +40,7 @@ SAME_GRAPH = {
     "turtle": TURTLE,
     "sparql": TURTLE.replace("@prefix : <x:> .", "PREFIX : <x:>"),
     "plain.tsv": TSV,
+    "title.tsv": "My graph\n" + TSV,
     "saved.tsv": (
         "Head\tRelation\tTail\t\r\n" + TSV.replace("\n", " \t\r\n") + "\t\t\t\r\n"
     ).encode("utf-16"),
@@ -101,13 +102,21 @@ def test_bad_bytes_in_a_table_are_counted(warpfit, save):
     assert "g.tsv:2" in warpfit.last.stderr
 
 
-@pytest.mark.parametrize(
-    ("text", "warns"),
-    [("1 2 0.5\n", True), ("a b 3\n", True), ("1 7 2\n", True), ("1 2 3\n", False)],
-)
-def test_weights_do_not_pass_for_nodes_unnoticed(warpfit, save, text, warns):
-    matrix(warpfit, save("g.txt", text))
-    assert ("if they are weights" in warpfit.last.stderr) == warns
+@pytest.mark.parametrize("text", ["1 2 0.5\n", "a b 3\n", "a,b,3\nb,a,1e-3\n"])
+def test_weights_do_not_pass_for_nodes(warpfit, save, text):
+    assert matrix(warpfit, save("g.txt", text))[0] == re.split("[ ,]", text)[:2]
+
+
+def test_three_columns_of_whole_numbers_need_a_format_or_a_header(warpfit, save):
+    warpfit.fails("graph", save("g", "1 7 2\n"), "-o", "v", says="g:1: the third column may hold")
+    assert matrix(warpfit, "g", "--format=edges")[0] == ["1", "7"]
+    assert matrix(warpfit, "g", "--format=triples")[0] == ["1", "2", "7"]
+    assert matrix(warpfit, save("g", "head tail relation\n1 7 2\n"))[0] == ["1", "7", "2"]
+
+
+def test_a_name_between_two_numbers_is_a_predicate_unless_they_look_like_ratings(warpfit, save):
+    assert matrix(warpfit, save("g", "01 is 02\n02 is 03\n"))[0] == ["01", "02", "03", "is"]
+    warpfit.fails("graph", save("g", "1 up 5\n1 jaws 5\n"), "-o", "v", says="may hold weights")
 
 
 @pytest.mark.parametrize(
@@ -157,11 +166,11 @@ BROKEN = {
     "long.nt": (NT + "<x:" + "a" * 2**20 + "> <x:p> <x:b> .", "long.nt:5: a term is longer than"),
     "endless.nt": ('<x:a> <x:p> "' + "a" * 17 * 2**20, "endless.nt:1: a statement is longer than"),
     "graph.owl": ('<?xml version="1.0"?>\n<rdf:RDF/>', "rapper -o ntriples"),
-    "ragged.tsv": (TSV + "a\tb\n", "ragged.tsv:5: 2 fields, but the lines before it have 3"),
-    "title.tsv": ("My graph\n" + TSV, "title.tsv:1: 1 field, but"),
+    "ragged.tsv": (TSV + "a\tb\n", "ragged.tsv:5: 2 cells, but the rows before it have 3"),
+    "names.txt": ("a\nb\n", "names.txt:1: too few cells"),
     "graph.json": ('{"@id": "a", "p": "b"}', "JSON and Matrix Market files are not read"),
-    "wide.tsv": ("a\tb\tc\td\te\n", "wide.tsv:1: 5 fields"),
-    "hole.tsv": (TSV + "a\t\tb\n", "hole.tsv:5: field 2 is empty"),
+    "wide.tsv": ("a\tb\tc\td\te\n", "wide.tsv:1: over 3 cells"),
+    "hole.tsv": (TSV + "a\t\tb\n", "hole.tsv:5: cell 2 is empty"),
 }
 
 

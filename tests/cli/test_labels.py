@@ -46,7 +46,8 @@ def test_the_same_labels_however_saved(warpfit, save, task, content, flags):
     save("clean", CLASSES if task == "classify" else NUMBERS)
     expected = warpfit.json("eval", task, "v", "clean", *QUICK)
     assert (expected["known"], expected["items"]) == (12, 12)
-    assert warpfit.json("eval", task, "v", save("saved", content), *QUICK, *flags) == expected
+    result = warpfit.json("eval", task, "v", save("saved", content), *QUICK, *flags)
+    assert result == expected | {"dialect": result["dialect"]}
 
 
 @pytest.mark.parametrize(

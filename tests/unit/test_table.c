@@ -20,18 +20,23 @@ static int close_table(void **state)
     return 0;
 }
 
-static void open_table(const char *text)
+static wf_status open_with(const char *text, wf_table_rules rules, wf_error *error)
 {
     close_table(NULL);
     CHECK_OK(wf_input_from_memory((wf_span){text, strlen(text)}, "t.csv", &in, &err));
     CHECK_OK(wf_input_as_text(in, &err));
-    CHECK_OK(wf_table_open(in, 0, &table, &err));
+    return wf_table_open(in, &rules, &table, error);
+}
+
+static void open_table(const char *text)
+{
+    CHECK_OK(
+        open_with(text, (wf_table_rules){.dialect.header = WF_HEADER_NO, .is_ragged = true}, &err));
 }
 
 static void open_with_header(const char *text, const char *hint)
 {
-    open_table(text);
-    CHECK_OK(wf_table_read_header(table, hint, &err));
+    CHECK_OK(open_with(text, (wf_table_rules){.hint = hint, .has_numbers = true}, &err));
 }
 
 /* The rows that are left, as "line:cell|cell " each. */
@@ -100,8 +105,8 @@ static void broken_rows_are_named(void **state)
         open_with_header(cases[i][0], "x");
         CHECK_FAILS(wf_table_next(table, &row, &err), WF_ERR_FORMAT, cases[i][1]);
     }
-    open_table("\n,,\n");
-    CHECK_FAILS(wf_table_read_header(table, NULL, &err), WF_ERR_FORMAT, "the table is empty");
+    CHECK_FAILS(open_with("\n,,\n", (wf_table_rules){.dialect.separator = ','}, &err),
+                WF_ERR_FORMAT, "the table is empty");
 }
 
 static void columns_are_found_by_name_or_number(void **state)

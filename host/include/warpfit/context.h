@@ -17,6 +17,30 @@ typedef enum wf_pipeline {
     WF_PIPELINE_SERIAL = 2,    /* Copy, then train; nothing overlaps. */
 } wf_pipeline;
 
+typedef enum wf_format {
+    WF_FORMAT_AUTO = 0,
+    WF_FORMAT_TABLE = 1,
+    WF_FORMAT_TEXT = 2, /* A document on each line, with any labels as __label__ words. */
+    WF_FORMAT_JSONL = 3,
+    WF_FORMAT_LIBSVM = 4,
+    WF_FORMAT_EDGES = 5, /* A table that starts with the two ends of an edge. */
+    WF_FORMAT_TRIPLES = 6,
+    WF_FORMAT_NTRIPLES = 7,
+    WF_FORMAT_TURTLE = 8,
+    WF_FORMAT_NQUADS = 9,
+    WF_FORMAT_TRIG = 10,
+} wf_format;
+
+typedef enum wf_header { WF_HEADER_AUTO = 0, WF_HEADER_YES = 1, WF_HEADER_NO = 2 } wf_header;
+
+/* How the files that a context reads are laid out. What is left at zero is guessed. */
+typedef struct wf_dialect {
+    wf_format format;
+    wf_header header;
+    char separator, decimal;
+    uint32_t skip_rows;
+} wf_dialect;
+
 typedef enum wf_level { WF_NOTE = 0, WF_WARNING = 1 } wf_level;
 
 /* Owned by the library, and valid during the callback. */
@@ -44,6 +68,7 @@ typedef struct wf_context_options {
     uint64_t memory_bytes, device_memory_bytes;
     wf_pipeline pipeline;
     bool deterministic;
+    wf_dialect dialect;
 
     /* These serve word2vec and GloVe, also as a graph's solver. */
     bool resume;
@@ -58,6 +83,9 @@ extern const wf_option_table wf_context_table;
 void wf_context_options_init(wf_context_options *opts, size_t size);
 wf_status wf_context_create(const wf_context_options *opts, wf_context **out, wf_error *err);
 void wf_context_free(wf_context *ctx);
+
+/* That of the last table that the context read; all zero if it has read none. */
+wf_dialect wf_context_dialect(const wf_context *ctx);
 
 typedef struct wf_device_info {
     char id[16];           /* What wf_context_options.device takes: "cpu" or "cuda:N". */

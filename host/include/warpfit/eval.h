@@ -28,6 +28,10 @@ typedef struct wf_labels wf_labels;
  * are the first and the second of two. */
 wf_status wf_labels_load(const char *path, const char *name_column, const char *value_column,
                          wf_labels **out, wf_error *err);
+
+/* The same, in the context's dialect. */
+wf_status wf_labels_read(wf_context *ctx, const char *path, const char *name_column,
+                         const char *value_column, wf_labels **out, wf_error *err);
 wf_status wf_labels_create(const char *const *names, const char *const *values, size_t n,
                            wf_labels **out, wf_error *err);
 void wf_labels_free(wf_labels *labels);
