@@ -24,7 +24,6 @@ MAY_INCLUDE = {
     "svm": BELOW_JOBS | {"corpus"},
     "verify": BELOW_JOBS | {"vectors", "corpus", "word2vec", "glove", "graph", "svm"},
     "cli": set(),
-    "include": set(),
     "cuda": {"core", "backend"},
     "cpu_fallback": {"core", "backend"},
 }
@@ -33,12 +32,10 @@ DEMO_CORPUS = "/usr/share/dictd/gcide.dict.dz"
 
 def test_includes_point_one_way(root):
     folders = [*(root / "host").glob("*/"), root / "cuda", root / "cpu_fallback"]
+    folders.remove(root / "host/include")
     for path in (path for folder in folders for path in folder.glob("*.[ch]*")):
         source, own = path.read_text(), path.parent.name
-        assert set(re.findall(r'#include "(\w+)/', source)) <= MAY_INCLUDE[own] | {
-            own,
-            "warpfit",
-        }, path
+        assert set(re.findall(r'#include "(\w+)/', source)) <= MAY_INCLUDE[own] | {own}, path
         assert own == "cuda" or not re.search(r"#include <(cu|nv)", source), path
 
 

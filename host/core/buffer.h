@@ -19,6 +19,10 @@ wf_status wf_buffer_append(wf_buffer *buffer, const void *bytes, size_t n_bytes,
 void wf_buffer_shift(wf_buffer *buffer, size_t n_bytes);
 void wf_buffer_free(wf_buffer *buffer);
 
+#define WF_FREE_BUFFERS(...)                                                                       \
+    for (wf_buffer **each = (wf_buffer *[]){__VA_ARGS__, NULL}; *each; each++)                     \
+    wf_buffer_free(*each)
+
 /* A buffer seen as an array of some type. */
 #define WF_ITEMS(type, buffer) ((type *)(void *)(buffer).data)
 #define WF_N_ITEMS(type, buffer) ((buffer).size / sizeof(type))
@@ -34,4 +38,23 @@ static inline wf_span wf_span_of(const char *text)
 {
     const wf_span span = {text ? text : "", text ? strlen(text) : 0};
     return span;
+}
+
+/* All of a buffer, or a copy of a span. */
+#define WF_SPAN(bytes) ((wf_span){(bytes).data, (bytes).size})
+
+static inline wf_span wf_span_after(wf_span text, size_t n_bytes)
+{
+    const wf_span rest = {text.data + n_bytes, text.size - n_bytes};
+    return rest;
+}
+
+static inline bool wf_starts_with(wf_span text, const char *start)
+{
+    return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
+}
+
+static inline bool wf_span_is(wf_span text, const char *whole)
+{
+    return text.size == strlen(whole) && wf_starts_with(text, whole);
 }

@@ -42,15 +42,17 @@ wf_phrase wf_phrase_bytes(uint64_t n_bytes)
     return phrase;
 }
 
-wf_phrase wf_phrase_quote(const char *text, size_t length)
+wf_phrase wf_phrase_quote(wf_span text)
 {
+    const size_t length = text.size;
     enum { SHOWN_BYTES = 48 };
     wf_phrase phrase = {"\""};
     char *out = phrase.text + 1;
     size_t at = 0;
     while (at < WF_MIN(length, SHOWN_BYTES)) {
         utf8proc_int32_t code;
-        ssize_t n = utf8proc_iterate((const uint8_t *)text + at, (ssize_t)(length - at), &code);
+        ssize_t n =
+            utf8proc_iterate((const uint8_t *)text.data + at, (ssize_t)(length - at), &code);
         out += utf8proc_encode_char(n < 0 || code < ' ' ? '?' : code, (uint8_t *)out);
         at += n < 0 ? 1 : (size_t)n;
     }

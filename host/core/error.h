@@ -1,8 +1,10 @@
 /* Filling in a wf_error. */
 #pragma once
 
+#include "core/buffer.h"
 #include "core/portable.h"
-#include "warpfit.h"
+
+#include <inttypes.h>
 
 WF_BEGIN_C
 
@@ -10,6 +12,8 @@ void wf_error_set(wf_error *err, wf_status status, const char *format, ...) WF_P
 
 /* Each fills err, which may be NULL, and yields the status. */
 #define wf_fail(err, status, ...) (wf_error_set(err, status, __VA_ARGS__), (wf_status)(status))
+#define wf_fail_at(err, file, line, format, ...)                                                   \
+    wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": " format, file, (uint64_t)(line), ##__VA_ARGS__)
 #define wf_fail_memory(err) wf_fail(err, WF_ERR_MEMORY, "out of memory")
 #define wf_fail_errno(err, path, action)                                                           \
     wf_fail(err, WF_ERR_IO, "%s: cannot %s: %m", (const char *)(path), (const char *)(action))
@@ -37,7 +41,7 @@ typedef struct wf_phrase {
 } wf_phrase;
 
 wf_phrase wf_phrase_bytes(uint64_t n_bytes); /* Such as "1.5 GiB". */
-wf_phrase wf_phrase_quote(const char *text,
-                          size_t length); /* The start of some input, in quotes. */
+wf_phrase wf_phrase_quote(wf_span text);     /* The start of some input, in quotes. */
+#define wf_quoted(span) (wf_phrase_quote(span).text)
 
 WF_END_C

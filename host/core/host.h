@@ -4,6 +4,8 @@
 #include "core/portable.h"
 #include "warpfit.h"
 
+#include <inttypes.h>
+
 WF_BEGIN_C
 
 typedef struct wf_host {
@@ -18,6 +20,8 @@ typedef struct wf_host {
 } wf_host;
 
 void wf_say(const wf_host *host, wf_level level, const char *format, ...) WF_PRINTF(3, 4);
+#define wf_warn_at(host, file, line, format, ...)                                                  \
+    wf_say(host, WF_WARNING, "%s:%" PRIu64 ": " format, file, (uint64_t)(line), ##__VA_ARGS__)
 
 /* Tells the user how far a stage that began at wf_now() = began has come.
  * Fails with WF_ERR_CANCELLED if they want to stop. */

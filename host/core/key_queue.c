@@ -92,10 +92,7 @@ void wf_key_queue_clear(wf_key_queue *queue)
 
 void wf_key_queue_free(wf_key_queue *queue)
 {
-    wf_buffer_free(&queue->ids);
-    wf_buffer_free(&queue->waiting);
-    wf_buffer_free(&queue->new_keys);
-    wf_buffer_free(&queue->new_text);
+    WF_FREE_BUFFERS(&queue->ids, &queue->waiting, &queue->new_keys, &queue->new_text);
 }
 
 /* ---- Numbering ------------------------------------------------------------------------------- */

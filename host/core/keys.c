@@ -143,8 +143,7 @@ wf_status wf_keys_copy(wf_keys *to, const wf_keys *from, wf_error *err)
 
 void wf_keys_free(wf_keys *keys)
 {
-    wf_buffer_free(&keys->text);
-    wf_buffer_free(&keys->ends);
+    WF_FREE_BUFFERS(&keys->text, &keys->ends);
     free(keys->slots);
     *keys = (wf_keys){0};
 }

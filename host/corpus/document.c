@@ -18,11 +18,7 @@ void wf_document_clear(wf_document *doc)
 
 void wf_document_free(wf_document *doc)
 {
-    wf_buffer_free(&doc->text);
-    wf_buffer_free(&doc->indices);
-    wf_buffer_free(&doc->values);
-    wf_buffer_free(&doc->labels);
-    wf_buffer_free(&doc->id);
+    WF_FREE_BUFFERS(&doc->text, &doc->indices, &doc->values, &doc->labels, &doc->id);
 }
 
 wf_status wf_document_add_text(wf_document *doc, wf_span text, wf_error *err)
@@ -47,7 +43,7 @@ static wf_span trim(wf_span text, const char *unwanted)
     while (text.size > 0 && strchr(unwanted, text.data[text.size - 1]))
         text.size--;
     while (text.size > 0 && strchr(unwanted, text.data[0]))
-        text = (wf_span){text.data + 1, text.size - 1};
+        text = wf_span_after(text, 1);
     return text;
 }
 
@@ -69,7 +65,7 @@ static wf_span take_until(wf_span *text, const char *stops)
     while (taken.size < text->size && !strchr(stops, text->data[taken.size]))
         taken.size++;
     const size_t n_used = WF_MIN(taken.size + 1, text->size);
-    *text = (wf_span){text->data + n_used, text->size - n_used};
+    *text = wf_span_after(*text, n_used);
     return taken;
 }
 

@@ -63,13 +63,6 @@ static bool is_clearly_libsvm(wf_span line)
     return n_colons > 2;
 }
 
-static bool is_named(const char *path, const char *ending)
-{
-    char packed[16];
-    snprintf(packed, sizeof packed, "%s.gz", ending);
-    return wf_path_ends_with(path, ending) || wf_path_ends_with(path, packed);
-}
-
 /* NULL if neither its name nor its start tells. */
 static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hints hints)
 {
@@ -79,13 +72,13 @@ static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hin
                                          [WF_FORMAT_LIBSVM] = wf_parse_libsvm};
     const wf_span line = first_line(start);
     if (hints.dialect.format) return parsers[hints.dialect.format];
-    if (is_json(line) || is_named(path, ".jsonl")) return wf_parse_json;
+    if (is_json(line) || wf_path_is(path, ".jsonl")) return wf_parse_json;
     if (hints.names_columns || hints.dialect.separator || hints.dialect.header)
         return wf_parse_table_record;
     if (memmem(start.data, start.size, WF_FASTTEXT_PREFIX, strlen(WF_FASTTEXT_PREFIX)))
         return wf_parse_fasttext;
     if (is_clearly_libsvm(line)) return wf_parse_libsvm;
-    if (is_named(path, ".csv") || is_named(path, ".tsv")) return wf_parse_table_record;
+    if (wf_path_is(path, ".csv") || wf_path_is(path, ".tsv")) return wf_parse_table_record;
     return NULL;
 }
 
@@ -162,9 +155,8 @@ void wf_document_remarks_warn(const wf_document_remarks *remarks, const wf_host 
         wf_say(host, WF_WARNING, "%s: its header says %" PRIu64 " rows, but it has %" PRIu64,
                remarks->file, remarks->n_claimed, remarks->n_found);
     if (remarks->units_line)
-        wf_say(host, WF_WARNING,
-               "%s:%" PRIu64 ": the first row has labels but no text, and counts as a document; "
-               "if it holds units, remove it",
-               remarks->file, remarks->units_line);
+        wf_warn_at(host, remarks->file, remarks->units_line,
+                   "the first row has labels but no text, and counts as a document; if it holds "
+                   "units, remove it");
     wf_warn_of_totals(host, remarks->file, remarks->totals_line);
 }

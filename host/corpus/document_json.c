@@ -33,7 +33,7 @@ static wf_status add_member(const cJSON *member, part as, const wf_columns *colu
          item = is_list ? item->next : NULL) {
         if (cJSON_IsArray(item) || cJSON_IsObject(item))
             return wf_fail(err, WF_ERR_FORMAT, "%s holds an object or a list, not text",
-                           wf_phrase_quote(member->string, strlen(member->string)).text);
+                           wf_quoted(wf_span_of(member->string)));
         if (!cJSON_IsNull(item)) WF_TRY(add_scalar(item, as, columns, doc, err));
     }
     return WF_OK;
@@ -46,9 +46,9 @@ static wf_status refuse_names(const cJSON *object, const char *names, wf_error *
     for (const cJSON *member = object->child; member && n + 80 < sizeof present;
          member = member->next)
         n += (size_t)sprintf(present + n, "%s%s", n ? ", " : "",
-                             wf_phrase_quote(member->string, strlen(member->string)).text);
+                             wf_quoted(wf_span_of(member->string)));
     return wf_fail(err, WF_ERR_FORMAT, "there is no column %s; this object has %s",
-                   wf_phrase_quote(names, strlen(names)).text, present);
+                   wf_quoted(wf_span_of(names)), present);
 }
 
 /* names is a list such as "title,abstract". An object may lack some of them, but not all. */

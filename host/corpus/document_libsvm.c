@@ -47,7 +47,7 @@ static const char *take_value(const char *start, const char *line_end, float *va
 static wf_status refuse(wf_span line, wf_span field, const char *fault, wf_error *err)
 {
     return wf_fail(err, WF_ERR_FORMAT, "column %td: %s %s", field.data - line.data + 1,
-                   wf_phrase_quote(field.data, field.size).text, fault);
+                   wf_quoted(field), fault);
 }
 
 /* +1, 1 and 1.0 are one label. */
@@ -55,8 +55,7 @@ static wf_status add_label(wf_span line, wf_span name, wf_document *doc, wf_erro
 {
     double value;
     const size_t n_signs = name.data[0] == '+';
-    if (!wf_parse_double((wf_span){name.data + n_signs, name.size - n_signs}, &value) ||
-        !isfinite(value))
+    if (!wf_parse_double(wf_span_after(name, n_signs), &value) || !isfinite(value))
         return refuse(line, name,
                       "is not a number, as a LIBSVM label is (text needs " WF_FASTTEXT_PREFIX
                       " before its labels, and a table its columns named)",

@@ -14,7 +14,6 @@
 #include "io/paths.h"
 #include "train/head_start.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #define CHUNK_BYTES (128 * WF_KIB)
@@ -109,16 +108,15 @@ static wf_status add_word(reader *r, const wf_chunk *chunk, const wf_new_word *w
     const uint64_t line = r->line + word->line;
     const wf_span text = word->probe.key;
     if (text.size > WF_MAX_TOKEN_BYTES)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the word %s is past the limit of %s",
-                       chunk->file, line, wf_phrase_quote(text.data, text.size).text,
-                       wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+        return wf_fail_at(err, chunk->file, line, "the word %s is past the limit of %s",
+                          wf_quoted(text), wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
     if (word->is_utf8) return wf_keys_add_probed(&r->corpus->words, &word->probe, id, err);
 
     uint64_t n_bad = 0;
     r->repaired.size = 0;
     WF_TRY(wf_utf8_repair(text, &r->repaired, &n_bad, err));
     wf_bad_bytes_add(&r->bad, n_bad, chunk->file, line);
-    return wf_keys_add(&r->corpus->words, (wf_span){r->repaired.data, r->repaired.size}, id, err);
+    return wf_keys_add(&r->corpus->words, WF_SPAN(r->repaired), id, err);
 }
 
 static wf_status add_new_words(reader *r, wf_chunk *chunk, wf_error *err)
@@ -270,8 +268,7 @@ static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, con
 
     for (int i = 0; i < 2 * MAX_CHUNKS; i++)
         wf_chunk_free(&r->sets[i / MAX_CHUNKS].chunks[i % MAX_CHUNKS]);
-    wf_buffer_free(&r->repaired);
-    wf_buffer_free(&r->counts);
+    WF_FREE_BUFFERS(&r->repaired, &r->counts);
     wf_input_free(r->in);
     wf_paths_free(&r->files);
     free(r);

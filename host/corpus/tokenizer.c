@@ -39,7 +39,7 @@ static size_t end_of_letters(wf_span text, size_t at, bool *is_ascii)
         while (at < text.size && is_ascii_word_char((unsigned char)text.data[at]))
             at++;
         if (at == text.size || (unsigned char)text.data[at] < 0x80 ||
-            wf_utf8_classify((wf_span){text.data + at, text.size - at}, &n_bytes) != WF_CHAR_WORD)
+            wf_utf8_classify(wf_span_after(text, at), &n_bytes) != WF_CHAR_WORD)
             return at;
         *is_ascii = false;
     }
@@ -99,7 +99,7 @@ static wf_status fold_words(wf_chunk *chunk, wf_error *err)
 
         size_t n_bytes = 1;
         if ((unsigned char)text.data[end] >= 0x80 &&
-            wf_utf8_classify((wf_span){text.data + end, text.size - end}, &n_bytes) == WF_CHAR_BAD)
+            wf_utf8_classify(wf_span_after(text, end), &n_bytes) == WF_CHAR_BAD)
             wf_bad_bytes_add(&chunk->bad, 1, chunk->file, line);
         line += text.data[end] == '\n';
         out->data[out->size++] = text.data[end] == '\n' ? '\n' : ' ';
@@ -210,8 +210,5 @@ void wf_tokenize_chunk(wf_chunk *chunk, wf_tokenize mode, const wf_keys *vocabul
 
 void wf_chunk_free(wf_chunk *chunk)
 {
-    wf_buffer_free(&chunk->text);
-    wf_buffer_free(&chunk->folded);
-    wf_buffer_free(&chunk->tokens);
-    wf_buffer_free(&chunk->new_words);
+    WF_FREE_BUFFERS(&chunk->text, &chunk->folded, &chunk->tokens, &chunk->new_words);
 }

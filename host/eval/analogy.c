@@ -4,7 +4,6 @@
 #include "core/error.h"
 #include "train/context.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 /* The best hits may be a question's own words in another case, which do not count as answers. */
@@ -20,8 +19,8 @@ static wf_status read_questions(wf_questions *q, wf_buffer *queries, wf_buffer *
         if (q->row.n_filled == 0) break;
         if (q->row.cells->size && *q->row.cells->data == ':') continue; /* A section's name. */
         if (q->row.n_filled != 4)
-            return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %zu words, but a question has 4",
-                           wf_input_name(q->in), wf_input_line_number(q->in), q->row.n_filled);
+            return wf_fail_at(err, wf_input_name(q->in), wf_input_line_number(q->in),
+                              "%zu words, but a question has 4", q->row.n_filled);
         score->n_items++;
         WF_TRY(wf_questions_find(q, 4, rows, &are_known, err));
         if (!are_known) continue;
@@ -71,8 +70,7 @@ wf_status wf_eval_analogy(wf_context *ctx, const wf_vectors *vectors, const char
     if (st == WF_OK)
         st = answer(ctx, vectors, &q, WF_ITEMS(wf_query, queries), WF_ITEMS(uint32_t, answers), out,
                     err);
-    wf_buffer_free(&queries);
-    wf_buffer_free(&answers);
+    WF_FREE_BUFFERS(&queries, &answers);
     wf_questions_close(&q);
     return st;
 }

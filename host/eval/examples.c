@@ -88,7 +88,7 @@ static wf_status number_classes(wf_examples *e, const item *items, const char *f
 
     if (e->truths[0] == e->truths[e->n_train - 1])
         return wf_fail(err, WF_ERR_FORMAT, "%s: nothing to learn from: there is only one class, %s",
-                       file, wf_phrase_quote(items->class_name.data, items->class_name.size).text);
+                       file, wf_quoted(items->class_name));
     if (e->n_classes > MAX_CLASSES || (e->n_classes > 20 && e->n_classes > e->count / 2))
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: %u classes are too many for %u names, or past the limit of %d; if they "

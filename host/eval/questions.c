@@ -11,7 +11,7 @@ static wf_status fold(wf_questions *q, wf_span word, wf_span *folded, wf_error *
 {
     q->scratch.size = 0;
     WF_TRY(wf_utf8_fold(word, &q->scratch, err));
-    *folded = (wf_span){q->scratch.data, q->scratch.size};
+    *folded = WF_SPAN(q->scratch);
     return WF_OK;
 }
 
@@ -47,8 +47,7 @@ void wf_questions_close(wf_questions *q)
     wf_table_free(q->table);
     wf_input_free(q->in);
     wf_keys_free(&q->folded);
-    wf_buffer_free(&q->first_rows);
-    wf_buffer_free(&q->scratch);
+    WF_FREE_BUFFERS(&q->first_rows, &q->scratch);
     free(q->standard);
 }
 
@@ -70,10 +69,8 @@ wf_status wf_questions_find(wf_questions *q, size_t n, uint32_t *rows, bool *are
     for (size_t i = 0; i < n; i++) {
         wf_span word = wf_unquote(q->row.cells[i]);
         if (!wf_utf8_is_valid(word))
-            return wf_fail(err, WF_ERR_FORMAT,
-                           "%s:%" PRIu64 ": %s is not UTF-8; convert with iconv",
-                           wf_input_name(q->in), wf_input_line_number(q->in),
-                           wf_phrase_quote(word.data, word.size).text);
+            return wf_fail_at(err, wf_input_name(q->in), wf_input_line_number(q->in),
+                              "%s is not UTF-8; convert with iconv", wf_quoted(word));
         WF_TRY(fold(q, word, &word, err));
         const uint32_t id = wf_keys_find(&q->folded, word);
         rows[i] = id == WF_NO_KEY ? WF_NO_ROW : WF_ITEMS(uint32_t, q->first_rows)[id];

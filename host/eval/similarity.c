@@ -71,8 +71,8 @@ static wf_status read_pairs(wf_questions *q, const wf_host *host, const wf_vecto
         wf_say(host, WF_NOTE, "%s: lines taken as a header, before the first pair: %" PRIu64,
                wf_input_name(q->in), n_headers);
     if (n_skipped)
-        wf_say(host, WF_WARNING, "%s:%" PRIu64 ": not two words and a rating (%" PRIu64 " skipped)",
-               wf_input_name(q->in), first_skipped, n_skipped);
+        wf_warn_at(host, wf_input_name(q->in), first_skipped,
+                   "not two words and a rating (%" PRIu64 " skipped)", n_skipped);
     if (pairs->data && score->n_known >= 2) return WF_OK;
     wf_questions_explain_too_few(q, score, err);
     return WF_ERR_FORMAT;

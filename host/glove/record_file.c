@@ -103,9 +103,8 @@ static wf_status read_words(const wf_host *host, wf_input *in, wf_keys *words, w
         wf_bad_bytes_add(&bad, n_bad, file, number);
         WF_TRY(wf_keys_add(words, (wf_span){key->data, key->size}, &id, err));
         if (id + 1 != number)
-            return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s is also on line %u%s", file,
-                           number, wf_phrase_quote(word.data, word.size).text, id + 1,
-                           n_bad ? ", but for bytes that are not UTF-8" : "");
+            return wf_fail_at(err, file, number, "%s is also on line %u%s", wf_quoted(word), id + 1,
+                              n_bad ? ", but for bytes that are not UTF-8" : "");
     }
     wf_bad_bytes_warn(&bad, host);
     return words->count ? WF_OK : wf_fail(err, WF_ERR_FORMAT, "%s: empty: no words", file);

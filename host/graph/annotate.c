@@ -3,7 +3,6 @@
 #include "graph/graph.h"
 #include "table/label_file.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #define UNLISTED_PAGERANK 0.2
@@ -26,8 +25,7 @@ static wf_status set_pagerank(wf_graph *graph, uint32_t node, const wf_labels *l
     WF_TRY(wf_label_check_number(list, name, err));
     graph->pagerank[node] = label->number;
     if (label->number >= 1e-30 && label->number <= 1e30) return WF_OK;
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": a PageRank must be from 1e-30 to 1e30",
-                   list->file, label->line);
+    return wf_fail_at(err, list->file, label->line, "a PageRank must be from 1e-30 to 1e30");
 }
 
 static wf_status visit_listed(wf_graph *graph, const wf_host *host, const wf_labels *list,
@@ -36,8 +34,7 @@ static wf_status visit_listed(wf_graph *graph, const wf_host *host, const wf_lab
     const uint32_t first = wf_first_label(list, &graph->nodes), n_names = list->names.count - first;
     if (first) {
         const wf_span header = wf_keys_get(&list->names, 0);
-        wf_say(host, WF_NOTE, "%s: took %s for a header", list->file,
-               wf_phrase_quote(header.data, header.size).text);
+        wf_say(host, WF_NOTE, "%s: took %s for a header", list->file, wf_quoted(header));
     }
     uint32_t n_known = 0;
     for (uint32_t name = first; name < list->names.count; name++) {

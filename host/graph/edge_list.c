@@ -7,8 +7,6 @@
 #include "io/number.h"
 #include "table/table.h"
 
-#include <inttypes.h>
-
 #define MAX_COLUMNS 64 /* In which the ends of an edge are looked for. */
 #define NO_COLUMN SIZE_MAX
 #define LINES_ALONE 64 /* Threads rest this long after an unusual line, as more may follow. */
@@ -33,11 +31,6 @@ typedef struct reader {
     const wf_lines *own_lines;
     bool *cleared_by_parts;
 } reader;
-
-static bool starts_with(wf_span cell, char c)
-{
-    return cell.size && *cell.data == c;
-}
 
 /* ---- Which column is which ------------------------------------------------------------------- */
 
@@ -81,7 +74,7 @@ static void survey_row(void *user, const wf_table_row *row)
     if (row->n_filled < s->start + N_ROLES) return;
     const wf_span *cells = row->cells + s->start;
     for (int i = 0; i < N_ROLES; i++) {
-        s->has_names[i] |= !wf_cell_is_number(cells[i]) || starts_with(cells[PREDICATE], '<');
+        s->has_names[i] |= !wf_cell_is_number(cells[i]) || wf_starts_with(cells[PREDICATE], "<");
         wf_keys_add(&s->values[i], cells[i], &(uint32_t){0}, NULL);
     }
     s->has_fractions |= !wf_parse_count(wf_plain_integer(cells[OBJECT]), &(uint64_t){0});
@@ -126,9 +119,7 @@ static wf_status choose_columns(reader *r, wf_format format, wf_error *err)
             ? "the third column may hold weights or nodes; give the format edges or triples, or "
               "add a header such as \"head relation tail\""
             : NULL;
-    if (fault)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s", wf_input_name(r->in), s.first.line,
-                       fault);
+    if (fault) return wf_fail_at(err, wf_input_name(r->in), s.first.line, "%s", fault);
     const bool is_triple = format > WF_FORMAT_TABLE ? format == WF_FORMAT_TRIPLES
                                                     : n == 3 && of_three == WF_FORMAT_TRIPLES;
     r->columns[SUBJECT] = s.start;
@@ -141,7 +132,7 @@ static wf_status choose_columns(reader *r, wf_format format, wf_error *err)
 
 static bool is_comment(const wf_table_row *row)
 {
-    return starts_with(*row->cells, '#') || starts_with(*row->cells, '%');
+    return wf_starts_with(*row->cells, "#") || wf_starts_with(*row->cells, "%");
 }
 
 static bool is_first_doubtful_comment(const reader *r, const wf_table_row *row)
@@ -181,22 +172,23 @@ static wf_status take_row(reader *r, const wf_table_row *row, wf_error *err)
 {
     const size_t n = row->n_filled;
     if (r->has_header ? n > r->width : n != r->width)
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": %zu cell%s, but the rows before it have %zu",
-                       wf_input_name(r->in), row->line, n, n == 1 ? "" : "s", r->width);
+        return wf_fail_at(err, wf_input_name(r->in), row->line,
+                          "%zu cell%s, but the rows before it have %zu", n, n == 1 ? "" : "s",
+                          r->width);
     wf_span keys[N_ROLES] = {0};
     for (int role = 0; role < N_ROLES; role++) {
         if (r->columns[role] < n) keys[role] = row->cells[r->columns[role]];
         if (keys[role].size == 0 && r->columns[role] != NO_COLUMN &&
             !(role == PREDICATE && r->has_header))
-            return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": cell %zu is empty",
-                           wf_input_name(r->in), row->line, r->columns[role] + 1);
+            return wf_fail_at(err, wf_input_name(r->in), row->line, "cell %zu is empty",
+                              r->columns[role] + 1);
     }
 
     /* Where IRIs are in brackets, quotes belong to a literal. Elsewhere they are a spreadsheet's.
      */
-    const bool has_literal = starts_with(keys[PREDICATE], '<') && !starts_with(keys[OBJECT], '<') &&
-                             !starts_with(keys[OBJECT], '_');
+    const bool has_literal = wf_starts_with(keys[PREDICATE], "<") &&
+                             !wf_starts_with(keys[OBJECT], "<") &&
+                             !wf_starts_with(keys[OBJECT], "_");
     for (int role = 0; role < N_ROLES; role++) {
         if (r->keeps_quotes && !has_literal) keys[role] = wf_unquote(keys[role]);
         WF_TRY(make_key(r, role, row->line, &keys[role], err));
@@ -275,9 +267,8 @@ static wf_status read_table(reader *r, wf_error *err)
     WF_TRY(choose_columns(r, dialect.format, err));
     WF_TRY(read_rows(r, err));
     if (!r->is_cleared && r->n_rows_alone > 1)
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": no name in this row comes again, so " WF_HEADER_ADVICE,
-                       file, r->suspect_line);
+        return wf_fail_at(err, file, r->suspect_line,
+                          "no name in this row comes again, so " WF_HEADER_ADVICE);
     if (r->n_rows_alone == 0) return WF_OK;
 
     const bool is_triple = r->columns[PREDICATE] != NO_COLUMN;
@@ -287,9 +278,8 @@ static wf_status read_table(reader *r, wf_error *err)
         wf_say(host, WF_WARNING, "%s: ignored all but each edge's two ends and any predicate",
                file);
     if (r->first_doubtful_comment)
-        wf_say(host, WF_WARNING,
-               "%s:%" PRIu64 ": skipped as a comment; a name that starts so needs angle brackets",
-               file, r->first_doubtful_comment);
+        wf_warn_at(host, file, r->first_doubtful_comment,
+                   "skipped as a comment; a name that starts so needs angle brackets");
     return WF_OK;
 }
 

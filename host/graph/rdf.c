@@ -5,7 +5,6 @@
 #include "graph/triple_lines.h"
 #include "io/number.h"
 
-#include <inttypes.h>
 #include <serd/serd.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,8 +36,7 @@ typedef struct reader {
 static wf_status refuse(reader *r, const char *cause, const char *detail)
 {
     if (r->failure.status != WF_OK) return r->failure.status;
-    return wf_fail(&r->failure, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s%s", wf_input_name(r->in),
-                   r->line, cause, detail);
+    return wf_fail_at(&r->failure, wf_input_name(r->in), r->line, "%s%s", cause, detail);
 }
 
 static bool refill(reader *r)
@@ -109,7 +107,7 @@ static wf_status put_iri(reader *r, wf_buffer *key, const SerdNode *node)
     if (node->type == SERD_CURIE) {
         if (serd_env_expand(r->env, node, &prefix, &suffix) != SERD_SUCCESS)
             return refuse(r, "no prefix is defined for ",
-                          wf_phrase_quote((const char *)node->buf, node->n_bytes).text);
+                          wf_quoted(((wf_span){(const char *)node->buf, node->n_bytes})));
         WF_TRY(put(r, key, prefix.buf, prefix.len));
         return put(r, key, suffix.buf, suffix.len);
     }
@@ -164,7 +162,7 @@ static wf_status hold(reader *r, const SerdNode *const terms[3], const SerdNode 
                                               : put_resource(r, key, terms[i]));
         keys[i] = (wf_span){key->data, key->size};
         if (!wf_utf8_is_valid(keys[i]))
-            return refuse(r, wf_phrase_quote(key->data, key->size).text, " is not UTF-8");
+            return refuse(r, wf_quoted(((wf_span){key->data, key->size})), " is not UTF-8");
     }
     r->held = (wf_triple){keys[0], keys[1], keys[2], terms[2]->type == SERD_LITERAL, r->line};
     return WF_OK;
@@ -248,9 +246,8 @@ static wf_status take(reader *r, const SerdNode *const terms[3], const SerdNode 
                       const SerdNode *language)
 {
     if (r->depth > MAX_DEPTH)
-        return wf_fail(&r->failure, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": brackets nest deeper than the limit of %d",
-                       wf_input_name(r->in), r->line, MAX_DEPTH);
+        return wf_fail_at(&r->failure, wf_input_name(r->in), r->line,
+                          "brackets nest deeper than the limit of %d", MAX_DEPTH);
     WF_TRY(hold(r, terms, type, language));
     r->n_pending = 0;
     return wf_give_triple(r->sink, &r->held, &r->failure);

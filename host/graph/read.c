@@ -45,17 +45,12 @@ typedef struct builder {
     const char *last_files[2]; /* With a plain edge, and with a triple. */
 } builder;
 
-static bool equals(wf_span key, const char *text)
-{
-    return key.size == strlen(text) && memcmp(key.data, text, key.size) == 0;
-}
-
 static wf_status add_triple(const builder *b, part *own, const wf_triple *triple, wf_error *err)
 {
     if (WF_MAX(WF_MAX(triple->subject.size, triple->predicate.size), triple->object.size) >
         WF_MAX_TOKEN_BYTES)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": a term is longer than the limit of %s",
-                       b->file, triple->line, wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+        return wf_fail_at(err, b->file, triple->line, "a term is longer than the limit of %s",
+                          wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
     own->has_kind[triple->predicate.size > 0] = true;
     WF_TRY(wf_key_queue_push(&own->queues[NODES], &b->graph->nodes, triple->subject, err));
     WF_TRY(wf_key_queue_push(&own->queues[NODES], &b->graph->nodes, triple->object, err));
@@ -66,8 +61,8 @@ static wf_status add_triple(const builder *b, part *own, const wf_triple *triple
 static bool names_a_thing(const wf_triple *triple)
 {
     return triple->subject.size <= WF_MAX_TOKEN_BYTES &&
-           ((equals(triple->object, OWL_THING) && equals(triple->predicate, RDF_TYPE)) ||
-            (equals(triple->object, "owl:Thing") && equals(triple->predicate, "rdf:type")));
+           ((wf_span_is(triple->object, OWL_THING) && wf_span_is(triple->predicate, RDF_TYPE)) ||
+            (wf_span_is(triple->object, "owl:Thing") && wf_span_is(triple->predicate, "rdf:type")));
 }
 
 static wf_status take_triple(void *user, size_t index, const wf_triple *triple, wf_error *err)

@@ -48,10 +48,7 @@ static bool looks_like_turtle(wf_span line)
 
 static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
 {
-    static const char *const endings[][2] = {[WF_NTRIPLES] = {".nt", ".nt.gz"},
-                                             [WF_TURTLE] = {".ttl", ".ttl.gz"},
-                                             [WF_NQUADS] = {".nq", ".nq.gz"},
-                                             [WF_TRIG] = {".trig", ".trig.gz"}};
+    static const char *const endings[] = {".nt", ".ttl", ".nq", ".trig"};
     const char *name = wf_input_name(in);
     const wf_format format = sink->host->dialect.format;
     if (format >= WF_FORMAT_NTRIPLES)
@@ -60,13 +57,11 @@ static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
         return wf_fail(err, WF_ERR_ARGUMENT, "that format is one of documents, not of graphs");
     if (format) return wf_read_edge_list(in, sink, err);
     for (wf_rdf_syntax syntax = 0; syntax < WF_COUNT(endings); syntax++)
-        if (wf_path_ends_with(name, endings[syntax][0]) ||
-            wf_path_ends_with(name, endings[syntax][1]))
-            return wf_read_rdf(in, syntax, sink, err);
+        if (wf_path_is(name, endings[syntax])) return wf_read_rdf(in, syntax, sink, err);
 
     wf_span start;
     WF_TRY(wf_input_peek(in, SAMPLE_BYTES, &start, err));
-    const wf_span first = next_line(&(wf_span){start.data, start.size});
+    const wf_span first = next_line(&WF_SPAN(start));
     if (starts_with(first, "<?xml") || starts_with(first, "<rdf:RDF"))
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: this is XML; convert RDF/XML with: rapper -o ntriples %s", name, name);

@@ -1,6 +1,6 @@
 /* warpfit: embeddings and other shallow models, trained on a GPU or a CPU.
  *
- * Conventions
+ * Include this file, and not its parts, which each declare one job. They share these conventions.
  * - The library never prints or exits, keeps no global state, and ignores the locale.
  * - A call that can fail returns a wf_status and, unless err is NULL, says why in *err.
  * - Handles that a call makes are NULL on failure. Every _free accepts NULL.
@@ -12,6 +12,10 @@
  * - Text is UTF-8. An input path may name a gzip file, or be "-" for standard input.
  * - A context serves one call at a time. Separate contexts may work at once. */
 #pragma once
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 #include "warpfit/bench.h"
 #include "warpfit/context.h"
@@ -27,3 +31,7 @@
 #include "warpfit/vectors.h"
 #include "warpfit/verify.h"
 #include "warpfit/word2vec.h"
+
+#ifdef __cplusplus
+}
+#endif

@@ -9,7 +9,7 @@ static inline wf_span wf_cut(wf_span *text, char separator)
     const char *found = memchr(text->data, separator, text->size);
     const wf_span piece = {text->data, found ? (size_t)(found - text->data) : text->size};
     const size_t n_taken = piece.size + (found != NULL);
-    *text = (wf_span){text->data + n_taken, text->size - n_taken};
+    *text = wf_span_after(*text, n_taken);
     return piece;
 }
 

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +53,7 @@ static wf_status copy_pieces(wf_pieces *pieces, char *block, size_t *n_copied, w
         }
         const size_t n = WF_MIN(left->size, WF_INPUT_BLOCK_BYTES - *n_copied);
         memcpy(block + *n_copied, left->data, n);
-        *left = (wf_span){left->data + n, left->size - n};
+        *left = wf_span_after(*left, n);
         *n_copied += n;
     }
     return WF_OK;
@@ -162,17 +161,11 @@ void wf_input_skip(wf_input *in, size_t n_bytes)
     in->n_skipped += n_bytes;
 }
 
-static bool has_at(wf_span bytes, size_t offset, const char *magic)
-{
-    const size_t n = strlen(magic);
-    return bytes.size >= offset + n && memcmp(bytes.data + offset, magic, n) == 0;
-}
-
 static wf_status start_inflating(wf_input *in, wf_error *err)
 {
     wf_span start;
     WF_TRY(wf_input_peek(in, 1, &start, err));
-    if (!has_at(start, 0, "\x1f\x8b")) return WF_OK;
+    if (!wf_starts_with(start, "\x1f\x8b")) return WF_OK;
     in->packed = in->ready;
     in->ready = (wf_buffer){0};
     in->at_end = false;
@@ -196,7 +189,8 @@ static wf_status refuse_archives(wf_input *in, wf_error *err)
     WF_TRY(wf_input_peek(in, 1, &start, err));
     for (size_t i = 0; i < WF_COUNT(archives); i++) {
         /* A tar file's magic could be part of a word, but for the NUL before it. */
-        if (!has_at(start, archives[i].offset, archives[i].magic) ||
+        if (!wf_starts_with(wf_span_after(start, WF_MIN(archives[i].offset, start.size)),
+                            archives[i].magic) ||
             (archives[i].offset == 257 && start.data[256] != '\0'))
             continue;
         return wf_fail(err, WF_ERR_FORMAT, "%s: this is a %s file; unpack it with: %s %s", in->name,
@@ -251,8 +245,7 @@ void wf_input_free(wf_input *in)
     if (in->is_gzip) inflateEnd(&in->inflater);
     wf_buffer_free(&in->packed);
     if (in->is_utf16) iconv_close(in->decoder);
-    wf_buffer_free(&in->ready);
-    wf_buffer_free(&in->undecoded);
+    WF_FREE_BUFFERS(&in->ready, &in->undecoded);
     free(in);
 }
 
@@ -260,9 +253,9 @@ wf_status wf_input_as_text(wf_input *in, wf_error *err)
 {
     const wf_span start = {in->ready.data, in->ready.size};
     in->is_text = true;
-    if (has_at(start, 0, "\xef\xbb\xbf")) {
+    if (wf_starts_with(start, "\xef\xbb\xbf")) {
         in->n_skipped = 3;
-    } else if (has_at(start, 0, "\xff\xfe") || has_at(start, 0, "\xfe\xff")) {
+    } else if (wf_starts_with(start, "\xff\xfe") || wf_starts_with(start, "\xfe\xff")) {
         in->decoder = iconv_open("UTF-8", "UTF-16");
         if ((intptr_t)in->decoder == -1) return wf_fail_errno(err, in->name, "decode UTF-16");
         in->is_utf16 = true;
@@ -288,8 +281,8 @@ wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err)
         wf_input_skip(in, n_searched + (end != NULL));
         return WF_OK;
     }
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the line is longer than the limit of %s",
-                   in->name, in->line_number, wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
+    return wf_fail_at(err, in->name, in->line_number, "the line is longer than the limit of %s",
+                      wf_phrase_bytes(WF_MAX_LINE_BYTES).text);
 }
 
 wf_status wf_input_skip_to_line(wf_input *in, uint64_t line, wf_error *err)

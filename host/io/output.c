@@ -159,10 +159,8 @@ static wf_status check_not_an_input(const char *path, const char *const *inputs,
     for (size_t i = 0; st == WF_OK && i < files.count; i++) {
         const char *input = wf_paths_get(&files, i);
         st = check_not(path, &target, input, err);
-        if (st != WF_OK || !wf_path_is_npy(input)) continue;
-        char *keys_path = wf_npy_keys_path(input);
-        st = keys_path ? check_not(path, &target, keys_path, err) : wf_fail_memory(err);
-        free(keys_path);
+        if (st == WF_OK && wf_path_is(input, ".npy"))
+            st = check_not(path, &target, wf_npy_keys_path(input).text, err);
     }
     wf_paths_free(&files);
     return st;
@@ -224,11 +222,6 @@ wf_status wf_check_outputs_differ(const char *vectors_path, const char *const *o
     for (size_t i = 0; i < n_others; i++)
         WF_TRY(check_differs(others[i], others + i + 1, n_others - i - 1, err));
     WF_TRY(check_differs(vectors_path, others, n_others, err));
-    if (!vectors_path || !wf_path_is_npy(vectors_path)) return WF_OK;
-
-    char *keys_path = wf_npy_keys_path(vectors_path);
-    const wf_status st =
-        keys_path ? check_differs(keys_path, others, n_others, err) : wf_fail_memory(err);
-    free(keys_path);
-    return st;
+    if (!vectors_path || !wf_path_is(vectors_path, ".npy")) return WF_OK;
+    return check_differs(wf_npy_keys_path(vectors_path).text, others, n_others, err);
 }

@@ -75,16 +75,17 @@ bool wf_path_ends_with(const char *path, const char *suffix)
     return true;
 }
 
-bool wf_path_is_npy(const char *path)
+bool wf_path_is(const char *path, const char *ending)
 {
-    return wf_path_ends_with(path, ".npy") || wf_path_ends_with(path, ".npy.gz");
+    char packed[16];
+    snprintf(packed, sizeof packed, "%s.gz", ending);
+    return wf_path_ends_with(path, ending) || wf_path_ends_with(path, packed);
 }
 
-char *wf_npy_keys_path(const char *path)
+wf_keys_path wf_npy_keys_path(const char *path)
 {
+    wf_keys_path keys;
     const size_t suffix = wf_path_ends_with(path, ".npy") ? 4 : 0;
-    char *keys_path;
-    return asprintf(&keys_path, "%.*s.keys.txt", (int)(strlen(path) - suffix), path) < 0
-               ? NULL
-               : keys_path;
+    snprintf(keys.text, sizeof keys.text, "%.*s.keys.txt", (int)(strlen(path) - suffix), path);
+    return keys;
 }

@@ -3,6 +3,8 @@
 
 #include "core/buffer.h"
 
+#include <limits.h>
+
 typedef struct wf_paths {
     wf_buffer names; /* char *, each owned. */
     size_t count;
@@ -18,10 +20,13 @@ static inline const char *wf_paths_get(const wf_paths *paths, size_t index)
     return WF_ITEMS(char *, paths->names)[index];
 }
 
-/* Ignores ASCII case. */
+/* Both ignore ASCII case. The second also allows .gz after the ending. */
 bool wf_path_ends_with(const char *path, const char *suffix);
+bool wf_path_is(const char *path, const char *ending);
 
-bool wf_path_is_npy(const char *path); /* Gzipped or not. */
+/* The name of the keys that go with a NumPy file. One that is cut short is too long to open. */
+typedef struct wf_keys_path {
+    char text[PATH_MAX + 1];
+} wf_keys_path;
 
-/* The name of the keys that go with a NumPy file; free it. NULL if there is no memory. */
-char *wf_npy_keys_path(const char *path);
+wf_keys_path wf_npy_keys_path(const char *path);

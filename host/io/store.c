@@ -38,20 +38,28 @@ static wf_status spill_if_full(wf_store *store, const wf_host *host, size_t n_mo
     return wf_store_spill(store, host, err);
 }
 
-/* Most of the time goes into clearing new pages, so a thread takes a whole huge one at a time. */
+/* Copies bytes to new pages, or with NULL only touches those. Clearing a huge page takes longer
+ * than filling it, so a thread takes a whole one at a time. */
+static void fill_pages(const wf_host *host, char *to, const char *bytes, size_t n_bytes)
+{
+    const size_t lead = (uintptr_t)to % WF_HUGE_PAGE_BYTES;
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(host->n_threads) if (n_bytes > WF_HUGE_PAGE_BYTES)
+    for (size_t page = 0; page < lead + n_bytes; page += WF_HUGE_PAGE_BYTES) {
+        const size_t first = WF_MAX(page, lead) - lead;
+        const size_t end = WF_MIN(page + WF_HUGE_PAGE_BYTES - lead, n_bytes);
+        if (bytes) memcpy(to + first, bytes + first, end - first);
+        for (size_t at = first; !bytes && at < end; at += PAGE_BYTES)
+            to[at] = 0;
+    }
+}
+
 static wf_status append_to_ram(wf_buffer *ram, const wf_host *host, const char *bytes,
                                size_t n_bytes, wf_error *err)
 {
     if (n_bytes <= WF_HUGE_PAGE_BYTES) return wf_buffer_append(ram, bytes, n_bytes, err);
     WF_TRY(wf_buffer_reserve(ram, n_bytes, err));
-    char *to = ram->data + ram->size;
-    const size_t lead = (uintptr_t)to % WF_HUGE_PAGE_BYTES;
-#pragma omp parallel for schedule(dynamic) num_threads(host->n_threads)
-    for (size_t page = 0; page < lead + n_bytes; page += WF_HUGE_PAGE_BYTES) {
-        const size_t first = WF_MAX(page, lead) - lead;
-        const size_t end = WF_MIN(page + WF_HUGE_PAGE_BYTES - lead, n_bytes);
-        memcpy(to + first, bytes + first, end - first);
-    }
+    fill_pages(host, ram->data + ram->size, bytes, n_bytes);
     ram->size += n_bytes;
     return WF_OK;
 }
@@ -64,18 +72,6 @@ wf_status wf_store_append(wf_store *store, const wf_host *host, const void *byte
                              : append_to_ram(&store->ram, host, bytes, n_bytes, err));
     store->size += n_bytes;
     return WF_OK;
-}
-
-/* Clearing a huge page takes longer than filling it. A thread takes a whole one at a time. */
-static void touch(const wf_host *host, char *bytes, size_t n_bytes)
-{
-    const size_t lead = (uintptr_t)bytes % WF_HUGE_PAGE_BYTES;
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(host->n_threads) if (n_bytes > WF_HUGE_PAGE_BYTES)
-    for (size_t page = 0; page < lead + n_bytes; page += WF_HUGE_PAGE_BYTES)
-        for (size_t at = WF_MAX(page, lead); at < WF_MIN(page + WF_HUGE_PAGE_BYTES, lead + n_bytes);
-             at += PAGE_BYTES)
-            bytes[at - lead] = 0;
 }
 
 wf_status wf_store_make_room(wf_store *store, const wf_host *host, size_t n_bytes, void **room,
@@ -91,7 +87,7 @@ wf_status wf_store_make_room(wf_store *store, const wf_host *host, size_t n_byte
     const size_t first = WF_MAX(store->touched_bytes, ram->size);
     const size_t ahead = needed + PAGES_AHEAD * WF_HUGE_PAGE_BYTES * (size_t)host->n_threads;
     store->touched_bytes = WF_MIN(WF_MIN(ahead, ram->capacity), host->memory_bytes / 2);
-    touch(host, ram->data + first, store->touched_bytes - first);
+    fill_pages(host, ram->data + first, NULL, store->touched_bytes - first);
     return WF_OK;
 }
 

@@ -51,8 +51,7 @@ wf_status wf_utf8_fold(wf_span text, wf_buffer *out, wf_error *err)
     ssize_t n = utf8proc_decompose((const uint8_t *)text.data, (ssize_t)text.size, codes,
                                    (ssize_t)room, how);
     if (n < 0 || (size_t)n > room)
-        return wf_fail(err, WF_ERR_FORMAT, "cannot fold the case of %s",
-                       wf_phrase_quote(text.data, text.size).text);
+        return wf_fail(err, WF_ERR_FORMAT, "cannot fold the case of %s", wf_quoted(text));
     n = utf8proc_reencode(codes, n, how);
     memmove(out->data + out->size, codes, (size_t)n);
     out->size += (size_t)n;
@@ -79,8 +78,8 @@ void wf_bad_bytes_add(wf_bad_bytes *bad, uint64_t count, const char *file, uint6
 void wf_bad_bytes_warn(const wf_bad_bytes *bad, const wf_host *host)
 {
     if (bad->count == 0) return;
-    wf_say(host, WF_WARNING,
-           "%s:%" PRIu64 ": not UTF-8 (%" PRIu64 " bad byte%s in all, read as U+FFFD); if the "
-           "text has another encoding, convert it with iconv",
-           bad->first_file, bad->first_line, bad->count, bad->count == 1 ? "" : "s");
+    wf_warn_at(host, bad->first_file, bad->first_line,
+               "not UTF-8 (%" PRIu64 " bad byte%s in all, read as U+FFFD); if the text has another "
+               "encoding, convert it with iconv",
+               bad->count, bad->count == 1 ? "" : "s");
 }

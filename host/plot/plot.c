@@ -83,7 +83,7 @@ static void fit_axes(const wf_plot *plot, axis *x, axis *y)
 static void put_text(FILE *svg, int x, int y, const char *attributes, const char *text)
 {
     fprintf(svg, "<text x='%d' y='%d' %s>", x, y, attributes);
-    const bool is_utf8 = wf_utf8_is_valid((wf_span){text, strlen(text)});
+    const bool is_utf8 = wf_utf8_is_valid(wf_span_of(text));
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (strchr("<>&", *c))
             fprintf(svg, "&#%d;", *c);

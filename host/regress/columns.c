@@ -22,8 +22,7 @@ void wf_regress_columns_close(wf_regress_columns *columns)
 {
     wf_table_free(columns->table);
     wf_input_free(columns->in);
-    wf_buffer_free(&columns->chosen);
-    wf_buffer_free(&columns->numbers.rows);
+    WF_FREE_BUFFERS(&columns->chosen, &columns->numbers.rows);
 }
 
 wf_status wf_regress_columns_read(wf_regress_columns *columns, const wf_host *host, wf_error *err)

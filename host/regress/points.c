@@ -12,8 +12,7 @@
 void wf_points_free(wf_points *points)
 {
     if (!points) return;
-    wf_buffer_free(&points->rows);
-    wf_buffer_free(&points->names);
+    WF_FREE_BUFFERS(&points->rows, &points->names);
     free(points);
 }
 

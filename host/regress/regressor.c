@@ -16,8 +16,7 @@ enum { TERMS, NAMES, N_ARRAYS };
 void wf_regressor_free(wf_regressor *model)
 {
     if (!model) return;
-    wf_buffer_free(&model->names);
-    wf_buffer_free(&model->labels);
+    WF_FREE_BUFFERS(&model->names, &model->labels);
     free(model);
 }
 
@@ -68,7 +67,7 @@ static wf_status complete(wf_regressor *model, wf_span names, wf_error *err)
         const wf_figure term = model->coefficients[0][i];
         if (!isfinite(term.value))
             return wf_fail(err, WF_ERR_FORMAT, "the coefficient of %s overflows; change its units",
-                           wf_phrase_quote(term.name, strlen(term.name)).text);
+                           wf_quoted(wf_span_of(term.name)));
     }
     return WF_OK;
 }
@@ -82,7 +81,7 @@ static void warn_of_redundant(const wf_host *host, const wf_regressor *model)
         if (model->terms[i].term.inverse_scale != 0) continue;
         if (n++ < 5)
             at += (size_t)snprintf(list + at, sizeof list - at, "%s%s", at ? ", " : "",
-                                   wf_phrase_quote(name, strlen(name)).text);
+                                   wf_quoted(wf_span_of(name)));
     }
     if (n)
         wf_say(host, WF_WARNING, "left out %zu term%s that earlier terms already account for: %s%s",
@@ -108,7 +107,7 @@ wf_status wf_regressor_make(const wf_host *host, const wf_points *points, uint32
             (wf_fitted_term){term, mean + unit * plain[i],
                              mean + unit * weights[i] * (i ? sqrt(points->n_rows) : 1)};
     }
-    const wf_status st = complete(model, (wf_span){points->names.data, points->names.size}, err);
+    const wf_status st = complete(model, WF_SPAN(points->names), err);
     if (st != WF_OK) {
         wf_regressor_free(model);
         return st;

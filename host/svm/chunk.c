@@ -198,14 +198,8 @@ void wf_svm_parse_chunk(wf_svm_chunk *chunk, const wf_svm_request *request)
 
 void wf_svm_chunk_free(wf_svm_chunk *chunk)
 {
-    wf_buffer_free(&chunk->text);
-    wf_buffer_free(&chunk->records);
-    wf_buffer_free(&chunk->ends);
-    wf_buffer_free(&chunk->columns);
-    wf_buffer_free(&chunk->values);
-    wf_buffer_free(&chunk->labels);
-    wf_buffer_free(&chunk->ids);
-    wf_buffer_free(&chunk->places);
+    WF_FREE_BUFFERS(&chunk->text, &chunk->records, &chunk->ends, &chunk->columns, &chunk->values,
+                    &chunk->labels, &chunk->ids, &chunk->places);
     wf_keys_free(&chunk->new_words);
     wf_document_free(&chunk->document);
     wf_chunk_free(&chunk->words);

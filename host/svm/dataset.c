@@ -164,8 +164,7 @@ static wf_status build(builder *b, const wf_host *host, const wf_svm_request *re
                        wf_error *err)
 {
     wf_svm *svm = b->svm;
-    WF_TRY(wf_svm_labeler_init(&b->labeler, (wf_span){svm->label_map.data, svm->label_map.size},
-                               svm->label_depth, err));
+    WF_TRY(wf_svm_labeler_init(&b->labeler, WF_SPAN(svm->label_map), svm->label_depth, err));
     WF_TRY(start_row(b->data, err));
     WF_TRY(wf_svm_read(host, request, "read", add_chunk, b, err));
     wf_svm_labeler_warn(&b->labeler, host);
@@ -192,11 +191,8 @@ wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_sv
 
 void wf_svm_dataset_free(wf_svm_dataset *data)
 {
-    wf_buffer_free(&data->starts);
-    wf_buffer_free(&data->columns);
-    wf_buffer_free(&data->values);
+    WF_FREE_BUFFERS(&data->starts, &data->columns, &data->values);
     free(data->norms);
-    wf_buffer_free(&data->label_starts);
-    wf_buffer_free(&data->labels);
+    WF_FREE_BUFFERS(&data->label_starts, &data->labels);
     free(data->n_positives);
 }

@@ -32,11 +32,6 @@ typedef struct shape {
     uint32_t label_depth;
 } shape;
 
-static wf_span all_of(wf_buffer buffer)
-{
-    return (wf_span){buffer.data, buffer.size};
-}
-
 static wf_span floats(const float *values, size_t n)
 {
     return (wf_span){(const char *)values, n * sizeof *values};
@@ -50,12 +45,12 @@ static void list_arrays(const wf_svm *svm, shape *head, wf_span *arrays)
     arrays[WEIGHTS] = floats(svm->weights.values, ((size_t)v->count + 1) * svm->weights.stride);
     arrays[THRESHOLDS] = floats(svm->thresholds, svm->labels.count);
     arrays[IDF] = floats(v->idf, v->weighting == WF_SVM_TFIDF ? v->count : 0);
-    arrays[LABEL_TEXT] = all_of(svm->labels.text);
-    arrays[LABEL_ENDS] = all_of(svm->labels.ends);
-    arrays[KEY_TEXT] = all_of(v->keys.text);
-    arrays[KEY_ENDS] = all_of(v->keys.ends);
-    arrays[COLUMNS] = all_of(svm->columns);
-    arrays[LABEL_MAP] = all_of(svm->label_map);
+    arrays[LABEL_TEXT] = WF_SPAN(svm->labels.text);
+    arrays[LABEL_ENDS] = WF_SPAN(svm->labels.ends);
+    arrays[KEY_TEXT] = WF_SPAN(v->keys.text);
+    arrays[KEY_ENDS] = WF_SPAN(v->keys.ends);
+    arrays[COLUMNS] = WF_SPAN(svm->columns);
+    arrays[LABEL_MAP] = WF_SPAN(svm->label_map);
 }
 
 wf_status wf_svm_save(const wf_svm *svm, const char *path, wf_svm_format format, wf_error *err)
@@ -105,7 +100,7 @@ static bool is_consistent(const wf_svm *svm, const wf_span *arrays)
     const bool has_indices =
         keys->count == 0 ||
         (keys->count == head.n_columns && keys->text.size == keys->count * (sizeof(uint32_t) + 1));
-    return svm->labels.count > 0 && wf_utf8_is_valid(all_of(svm->labels.text)) &&
+    return svm->labels.count > 0 && wf_utf8_is_valid(WF_SPAN(svm->labels.text)) &&
            head.weighting <= WF_SVM_BINARY && head.loss <= WF_SVM_HINGE &&
            head.input <= WF_SVM_NUMBERS_FROM_0 &&
            (head.input == WF_SVM_TEXT ? keys->count == head.n_columns : has_indices);
@@ -144,11 +139,6 @@ static wf_status read_own(wf_input *in, wf_svm *svm, wf_error *err)
     return st;
 }
 
-static bool starts_with(wf_span text, const char *start)
-{
-    return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
-}
-
 static wf_status read_model(wf_input *in, wf_svm *svm, wf_error *err)
 {
     const char *name = wf_input_name(in);
@@ -158,8 +148,8 @@ static wf_status read_model(wf_input *in, wf_svm *svm, wf_error *err)
 
     WF_TRY(wf_input_as_text(in, err));
     WF_TRY(wf_input_peek(in, 1, &start, err));
-    const bool is_liblinear = starts_with(start, WF_LIBLINEAR_START);
-    if (!is_liblinear && !starts_with(start, WF_SVMLIGHT_START))
+    const bool is_liblinear = wf_starts_with(start, WF_LIBLINEAR_START);
+    if (!is_liblinear && !wf_starts_with(start, WF_SVMLIGHT_START))
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: this is not a model of warpfit, LIBLINEAR, SVM-light or SVM-perf",
                        name);

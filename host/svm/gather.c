@@ -30,8 +30,7 @@ wf_status wf_svm_predict_all(wf_context *ctx, const wf_svm *svm, const wf_docume
     if (st == WF_OK) st = wf_svm_predict(ctx, svm, documents, opts, add_row, &g, NULL, err);
     if (g.failure.status != WF_OK) st = wf_pass_on(&g.failure, err);
     if (st != WF_OK) {
-        wf_buffer_free(&g.starts);
-        wf_buffer_free(&g.tags);
+        WF_FREE_BUFFERS(&g.starts, &g.tags);
     }
     *starts = WF_ITEMS(uint64_t, g.starts);
     *tags = WF_ITEMS(wf_svm_tag, g.tags);

@@ -7,7 +7,6 @@
 #include "io/unicode.h"
 #include "table/table.h"
 
-#include <inttypes.h>
 #include <strings.h>
 
 #define MAX_PATH_BYTES 1024 /* Each of its ancestors is kept too. */
@@ -99,8 +98,8 @@ static void add_doubt(doubts *d, const wf_table_row *row, size_t taken, size_t o
 {
     if (d->n_rows++ > 0) return;
     d->first_line = row->line;
-    d->taken = wf_phrase_quote(row->cells[taken].data, row->cells[taken].size);
-    d->other = wf_phrase_quote(row->cells[other].data, row->cells[other].size);
+    d->taken = wf_phrase_quote(row->cells[taken]);
+    d->other = wf_phrase_quote(row->cells[other]);
 }
 
 /* Adds both, or neither if one is blank. */
@@ -144,9 +143,8 @@ static wf_status add_row(reader *r, const wf_table_row *row, wf_error *err)
     const size_t path = path_column(&r->layout, row);
     if (row->line <= r->layout.header_line || n_filled < 2 || path >= row->n_cells) return WF_OK;
     if (row->cells[path].size > MAX_PATH_BYTES)
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": the path is longer than the limit of %d bytes", r->name,
-                       row->line, MAX_PATH_BYTES);
+        return wf_fail_at(err, r->name, row->line, "the path is longer than the limit of %d bytes",
+                          MAX_PATH_BYTES);
     if (!r->layout.header_line) weigh_choice(r, row, path, n_filled);
     for (size_t i = 0; i < row->n_cells; i++)
         if (i != path) WF_TRY(add_pair(&r->doc, row->cells[i], row->cells[path], err));
@@ -167,13 +165,13 @@ static wf_status read_rows(reader *r, const wf_host *host, wf_table *table, wf_e
         return wf_fail(err, WF_ERR_FORMAT, "%s: no row holds a name, a tab and a tree number",
                        r->name);
     if (are_many(r->rivals.n_rows, r->n_rows))
-        wf_say(host, WF_WARNING, "%s:%" PRIu64 ": the path may be %s, but %s is taken; " ADVICE,
-               r->name, r->rivals.first_line, r->rivals.other.text, r->rivals.taken.text);
+        wf_warn_at(host, r->name, r->rivals.first_line,
+                   "the path may be %s, but %s is taken; " ADVICE, r->rivals.other.text,
+                   r->rivals.taken.text);
     else if (r->guesses.n_rows > 0 && r->n_likely == 0)
-        wf_say(host, WF_WARNING,
-               "%s:%" PRIu64
-               ": no column looks like paths, so the last cell, %s, is taken for one; " ADVICE,
-               r->name, r->guesses.first_line, r->guesses.taken.text);
+        wf_warn_at(host, r->name, r->guesses.first_line,
+                   "no column looks like paths, so the last cell, %s, is taken for one; " ADVICE,
+                   r->guesses.taken.text);
     return WF_OK;
 }
 

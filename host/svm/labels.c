@@ -34,7 +34,7 @@ static wf_status fold(wf_svm_labeler *labeler, wf_span *name, wf_error *err)
 {
     labeler->folded.size = 0;
     WF_TRY(wf_utf8_fold(*name, &labeler->folded, err));
-    *name = (wf_span){labeler->folded.data, labeler->folded.size};
+    *name = WF_SPAN(labeler->folded);
     return WF_OK;
 }
 
@@ -68,8 +68,7 @@ wf_status wf_svm_labeler_init(wf_svm_labeler *labeler, wf_span map, uint32_t dep
 void wf_svm_labeler_free(wf_svm_labeler *labeler)
 {
     wf_keys_free(&labeler->names);
-    wf_buffer_free(&labeler->firsts);
-    wf_buffer_free(&labeler->links);
+    WF_FREE_BUFFERS(&labeler->firsts, &labeler->links);
     wf_keys_free(&labeler->paths);
     wf_buffer_free(&labeler->folded);
     wf_keys_free(&labeler->unmapped);
@@ -140,8 +139,7 @@ void wf_svm_labeler_warn(const wf_svm_labeler *labeler, const wf_host *host)
     if (labeler->unmapped.count == 0) return;
     const wf_span first = wf_keys_get(&labeler->unmapped, 0);
     wf_say(host, WF_WARNING, "left out %u name%s that the label map lacks, such as %s",
-           labeler->unmapped.count, labeler->unmapped.count == 1 ? "" : "s",
-           wf_phrase_quote(first.data, first.size).text);
+           labeler->unmapped.count, labeler->unmapped.count == 1 ? "" : "s", wf_quoted(first));
 }
 
 typedef struct entry {

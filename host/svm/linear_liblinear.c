@@ -17,11 +17,6 @@ typedef struct header {
     bool is_crammer_singer;
 } header;
 
-static bool is_word(wf_span text, const char *word)
-{
-    return text.size == strlen(word) && memcmp(text.data, word, text.size) == 0;
-}
-
 static bool is_int32(double value)
 {
     return value == floor(value) && value >= INT32_MIN && value <= INT32_MAX;
@@ -29,8 +24,7 @@ static bool is_int32(double value)
 
 static wf_status refuse(const wf_input *in, const char *fault, wf_error *err)
 {
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s", wf_input_name(in),
-                   wf_input_line_number(in), fault);
+    return wf_fail_at(err, wf_input_name(in), wf_input_line_number(in), "%s", fault);
 }
 
 static wf_status read_classes(wf_input *in, wf_span line, wf_linear_model *model, wf_error *err)
@@ -52,17 +46,17 @@ static wf_status read_header(wf_input *in, header *head, wf_linear_model *model,
         WF_TRY(wf_input_line(in, &line, err));
         if (!line.data) return refuse(in, "the file is cut off", err);
         const wf_span key = wf_next_field(&line);
-        if (is_word(key, "w")) break;
-        if (is_word(key, "label")) WF_TRY(read_classes(in, line, model, err));
+        if (wf_span_is(key, "w")) break;
+        if (wf_span_is(key, "label")) WF_TRY(read_classes(in, line, model, err));
 
         const wf_span value = wf_next_field(&line);
-        double *number = is_word(key, "nr_class")     ? &head->n_classes
-                         : is_word(key, "nr_feature") ? &head->n_features
-                         : is_word(key, "bias")       ? &head->bias
-                                                      : NULL;
+        double *number = wf_span_is(key, "nr_class")     ? &head->n_classes
+                         : wf_span_is(key, "nr_feature") ? &head->n_features
+                         : wf_span_is(key, "bias")       ? &head->bias
+                                                         : NULL;
         if (number && !wf_parse_double(value, number)) *number = NAN;
-        head->is_crammer_singer |= is_word(value, "MCSVM_CS");
-        model->has_plain_hinge |= is_word(value, "L2R_L1LOSS_SVC_DUAL");
+        head->is_crammer_singer |= wf_span_is(value, "MCSVM_CS");
+        model->has_plain_hinge |= wf_span_is(value, "L2R_L1LOSS_SVC_DUAL");
     }
     const size_t n_classes = WF_N_ITEMS(int32_t, model->classes);
     if (n_classes == 0)

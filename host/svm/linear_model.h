@@ -19,9 +19,7 @@ static inline size_t wf_linear_width(const wf_linear_model *model)
 
 static inline void wf_linear_model_free(wf_linear_model *model)
 {
-    wf_buffer_free(&model->classes);
-    wf_buffer_free(&model->indices);
-    wf_buffer_free(&model->weights);
+    WF_FREE_BUFFERS(&model->classes, &model->indices, &model->weights);
 }
 
 /* How the two formats start. */

@@ -6,7 +6,6 @@
 #include "io/number.h"
 #include "svm/linear_model.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum { KERNEL_LINE = 2, COUNT_LINE = 10, THRESHOLD_LINE = 11 };
@@ -22,8 +21,7 @@ typedef struct reader {
 
 static wf_status refuse(const reader *r, const char *fault, wf_error *err)
 {
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s", wf_input_name(r->in),
-                   wf_input_line_number(r->in), fault);
+    return wf_fail_at(err, wf_input_name(r->in), wf_input_line_number(r->in), "%s", fault);
 }
 
 /* Reads the number that starts a line, and leaves the rest, up to its #. */

@@ -46,8 +46,7 @@ void wf_svm_free(wf_svm *svm)
     wf_keys_free(&svm->vocabulary.keys);
     wf_keys_free(&svm->labels);
     free(svm->memory);
-    wf_buffer_free(&svm->columns);
-    wf_buffer_free(&svm->label_map);
+    WF_FREE_BUFFERS(&svm->columns, &svm->label_map);
     free(svm);
 }
 
@@ -75,8 +74,7 @@ float wf_svm_index_weight(const wf_svm *svm, uint32_t label, uint32_t index)
 float wf_svm_word_weight(const wf_svm *svm, uint32_t label, const char *word)
 {
     if (svm->vocabulary.input != WF_SVM_TEXT) return 0;
-    return weight_at(svm, label,
-                     wf_keys_find(&svm->vocabulary.keys, (wf_span){word, strlen(word)}));
+    return weight_at(svm, label, wf_keys_find(&svm->vocabulary.keys, wf_span_of(word)));
 }
 
 float wf_svm_bias(const wf_svm *svm, uint32_t label)

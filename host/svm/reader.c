@@ -7,7 +7,6 @@
 #include "corpus/document_file.h"
 #include "io/paths.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #define CHUNK_BYTES (128 * WF_KIB)
@@ -164,10 +163,9 @@ static wf_status check_chunk(reader *r, const wf_svm_chunk *chunk, wf_error *err
     wf_bad_bytes_add(&r->bad, chunk->bad.count, chunk->file, chunk->bad.first_line);
     if (chunk->spaced_line && request->learns && !request->documents.label_separators &&
         !request->documents.label_map && !r->has_warned_of_spaces) {
-        wf_say(r->host, WF_WARNING,
-               "%s:%" PRIu64 ": a label holds a space, which becomes _; if spaces part the labels, "
-               "or commas do not, say so with label-separators",
-               chunk->file, chunk->spaced_line);
+        wf_warn_at(r->host, chunk->file, chunk->spaced_line,
+                   "a label holds a space, which becomes _; if spaces part the labels, or commas "
+                   "do not, say so with label-separators");
         r->has_warned_of_spaces = true;
     }
     return wf_pass_on(&chunk->error, err);

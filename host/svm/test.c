@@ -113,7 +113,7 @@ static wf_status check_labels(const examiner *e, const wf_host *host, const char
     const wf_span first = wf_keys_get(&e->labels, e->n_labels);
     wf_say(host, WF_WARNING,
            "%s: the model lacks %u of its labels, such as %s; they count as missed", name,
-           n_unknown, wf_phrase_quote(first.data, first.size).text);
+           n_unknown, wf_quoted(first));
     return WF_OK;
 }
 

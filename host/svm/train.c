@@ -122,7 +122,7 @@ static void fill_report(const run *r, wf_report *report)
         r->host, WF_WARNING,
         "%u of %u models, such as that of %s, did not converge in %u epochs, and may be far from "
         "the optimum; scale the features, lower the cost (c), or allow more epochs",
-        r->n_unsolved, r->n_labels, wf_phrase_quote(name.data, name.size).text, r->n_epochs);
+        r->n_unsolved, r->n_labels, wf_quoted(name), r->n_epochs);
 }
 
 static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *arena,

@@ -174,8 +174,7 @@ wf_status wf_table_read_numbers(wf_table *table, const wf_host *host, const wf_b
     if (st == WF_OK) wf_report_dialect(host, wf_input_name(table->in), wf_table_dialect(table));
     if (st == WF_OK) st = take_all(&r, host, err);
     for (size_t i = 0; i < MAX_PIECES; i++) {
-        wf_buffer_free(&r.pieces[i].sizes);
-        wf_buffer_free(&r.pieces[i].values);
+        WF_FREE_BUFFERS(&r.pieces[i].sizes, &r.pieces[i].values);
     }
     free(r.places);
     return st;

@@ -18,15 +18,14 @@ bool wf_cell_is_name(wf_span cell, wf_span name)
 {
     wf_buffer a = {0}, b = {0};
     if (cell.size > 1 && *cell.data == '#' && name.size && *name.data != '#')
-        cell = wf_cell_trim((wf_span){cell.data + 1, cell.size - 1});
+        cell = wf_cell_trim(wf_span_after(cell, 1));
     if (cell.size > 4 * name.size) return false; /* No folding shortens text so much. */
     const bool is_name =
         are_equal(cell, name) ||
         (wf_utf8_is_valid(cell) && wf_utf8_is_valid(name) &&
          wf_utf8_fold(cell, &a, NULL) == WF_OK && wf_utf8_fold(name, &b, NULL) == WF_OK &&
-         are_equal((wf_span){a.data, a.size}, (wf_span){b.data, b.size}));
-    wf_buffer_free(&a);
-    wf_buffer_free(&b);
+         are_equal(WF_SPAN(a), WF_SPAN(b)));
+    WF_FREE_BUFFERS(&a, &b);
     return is_name;
 }
 
@@ -70,11 +69,10 @@ static wf_status fail_unknown(const wf_table *table, wf_span name, wf_error *err
     for (; table->names.size && n_listed < table->width && at + 80 < sizeof real; n_listed++) {
         const wf_span listed = wf_span_of(wf_table_name(table, n_listed));
         at += (size_t)snprintf(real + at, sizeof real - at, "%s%s", at ? ", " : ": ",
-                               wf_phrase_quote(listed.data, listed.size).text);
+                               wf_quoted(listed));
     }
     return wf_fail(err, WF_ERR_FORMAT, "%s: there is no column %s; the table has %zu%s%s",
-                   wf_input_name(table->in), wf_phrase_quote(name.data, name.size).text,
-                   table->width, real,
+                   wf_input_name(table->in), wf_quoted(name), table->width, real,
                    n_listed == 0             ? ", and no header to name them"
                    : n_listed < table->width ? " and more"
                                              : "");
@@ -108,8 +106,7 @@ static wf_status find(const wf_table *table, wf_span name, size_t *column, wf_er
     const size_t n_found = count_named(table, name, column);
     if (n_found > 1)
         return wf_fail(err, WF_ERR_FORMAT, "%s: %zu columns are named %s; give its number instead",
-                       wf_input_name(table->in), n_found,
-                       wf_phrase_quote(name.data, name.size).text);
+                       wf_input_name(table->in), n_found, wf_quoted(name));
     return n_found || is_numbered(table, name, column) ? WF_OK : fail_unknown(table, name, err);
 }
 

@@ -7,7 +7,6 @@
 #include "io/cut.h"
 #include "io/number.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -219,7 +218,7 @@ static wf_status guess_dialect(wf_table *t, survey *s, wf_error *err)
     const shape *first;
     WF_TRY(place_header(t, s, &first, err));
     if (dialect->header == WF_HEADER_AUTO && !t->rules.allows_doubt)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": " WF_HEADER_ADVICE, file, first->line);
+        return wf_fail_at(err, file, first->line, WF_HEADER_ADVICE);
 
     /* The reader of a ragged table may want to see its comments. */
     dialect->skip_rows = (uint32_t)(first->line - 1);
@@ -270,7 +269,7 @@ void wf_report_dialect(const wf_host *host, const char *file, wf_dialect dialect
     wf_say(host, WF_NOTE, "%s: a table with %s%s%s, and %s line %u", file,
            dialect.separator ? "the separator " : "one column",
            dialect.separator == '\t' ? "tab"
-           : dialect.separator       ? wf_phrase_quote(&dialect.separator, 1).text
+           : dialect.separator       ? wf_quoted(((wf_span){&dialect.separator, 1}))
                                      : "",
            dialect.decimal == ',' ? ", decimal commas" : "",
            has_header ? "a header on" : "no header; it starts on", dialect.skip_rows + 1);

@@ -20,11 +20,9 @@ static wf_status add_label(wf_labels *labels, wf_span name, wf_span text, wf_lab
 {
     const wf_span bad = wf_utf8_is_valid(name) ? text : name;
     if (!wf_utf8_is_valid(bad))
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s is not UTF-8; convert with iconv",
-                       labels->file, label.line, wf_phrase_quote(bad.data, bad.size).text);
-    if (name.size == 0)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": the name is empty", labels->file,
-                       label.line);
+        return wf_fail_at(err, labels->file, label.line, "%s is not UTF-8; convert with iconv",
+                          wf_quoted(bad));
+    if (name.size == 0) return wf_fail_at(err, labels->file, label.line, "the name is empty");
     uint32_t id;
     label.text = WF_NO_KEY;
     if (text.size) WF_TRY(wf_keys_add(&labels->texts, text, &label.text, err));
@@ -32,9 +30,8 @@ static wf_status add_label(wf_labels *labels, wf_span name, wf_span text, wf_lab
     if (id == WF_N_ITEMS(wf_label, labels->labels))
         return wf_buffer_append(&labels->labels, &label, sizeof label, err);
     if (wf_label_of(labels, id)->text == label.text) return WF_OK;
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s has another value on line %" PRIu64,
-                   labels->file, label.line, wf_phrase_quote(name.data, name.size).text,
-                   wf_label_of(labels, id)->line);
+    return wf_fail_at(err, labels->file, label.line, "%s has another value on line %" PRIu64,
+                      wf_quoted(name), wf_label_of(labels, id)->line);
 }
 
 /* What to read of a table. */
@@ -62,11 +59,9 @@ static wf_status check_two_columns(const wf_table_row *row, const char *file, wf
 {
     for (size_t i = 2; i < row->n_cells; i++)
         if (row->cells[i].size)
-            return wf_fail(err, WF_ERR_FORMAT,
-                           "%s:%" PRIu64
-                           ": over two columns; say which hold the name and the value, with the "
-                           "options id and label",
-                           file, row->line);
+            return wf_fail_at(err, file, row->line,
+                              "over two columns; say which hold the name and the value, with the "
+                              "options id and label");
     return WF_OK;
 }
 
@@ -119,7 +114,7 @@ static wf_status load(request wanted, wf_labels **out, wf_error *err)
     wf_input *in;
     wf_table *table = NULL;
     /* In a plain list, a name may hold commas without quotes. */
-    const bool is_plain = !wanted.has_values && !wf_path_ends_with(wanted.path, ".csv");
+    const bool is_plain = !wanted.has_values && !wf_path_is(wanted.path, ".csv");
     const wf_table_rules rules = {wanted.host ? wanted.host->dialect : (wf_dialect){0},
                                   wanted.value_column,
                                   is_plain            ? "\t"
@@ -209,6 +204,5 @@ wf_status wf_label_check_number(const wf_labels *labels, uint32_t name, wf_error
     const wf_label *label = wf_label_of(labels, name);
     if (label->is_number || label->text == WF_NO_KEY) return WF_OK;
     const wf_span text = wf_keys_get(&labels->texts, label->text);
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s is not a number", labels->file,
-                   label->line, wf_phrase_quote(text.data, text.size).text);
+    return wf_fail_at(err, labels->file, label->line, "%s is not a number", wf_quoted(text));
 }

@@ -5,7 +5,6 @@
 #include "core/size.h"
 #include "io/decimal.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,7 +18,7 @@ static size_t take(wf_span *text, const char *const *choices, size_t n_choices)
     for (size_t i = 0; i < n_choices; i++) {
         const size_t size = strlen(choices[i]);
         if (text->size < size || memcmp(text->data, choices[i], size) != 0) continue;
-        *text = (wf_span){text->data + size, text->size - size};
+        *text = wf_span_after(*text, size);
         return size;
     }
     return 0;
@@ -30,7 +29,7 @@ static size_t take_digits(wf_span *text, char **out)
     size_t n = 0;
     for (; n < text->size && wf_is_digit(text->data[n]); n++)
         *(*out)++ = text->data[n];
-    *text = (wf_span){text->data + n, text->size - n};
+    *text = wf_span_after(*text, n);
     return n;
 }
 
@@ -101,10 +100,9 @@ static wf_status fail_cell(const wf_table *table, const wf_table_row *row, size_
 {
     const char *name = wf_table_name(table, column);
     const wf_span cell = row->cells[column];
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s in column %zu%s%s %s",
-                   wf_input_name(table->in), row->line, wf_phrase_quote(cell.data, cell.size).text,
-                   column + 1, *name ? " " : "",
-                   *name ? wf_phrase_quote(name, strlen(name)).text : "", cause);
+    return wf_fail_at(err, wf_input_name(table->in), row->line, "%s in column %zu%s%s %s",
+                      wf_quoted(cell), column + 1, *name ? " " : "",
+                      *name ? wf_quoted(wf_span_of(name)) : "", cause);
 }
 
 /* Which way to read a cell such as 1,234 or 1.234; 0 if the table does not tell. With nothing else

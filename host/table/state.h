@@ -63,6 +63,6 @@ static inline wf_span wf_cell_trim(wf_span cell)
     while (cell.size > 0 && (cell.data[cell.size - 1] == ' ' || cell.data[cell.size - 1] == '\t'))
         cell.size--;
     while (cell.size > 0 && (*cell.data == ' ' || *cell.data == '\t'))
-        cell = (wf_span){cell.data + 1, cell.size - 1};
+        cell = wf_span_after(cell, 1);
     return cell;
 }

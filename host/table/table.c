@@ -6,7 +6,6 @@
 #include "io/cut.h"
 #include "io/number.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define MAX_CELLS (1u << 20)
@@ -66,9 +65,8 @@ size_t wf_table_cut_usual(const wf_table *t, wf_span line, wf_span *cells, size_
 static inline wf_status add_cell(wf_table *t, wf_span cell, wf_error *err)
 {
     if (WF_N_ITEMS(wf_span, t->cells) == MAX_CELLS)
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": the row has more cells than the limit of %u",
-                       wf_input_name(t->in), wf_input_line_number(t->in), MAX_CELLS);
+        return wf_fail_at(err, wf_input_name(t->in), wf_input_line_number(t->in),
+                          "the row has more cells than the limit of %u", MAX_CELLS);
     if (t->cells.size + sizeof cell > t->cells.capacity)
         WF_TRY(wf_buffer_reserve(&t->cells, sizeof cell, err));
     WF_ITEMS(wf_span, t->cells)[WF_N_ITEMS(wf_span, t->cells)] = cell;
@@ -113,9 +111,8 @@ static bool feed(wf_table *t, wf_span line)
 
 static wf_status fail_quote(const wf_table *t, uint64_t line, const char *cause, wf_error *err)
 {
-    return wf_fail(err, WF_ERR_FORMAT,
-                   "%s:%" PRIu64 ": a quote in this row %s; inside quotes, write \" as \"\"",
-                   wf_input_name(t->in), line, cause);
+    return wf_fail_at(err, wf_input_name(t->in), line,
+                      "a quote in this row %s; inside quotes, write \" as \"\"", cause);
 }
 
 /* Peeking may move the line. */
@@ -236,11 +233,11 @@ wf_status wf_table_next(wf_table *t, wf_table_row *row, wf_error *err)
     /* Between spaces, nothing shows which cell a short row lacks. */
     const char separator = separator_of(t);
     if (row->n_filled > t->width || (separator == ' ' && row->n_filled < t->width && t->width > 2))
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": the row has %zu cells, but the table has %zu columns; "
-                       "a cell that is empty or holds the separator %s needs quotes",
-                       wf_input_name(t->in), row->line, row->n_filled, t->width,
-                       separator == '\t' ? "(a tab)" : wf_phrase_quote(&separator, 1).text);
+        return wf_fail_at(err, wf_input_name(t->in), row->line,
+                          "the row has %zu cells, but the table has %zu columns; a cell that is "
+                          "empty or holds the separator %s needs quotes",
+                          row->n_filled, t->width,
+                          separator == '\t' ? "(a tab)" : wf_quoted(((wf_span){&separator, 1})));
     while (WF_N_ITEMS(wf_span, t->cells) < t->width)
         WF_TRY(add_cell(t, (wf_span){"", 0}, err));
     row->cells = WF_ITEMS(wf_span, t->cells);
@@ -252,10 +249,7 @@ void wf_table_release(wf_table *t)
 {
     for (size_t i = 0; i < WF_N_ITEMS(char *, t->names); i++)
         free(WF_ITEMS(char *, t->names)[i]);
-    wf_buffer_free(&t->names);
-    wf_buffer_free(&t->cells);
-    wf_buffer_free(&t->unquoted);
-    wf_buffer_free(&t->held);
+    WF_FREE_BUFFERS(&t->names, &t->cells, &t->unquoted, &t->held);
     csv_free(&t->parser);
 }
 

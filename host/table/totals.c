@@ -3,7 +3,6 @@
 
 #include "core/error.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,13 +11,13 @@
 static wf_span without_grand(wf_span text)
 {
     const bool has_it = text.size > 6 && strncasecmp(text.data, "grand ", 6) == 0;
-    return has_it ? (wf_span){text.data + 6, text.size - 6} : text;
+    return has_it ? wf_span_after(text, 6) : text;
 }
 
 bool wf_line_may_be_totals(wf_span line)
 {
     while (line.size > 0 && *line.data != '\n' && strchr(" \t\",;|", *line.data))
-        line = (wf_span){line.data + 1, line.size - 1};
+        line = wf_span_after(line, 1);
     return line.size > 3 && strchr("tsmag", *line.data | ' ') &&
            wf_cell_is_one_of((wf_span){line.data, 3}, "tot sum sub mea ave gra");
 }
@@ -40,7 +39,5 @@ uint64_t wf_table_totals_line(const wf_table *table)
 
 void wf_warn_of_totals(const wf_host *host, const char *file, uint64_t line)
 {
-    if (line)
-        wf_say(host, WF_WARNING, "%s:%" PRIu64 ": skipped the last row, which holds totals", file,
-               line);
+    if (line) wf_warn_at(host, file, line, "skipped the last row, which holds totals");
 }

@@ -77,8 +77,8 @@ wf_status wf_checkpoint_save(const wf_checkpointer *c, wf_position at, const dou
     wf_span arrays[WF_RUN_PARTS + WF_MAX_STATE_PARTS] = {
         [WF_RUN_POSITION] = span_of(&at, sizeof at),
         [WF_RUN_LOSSES] = span_of(losses, at.epoch * sizeof *losses),
-        [WF_RUN_WORDS] = span_of(words->text.data, words->text.size),
-        [WF_RUN_WORD_ENDS] = span_of(words->ends.data, words->ends.size),
+        [WF_RUN_WORDS] = WF_SPAN(words->text),
+        [WF_RUN_WORD_ENDS] = WF_SPAN(words->ends),
         [WF_RUN_COUNTS] =
             span_of(c->identity->counts, c->identity->counts ? words->count * sizeof(uint64_t) : 0),
     };

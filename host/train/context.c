@@ -78,7 +78,7 @@ static wf_status open_devices(wf_context *ctx, const char *name, wf_error *err)
         !(strncmp(name, "cuda:", 5) == 0 &&
           wf_parse_count((wf_span){name + 5, strlen(name + 5)}, &ordinal) && ordinal <= INT_MAX))
         return wf_fail(err, WF_ERR_ARGUMENT, "the device %s is not auto, cpu, cuda or cuda:N",
-                       wf_phrase_quote(name, strlen(name)).text);
+                       wf_quoted(wf_span_of(name)));
     return wf_cuda_open((int)ordinal, &ctx->gpu, err);
 }
 

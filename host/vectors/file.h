@@ -68,8 +68,6 @@ wf_row_format_fn wf_format_text_row, wf_format_binary_row, wf_format_npy_row, wf
 size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
 size_t wf_format_npy_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
 
-/* Both pick the format by the file's name. */
+/* Picks the format by the file's name. */
 wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_keyed_rows *rows,
                                wf_error *err);
-wf_status wf_check_vector_file(const char *path, uint32_t n_rows, uint32_t dim,
-                               const char *const *inputs, size_t n_inputs, wf_error *err);

@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #define MAX_HEADER_BYTES 65536
 
@@ -87,9 +86,9 @@ static wf_status read_rows(wf_input *in, wf_input *keys, const array *a, wf_row_
         if (is_full && !key.data) return WF_OK;
         if (is_full && key.size == 0) continue;
         if (is_full || key.size == 0)
-            return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s, but %s has %" PRIu64 " rows",
-                           wf_input_name(keys), wf_input_line_number(keys),
-                           is_full ? "one more key" : "no key", sink->file, a->n_rows);
+            return wf_fail_at(err, wf_input_name(keys), wf_input_line_number(keys),
+                              "%s, but %s has %" PRIu64 " rows",
+                              is_full ? "one more key" : "no key", sink->file, a->n_rows);
         WF_TRY(read_values(in, a, sink, err));
         WF_TRY(wf_sink_add(sink, key, sink->n_rows + 1, err));
     }
@@ -101,16 +100,14 @@ wf_status wf_read_npy_vectors(wf_input *in, wf_row_sink *sink, wf_error *err)
     WF_TRY(read_header(in, &a, err));
     WF_TRY(wf_sink_set_dim(sink, a.dim, 1, err));
 
-    char *keys_path = wf_npy_keys_path(sink->file);
-    if (!keys_path) return wf_fail_memory(err);
+    const wf_keys_path keys_path = wf_npy_keys_path(sink->file);
     wf_input *keys;
-    wf_status st = wf_input_open(keys_path, &keys, err);
+    wf_status st = wf_input_open(keys_path.text, &keys, err);
     if (st == WF_OK) st = read_rows(in, keys, &a, sink, err);
-    sink->bad.first_file = keys_path; /* They are the keys' bytes, not the array's. */
+    sink->bad.first_file = keys_path.text; /* They are the keys' bytes, not the array's. */
     if (st == WF_OK) wf_bad_bytes_warn(&sink->bad, sink->host);
     sink->bad = (wf_bad_bytes){0};
     wf_input_free(keys);
-    free(keys_path);
     return st;
 }
 

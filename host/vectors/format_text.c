@@ -5,8 +5,6 @@
 #include "io/number.h"
 #include "vectors/key_escape.h"
 
-#include <inttypes.h>
-
 /* Takes the first field, and any more that are not numbers: GloVe's own files have such keys. */
 static wf_span take_key(wf_span *line, size_t n_fields)
 {
@@ -60,12 +58,10 @@ static wf_status explain_row(const wf_row_sink *sink, wf_span line, uint64_t num
     const size_t n_values = take_values(&line, SIZE_MAX, NULL);
     const wf_span field = wf_next_field(&line);
     if (field.size)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": value %zu, %s, is not a number",
-                       sink->file, number, n_values + 1,
-                       wf_phrase_quote(field.data, field.size).text);
-    return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": %s has %zu values, but should have %u",
-                   sink->file, number, wf_phrase_quote(key.data, key.size).text, n_values,
-                   sink->dim);
+        return wf_fail_at(err, sink->file, number, "value %zu, %s, is not a number", n_values + 1,
+                          wf_quoted(field));
+    return wf_fail_at(err, sink->file, number, "%s has %zu values, but should have %u",
+                      wf_quoted(key), n_values, sink->dim);
 }
 
 static wf_status add_row(wf_row_sink *sink, wf_span line, uint64_t number, wf_error *err)
@@ -92,14 +88,14 @@ wf_status wf_read_text_vectors(wf_input *in, wf_row_sink *sink, wf_error *err)
         WF_TRY(wf_input_line(in, &line, err));
         if (!line.data) break;
         const uint64_t number = wf_input_line_number(in);
-        if (wf_next_field(&(wf_span){line.data, line.size}).size == 0) continue;
+        if (wf_next_field(&WF_SPAN(line)).size == 0) continue;
 
         if (sink->dim == 0) {
             has_header = wf_parse_vector_header(line, &n_promised, &dim);
             if (!has_header && (dim = count_fields(line) - 1) == 0)
-                return wf_fail(err, WF_ERR_FORMAT,
-                               "%s:%" PRIu64 ": %s is not a key and numbers, with spaces between",
-                               sink->file, number, wf_phrase_quote(line.data, line.size).text);
+                return wf_fail_at(err, sink->file, number,
+                                  "%s is not a key and numbers, with spaces between",
+                                  wf_quoted(line));
             WF_TRY(wf_sink_set_dim(sink, dim, number, err));
             if (has_header) continue;
         }

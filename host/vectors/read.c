@@ -40,10 +40,10 @@ static wf_status read_rows(wf_input *in, wf_row_sink *sink, wf_error *err)
     if (sink->n_rows == 0) return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no vectors", sink->file);
     wf_bad_bytes_warn(&sink->bad, sink->host);
     if (sink->first_repeat)
-        wf_say(sink->host, WF_WARNING,
-               "%s:%" PRIu64 ": this key came before; only the first row of a key is kept (%" PRIu64
-               " dropped)",
-               sink->file, sink->first_repeat, sink->n_rows - sink->keys.count);
+        wf_warn_at(sink->host, sink->file, sink->first_repeat,
+                   "this key came before; only the first row of a key is kept (%" PRIu64
+                   " dropped)",
+                   sink->n_rows - sink->keys.count);
     return WF_OK;
 }
 

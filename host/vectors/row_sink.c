@@ -13,9 +13,9 @@
 wf_status wf_sink_set_dim(wf_row_sink *sink, uint64_t dim, uint64_t line, wf_error *err)
 {
     if (dim < 1 || dim > WF_MAX_DIM)
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s:%" PRIu64 ": the dimension is %" PRIu64 ", but its limits are 1 to %u",
-                       sink->file, line, dim, WF_MAX_DIM);
+        return wf_fail_at(err, sink->file, line,
+                          "the dimension is %" PRIu64 ", but its limits are 1 to %u", dim,
+                          WF_MAX_DIM);
     sink->dim = (uint32_t)dim;
     return WF_OK;
 }
@@ -29,14 +29,12 @@ wf_status wf_sink_next_row(wf_row_sink *sink, float **values, wf_error *err)
 
 wf_status wf_sink_add(wf_row_sink *sink, wf_span key, uint64_t line, wf_error *err)
 {
-    if (key.size == 0)
-        return wf_fail(err, WF_ERR_FORMAT, "%s:%" PRIu64 ": no key", sink->file, line);
+    if (key.size == 0) return wf_fail_at(err, sink->file, line, "no key");
     const float *values = WF_ITEMS(float, sink->values) + WF_N_ITEMS(float, sink->values);
     for (uint32_t i = 0; i < sink->dim; i++)
         if (!isfinite(values[i]))
-            return wf_fail(err, WF_ERR_FORMAT,
-                           "%s:%" PRIu64 ": value %u of %s is not a finite float", sink->file, line,
-                           i + 1, wf_phrase_quote(key.data, key.size).text);
+            return wf_fail_at(err, sink->file, line, "value %u of %s is not a finite float", i + 1,
+                              wf_quoted(key));
 
     uint64_t n_bad = 0;
     WF_TRY(wf_key_read(key, &sink->key, &n_bad, err));
@@ -44,7 +42,7 @@ wf_status wf_sink_add(wf_row_sink *sink, wf_span key, uint64_t line, wf_error *e
 
     const uint32_t n_before = sink->keys.count;
     uint32_t id;
-    WF_TRY(wf_keys_add(&sink->keys, (wf_span){sink->key.data, sink->key.size}, &id, err));
+    WF_TRY(wf_keys_add(&sink->keys, WF_SPAN(sink->key), &id, err));
     if (id == n_before)
         sink->values.size += sink->dim * sizeof *values;
     else if (!sink->first_repeat)

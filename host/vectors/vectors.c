@@ -100,12 +100,6 @@ wf_status wf_vectors_save(wf_context *ctx, const wf_vectors *vectors, const char
     return st;
 }
 
-wf_status wf_vectors_check_output(const char *path, uint32_t n_rows, uint32_t dim,
-                                  const char *const *inputs, size_t n_inputs, wf_error *err)
-{
-    return wf_check_vector_file(path, n_rows, dim, inputs, n_inputs, err);
-}
-
 void wf_vectors_free(wf_vectors *vectors)
 {
     if (!vectors) return;

@@ -6,7 +6,6 @@
 #include "io/paths.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #define BLOCK_VALUES 32768   /* What a thread formats at a time. */
 #define BLOCKS_PER_REPORT 16 /* For each thread. */
@@ -24,8 +23,7 @@ static const format npy_keys = {NULL, wf_format_key_row, 0};
 
 static const format *format_of(const char *path)
 {
-    if (wf_path_ends_with(path, ".bin") || wf_path_ends_with(path, ".bin.gz")) return &binary;
-    return wf_path_is_npy(path) ? &npy : &text;
+    return wf_path_is(path, ".bin") ? &binary : wf_path_is(path, ".npy") ? &npy : &text;
 }
 
 size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES])
@@ -86,32 +84,25 @@ wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_k
 {
     const format *how = format_of(path);
     wf_output *output = NULL, *keys = NULL;
-    char *keys_path = NULL;
-    if (how == &npy && !(keys_path = wf_npy_keys_path(path))) return wf_fail_memory(err);
-
+    const wf_keys_path keys_path = wf_npy_keys_path(path);
     wf_status st = write_file(host, path, rows, how, &output, err);
-    if (st == WF_OK && keys_path) st = write_file(host, keys_path, rows, &npy_keys, &keys, err);
-    if (st == WF_OK && keys_path) st = wf_output_publish(keys, err);
+    if (st == WF_OK && how == &npy)
+        st = write_file(host, keys_path.text, rows, &npy_keys, &keys, err);
+    if (st == WF_OK && keys) st = wf_output_publish(keys, err);
     if (st == WF_OK) st = wf_output_publish(output, err);
 
     wf_output_free(output);
     wf_output_free(keys);
-    free(keys_path);
     return st;
 }
 
-wf_status wf_check_vector_file(const char *path, uint32_t n_rows, uint32_t dim,
-                               const char *const *inputs, size_t n_inputs, wf_error *err)
+wf_status wf_vectors_check_output(const char *path, uint32_t n_rows, uint32_t dim,
+                                  const char *const *inputs, size_t n_inputs, wf_error *err)
 {
     const format *how = format_of(path);
     const size_t n_bytes = wf_size_mul((size_t)n_rows * dim, how->value_bytes);
     WF_TRY(wf_output_check(path, wf_path_ends_with(path, ".gz") ? n_bytes / 3 : n_bytes, inputs,
                            n_inputs, err));
-    if (how != &npy) return WF_OK;
-
-    char *keys_path = wf_npy_keys_path(path);
-    const wf_status st =
-        keys_path ? wf_check_output(keys_path, inputs, n_inputs, err) : wf_fail_memory(err);
-    free(keys_path);
-    return st;
+    return how == &npy ? wf_check_output(wf_npy_keys_path(path).text, inputs, n_inputs, err)
+                       : WF_OK;
 }

@@ -383,7 +383,7 @@ static wf_status time_families(bench *b, wf_error *err)
     }
     if (b->meter.n_told > 0 || has_skipped) return WF_OK;
     return wf_fail(err, WF_ERR_ARGUMENT, "%s has no reading whose name starts with %s",
-                   b->device->info.id, wf_phrase_quote(b->meter.only, strlen(b->meter.only)).text);
+                   b->device->info.id, wf_quoted(wf_span_of(b->meter.only)));
 }
 
 static wf_status run(void *job, wf_arena *arena, wf_error *err)

@@ -120,8 +120,5 @@ void wf_samples_free(wf_samples *s)
     wf_graph_free(s->own.graph);
     wf_points_free(s->own.points);
     wf_vectors_free(s->own.vectors);
-    wf_buffer_free(&s->own.starts);
-    wf_buffer_free(&s->own.indices);
-    wf_buffer_free(&s->own.labels);
-    wf_buffer_free(&s->own.label_names);
+    WF_FREE_BUFFERS(&s->own.starts, &s->own.indices, &s->own.labels, &s->own.label_names);
 }

@@ -159,8 +159,7 @@ static wf_status run_check(const verifier *v, const struct check *check, wf_chec
     result.max_error = has_run ? max_error(got, expected) : INFINITY;
     result.passed = result.max_error <= result.tolerance;
     if (st == WF_OK && !is_skipped) on_check(user, &result);
-    wf_buffer_free(&expected);
-    wf_buffer_free(&got);
+    WF_FREE_BUFFERS(&expected, &got);
     return st;
 }
 
@@ -208,7 +207,7 @@ static wf_status read_options(const wf_verify_options *given, wf_verify_options 
     for (size_t i = 0; i < WF_COUNT(checks); i++)
         if (is_wanted(opts, checks[i].name)) return WF_OK;
     return wf_fail(err, WF_ERR_ARGUMENT, "no check's name starts with %s",
-                   wf_phrase_quote(opts->only, strlen(opts->only)).text);
+                   wf_quoted(wf_span_of(opts->only)));
 }
 
 wf_status wf_verify(wf_context *ctx, const wf_verify_options *given, wf_check_fn *on_check,

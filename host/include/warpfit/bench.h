@@ -3,8 +3,6 @@
 
 #include "regress.h"
 
-WF_BEGIN_C
-
 /* Owned by the library, and valid during the callback. */
 typedef struct wf_reading {
     const char *name;
@@ -35,5 +33,3 @@ typedef enum wf_svm_kernel {
     WF_SVM_PER_PAIR = 2,  /* A block for each label and document. */
     WF_SVM_CUSPARSE = 3,  /* Only on a GPU. */
 } wf_svm_kernel;
-
-WF_END_C

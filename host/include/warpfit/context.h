@@ -3,8 +3,6 @@
 
 #include "options.h"
 
-WF_BEGIN_C
-
 const char *wf_version(void);
 
 /* Owns the devices, the thread count, the memory limits and the callbacks. */
@@ -96,5 +94,3 @@ typedef struct wf_device_info {
 /* Lists the CPU, then each GPU. Fills at most capacity entries, and returns how many exist.
  * If there is no GPU, *why_no_gpu (may be NULL) says why. */
 size_t wf_devices(wf_device_info *devices, size_t capacity, wf_error *why_no_gpu);
-
-WF_END_C

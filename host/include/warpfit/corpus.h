@@ -3,8 +3,6 @@
 
 #include "context.h"
 
-WF_BEGIN_C
-
 /* Text as word ids, with its vocabulary. Any number of models can be trained from one. */
 typedef struct wf_corpus wf_corpus;
 
@@ -38,5 +36,3 @@ void wf_corpus_free(wf_corpus *corpus);
 
 uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus);
 uint64_t wf_corpus_length(const wf_corpus *corpus); /* Occurrences of vocabulary words. */
-
-WF_END_C

@@ -5,14 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-#define WF_BEGIN_C extern "C" {
-#define WF_END_C }
-#else
-#define WF_BEGIN_C
-#define WF_END_C
-#endif
-
 typedef enum wf_status {
     WF_OK = 0,
     WF_ERR_ARGUMENT = 1,  /* An option or argument is wrong. */

@@ -3,8 +3,6 @@
 
 #include "vectors.h"
 
-WF_BEGIN_C
-
 typedef struct wf_score {
     double score;     /* Over the known items. */
     uint64_t n_known; /* Items whose words all have vectors. */
@@ -76,5 +74,3 @@ wf_status wf_eval_regress(wf_context *ctx, const wf_vectors *vectors, const wf_l
 wf_status wf_eval_predict(wf_context *ctx, const wf_vectors *vectors, const wf_labels *labels,
                           uint32_t measure, const wf_eval_options *opts, const char *path,
                           wf_error *err);
-
-WF_END_C

@@ -5,8 +5,6 @@
 #include "report.h"
 #include "vectors.h"
 
-WF_BEGIN_C
-
 /* How often each word is near each other, a neighbour at distance d counting 1 / d. */
 typedef struct wf_records wf_records;
 
@@ -80,5 +78,3 @@ wf_status wf_glove_options_check(const wf_glove_options *opts, wf_error *err);
 /* report may be NULL. */
 wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_glove_options *opts,
                          wf_vectors **out, wf_report **report, wf_error *err);
-
-WF_END_C

@@ -3,8 +3,6 @@
 
 #include "glove.h"
 
-WF_BEGIN_C
-
 /* Nodes, and directed edges that may each have a predicate. */
 typedef struct wf_graph wf_graph;
 
@@ -91,5 +89,3 @@ wf_status wf_graph_train(wf_context *ctx, const wf_graph *graph, const wf_graph_
 wf_status wf_graph_save_records(wf_context *ctx, const wf_graph *graph,
                                 const wf_graph_options *opts, const char *records_path,
                                 const char *vocabulary_path, uint64_t *n_records, wf_error *err);
-
-WF_END_C

@@ -57,11 +57,7 @@ typedef struct wf_option_table {
 #define WF_CHOICES(...) (const char *const[]){__VA_ARGS__, NULL}
 /* clang-format on */
 
-WF_BEGIN_C
-
 /* A field of a struct as a number, whatever its type. A text is 1 if it is there, and is not set.
  */
 double wf_option_get(const wf_option *option, const void *opts);
 void wf_option_set(const wf_option *option, void *opts, double value);
-
-WF_END_C

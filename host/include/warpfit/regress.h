@@ -4,8 +4,6 @@
 #include "context.h"
 #include "report.h"
 
-WF_BEGIN_C
-
 /* Rows of one or more x and a y. Any number of models can be fitted to them. */
 typedef struct wf_points wf_points;
 
@@ -73,5 +71,3 @@ wf_status wf_regressor_predict_table(wf_context *ctx, const wf_regressor *model,
 wf_status wf_regressor_save(const wf_regressor *model, const char *path, wf_error *err);
 wf_status wf_regressor_load(const char *path, wf_regressor **out, wf_error *err);
 void wf_regressor_free(wf_regressor *model);
-
-WF_END_C

@@ -3,8 +3,6 @@
 
 #include "error.h"
 
-WF_BEGIN_C
-
 typedef struct wf_report wf_report;
 
 typedef struct wf_figure {
@@ -23,5 +21,3 @@ wf_status wf_report_plot(const wf_report *report, const char *title, const char 
                          wf_error *err);
 
 void wf_report_free(wf_report *report);
-
-WF_END_C

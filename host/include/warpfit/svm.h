@@ -3,8 +3,6 @@
 
 #include "bench.h"
 
-WF_BEGIN_C
-
 /* Where documents are: in files, or in the caller's arrays. Nothing is read until a call uses it.
  * It is filled like an options struct. */
 typedef struct wf_documents {
@@ -131,5 +129,3 @@ typedef struct wf_svm_score {
 wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *documents,
                       const wf_svm_predict_options *opts, wf_svm_score *per_label,
                       wf_report **report, wf_error *err);
-
-WF_END_C

@@ -4,8 +4,6 @@
 #include "eval.h"
 #include "graph.h"
 
-WF_BEGIN_C
-
 typedef struct wf_tuning wf_tuning;
 
 typedef struct wf_tune_options {
@@ -55,5 +53,3 @@ const wf_tune_rank *wf_tuning_rank(const wf_tuning *tuning, size_t index);
 /* Write the runs as CSV, and draw the ranks as SVG. */
 wf_status wf_tuning_save(const wf_tuning *tuning, const char *path, wf_error *err);
 wf_status wf_tuning_plot(const wf_tuning *tuning, const char *path, wf_error *err);
-
-WF_END_C

@@ -3,8 +3,6 @@
 
 #include "context.h"
 
-WF_BEGIN_C
-
 /* A matrix of floats with a distinct key for each row. */
 typedef struct wf_vectors wf_vectors;
 
@@ -61,5 +59,3 @@ wf_status wf_vectors_nearest(wf_context *ctx, const wf_vectors *vectors, const u
 /* Writes the k best answers to "a is to b as c is to what?", leaving out those three. */
 wf_status wf_vectors_analogy(wf_context *ctx, const wf_vectors *vectors, uint32_t a, uint32_t b,
                              uint32_t c, uint32_t k, wf_hit *hits, wf_error *err);
-
-WF_END_C

@@ -4,8 +4,6 @@
 #include "graph.h"
 #include "svm.h"
 
-WF_BEGIN_C
-
 typedef struct wf_verify_options {
     uint32_t size;
     uint32_t scale;
@@ -38,5 +36,3 @@ typedef void wf_check_fn(void *user, const wf_check *check);
  * the baseline. A check that fails is no error. One that cannot run is left out, with a warning. */
 wf_status wf_verify(wf_context *ctx, const wf_verify_options *opts, wf_check_fn *on_check,
                     void *user, wf_error *err);
-
-WF_END_C

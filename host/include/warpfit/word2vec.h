@@ -5,8 +5,6 @@
 #include "report.h"
 #include "vectors.h"
 
-WF_BEGIN_C
-
 typedef enum wf_word2vec_method {
     WF_WORD2VEC_ORIGINAL = 0,   /* Fresh negatives for each pair of words. */
     WF_WORD2VEC_SHARED = 1,     /* One draw of negatives for each window. */
@@ -36,5 +34,3 @@ wf_status wf_word2vec_options_check(const wf_word2vec_options *opts, wf_error *e
 wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
                             const wf_word2vec_options *opts, wf_vectors **out, wf_report **report,
                             wf_error *err);
-
-WF_END_C

@@ -21,7 +21,7 @@ def _declarations(header: Path, seen: set[Path]) -> str:
         r'#include "(.*)"', lambda m: _declarations(header.parent / m[1], seen), header.read_text()
     )
     text = text.replace("extern const", "extern")  # It would want a constant's value.
-    return re.sub(r"^#(?!define \w+ \d+$)(.*\\\n)*.*|^WF_(BEGIN|END)_C", "", text, flags=re.M)
+    return re.sub(r"^#ifdef.*\n.*|^#(?!define \w+ \d+$)(.*\\\n)*.*", "", text, flags=re.M)
 
 
 ffi: Any = FFI()
