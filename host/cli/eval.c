@@ -61,7 +61,7 @@ static void parse(job *j, int argc, char **argv)
             "the vectors. A line with an unknown word or name lowers the coverage, not the score.",
         .min_arguments = 3,
         .max_arguments = 3,
-        .shared = "Tables Device json quiet",
+        .shared = "Layout Device json quiet",
         .groups = {{"Classify and regress", options, j},
                    {"Classify and regress", wf_eval_table.options, &j->opts}},
     };

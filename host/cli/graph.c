@@ -34,7 +34,7 @@ static void parse(job *j, bool is_kglove, int argc, char **argv)
                  "turns the rows into vectors. kglove is graph with KGloVe's published settings.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .shared = "Tables " CLI_TRAINING,
+        .shared = "Layout " CLI_TRAINING,
         .groups = {{"Output", cli_vectors_options, run},
                    {"Paint", wf_graph_table.options, &j->opts},
                    {"Graph", wf_graph_read_table.options, &j->reading},
@@ -56,6 +56,7 @@ static wf_status save_records(job *j)
     const wf_status st = wf_graph_save_records(run->ctx, j->graph, &j->opts, j->records_path,
                                                j->vocabulary_path, &n_records, &run->err);
     cli_end_stage(run, "records");
+    if (st == WF_OK) run->saved_path = j->records_path;
     if (st == WF_OK && !run->vectors_path)
         cli_sum_up(run, &(wf_figure){"entries", (double)n_records}, 1);
     return st;

@@ -101,7 +101,7 @@ static void parse(job *j, int argc, char **argv)
             "Fits y as a constant plus a polynomial in each x, by least squares. The default "
             "design gives the exact answer. The others are kinds of stochastic gradient descent.",
         .max_arguments = 1,
-        .shared = "Tables Device Output",
+        .shared = "Layout Device Output",
         .groups = {{"Descent", options, j},
                    {"Descent", wf_regress_table.options, &opts,
                     .except = "design workers samples"}},

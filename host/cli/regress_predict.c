@@ -45,7 +45,7 @@ int cli_regress_predict(int argc, char **argv)
         .about = "Prints a prediction for each row of a table, or NA if the row lacks a value.",
         .min_arguments = 2,
         .max_arguments = 2,
-        .shared = "Tables Device json quiet",
+        .shared = "Layout Device json quiet",
         .groups = {{"Model", options, &j}},
     };
     const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);

@@ -14,6 +14,39 @@
 
 static volatile sig_atomic_t caught_signal;
 
+/* Before anything is written, there is nothing to clean up. */
+static void stop_at_once(int number)
+{
+    static const char message[] = "\nwarpfit: interrupted; nothing was saved\n";
+    signal(number, SIG_DFL);
+    if (write(STDERR_FILENO, message, sizeof message - 1) != 0) raise(number);
+}
+
+static void catch_signal(int number)
+{
+    caught_signal = number;
+    signal(SIGPIPE, SIG_IGN); /* Ctrl-C also ends whatever reads our progress. */
+}
+
+static void handle_signals(void (*handler)(int))
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        /* A second Ctrl-C insists. A second SIGTERM does not: timeout sends two. */
+        const struct sigaction ours = {.sa_handler = handler,
+                                       .sa_flags = signals[i] == SIGINT ? (int)SA_RESETHAND : 0};
+        struct sigaction before;
+        sigaction(signals[i], NULL, &before);
+        if (before.sa_handler != SIG_IGN) sigaction(signals[i], &ours, NULL); /* As under nohup. */
+    }
+}
+
+void cli_cancel_on_signals(void)
+{
+    handle_signals(catch_signal);
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -35,10 +68,13 @@ static void log_epoch(cli_run *run, const wf_progress *progress)
 {
     if (!run->log_path || run->log_errno) return;
     if (!run->log) {
+        const bool is_stream =
+            fnmatch("/@(dev/std*|dev/fd/*|proc/self/fd/*)", run->log_path, FNM_EXTMATCH) == 0;
+        const bool adds = run->opts.resume && progress->epoch > 1;
         run->log = strcmp(run->log_path, "-") == 0
                        ? fdopen(dup(STDOUT_FILENO), "w")
-                       : fopen(run->log_path, run->opts.resume ? "ae" : "we");
-        if (run->log && (!run->opts.resume || ftell(run->log) <= 0))
+                       : fopen(run->log_path, adds || is_stream ? "ae" : "we");
+        if (run->log && (!adds || ftell(run->log) <= 0))
             fprintf(run->log, "epoch,loss,seconds,%s_per_second\n", progress->unit);
     }
     if (run->log)
@@ -165,7 +201,7 @@ static wf_status check_files(cli_run *run)
 wf_status cli_run_start(cli_run *run)
 {
     signal(SIGXFSZ, SIG_IGN); /* A file size limit is then an error like a full disk. */
-    if (run->opts.checkpoint_path) cli_cancel_on_signals();
+    handle_signals(run->opts.checkpoint_path ? catch_signal : stop_at_once);
     const wf_status st = check_files(run);
     return st == WF_OK ? wf_context_create(&run->opts, &run->ctx, &run->err) : st;
 }
@@ -237,30 +273,20 @@ int cli_run_finish(cli_run *run, wf_status status)
         status = cli_fail(run, WF_ERR_IO, "%s: cannot write: %s", run->log_path,
                           strerror(run->log_errno));
     if (caught_signal) {
+        const char *rest = strchr(run->err.message, ';'); /* What the library saved. */
+        if (status == WF_OK)
+            fputs("warpfit: interrupted, but only once all was saved\n", stderr);
+        else if (status != WF_ERR_CANCELLED)
+            fprintf(stderr, "warpfit: %s\n", run->err.message);
+        else if (run->saved_path)
+            fprintf(stderr, "warpfit: interrupted; %s was saved%s\n", run->saved_path,
+                    rest ? rest : "");
+        else
+            fprintf(stderr, "warpfit: interrupted%s\n", rest ? rest : "; nothing was saved");
         signal(caught_signal, SIG_DFL);
         raise(caught_signal);
     }
     if (status == WF_OK) return CLI_OK;
     fprintf(stderr, "warpfit: %s\n", run->err.message);
     return status == WF_ERR_ARGUMENT ? CLI_WRONG_USAGE : CLI_FAILED;
-}
-
-static void catch_signal(int number)
-{
-    caught_signal = number;
-    signal(SIGPIPE, SIG_IGN); /* Ctrl-C also ends whatever reads our progress. */
-}
-
-void cli_cancel_on_signals(void)
-{
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
-        /* A second Ctrl-C insists. A second SIGTERM does not: timeout sends two. */
-        const struct sigaction ours = {.sa_handler = catch_signal,
-                                       .sa_flags = signals[i] == SIGINT ? (int)SA_RESETHAND : 0};
-        struct sigaction before;
-        sigaction(signals[i], NULL, &before);
-        if (before.sa_handler != SIG_IGN) sigaction(signals[i], &ours, NULL); /* As under nohup. */
-    }
 }

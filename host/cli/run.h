@@ -25,6 +25,7 @@ typedef struct cli_run {
 
     cli_arguments inputs;     /* At first, all the arguments that are not flags. */
     const char *vectors_path; /* Where vectors will be saved, which may take a second file. */
+    const char *saved_path;   /* An output that is whole, though the command goes on. */
     const char *plot_path;
     const char *log_path;
     FILE *log;

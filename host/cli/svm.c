@@ -33,7 +33,7 @@ static int train(int argc, char **argv)
                  "format of LIBSVM, SVM-light or Extreme Classification.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .shared = "Tables Device Output",
+        .shared = "Layout Device Output",
         .groups = {{"Output", options, &j, .only = "out"},
                    {"Documents", wf_documents_table.options, &documents},
                    {"Training", wf_svm_table.options, &opts}},

@@ -17,7 +17,7 @@ typedef struct job {
     wf_tune_options opts;
     cli_arguments label_files, target_files;
     const char *name_column, *value_column, *table_path, *plot_path;
-    bool is_grid, must_resume;
+    bool is_grid, resumes;
 
     wf_labels **classes, **targets;
     wf_tuning *tuning;
@@ -35,7 +35,7 @@ static const wf_option options[] = {
     {"label", FIELD(value_column), "and the column of their labels", .value = "COL",
      .group = "Labels"},
     {"grid", FIELD(is_grid), "try every setting", .is_common = true},
-    {"resume", FIELD(must_resume), "fail if there is no checkpoint to go on from"},
+    {"resume", FIELD(resumes), "go on from the checkpoint, as a search always does"},
     {"log", FIELD(table_path), "write every run's rank and measures", .role = WF_WRITES,
      .value = "CSV", .group = "Output"},
     {"plot", FIELD(plot_path), "draw the ranks", .role = WF_WRITES, .value = "SVG",
@@ -61,7 +61,7 @@ static void parse(job *j, int argc, char **argv)
                  "only-entities. After a stop, the same command goes on from where it was.",
         .min_arguments = 1,
         .max_arguments = -1,
-        .shared = "Tables Device Memory pipeline json quiet",
+        .shared = "Layout Device Memory pipeline json quiet",
         .groups = {{"Search", wf_tune_table.options, &j->opts},
                    {"Search", options, j},
                    {"Paint", wf_graph_table.options, &j->graph_opts,
@@ -179,9 +179,9 @@ int cli_tune(int argc, char **argv)
     wf_graph *graph = NULL;
     wf_status st = wf_graph_options_check(&j.graph_opts, &run->err);
     if (st == WF_OK) st = cli_run_start(run);
-    if (st == WF_OK && j.must_resume && access(j.opts.checkpoint_path, F_OK) != 0)
-        st = cli_fail(run, WF_ERR_IO, "%s: there is no checkpoint to resume",
-                      j.opts.checkpoint_path);
+    if (st == WF_OK && j.resumes && access(j.opts.checkpoint_path, F_OK) != 0)
+        cli_show_message(&run->display, WF_NOTE,
+                         "there is no checkpoint yet, so the search starts afresh");
     if (st == WF_OK) st = load_labels(&j);
     if (st == WF_OK) st = cli_read_graph(run, &j.reading, &graph);
     cli_cancel_on_signals();

@@ -42,7 +42,7 @@ static void parse(job *j, int argc, char **argv)
         .about =
             "Runs each kernel, and short whole runs, on the GPU and on the CPU, and compares "
             "them. Without a GPU it compares each of the CPU's instruction sets with the baseline.",
-        .shared = "Tables Device json quiet",
+        .shared = "Layout Device json quiet",
         .groups = {{"Checks", wf_verify_table.options, &j->opts},
                    {"Your own data, in place of what is made up", options, j}},
     };

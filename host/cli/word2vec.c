@@ -17,7 +17,7 @@ int cli_word2vec(int argc, char **argv)
                  "sampling. " CLI_ABOUT_CORPORA,
         .min_arguments = 1,
         .max_arguments = -1,
-        .shared = CLI_TRAINING,
+        .shared = "format " CLI_TRAINING,
         .groups = {{"Output", cli_vectors_options, &run},
                    {"Training", wf_word2vec_table.options, &opts},
                    {"Corpus", wf_corpus_table.options, &reading}},

@@ -7,6 +7,7 @@
 #include "core/size.h"
 #include "core/sort.h"
 #include "corpus/earlier_run.h"
+#include "corpus/tokenizer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -187,6 +188,7 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
 {
     if (corpus->words.count == 0) return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no words", name);
 
+    wf_warn_of_clauses(host, &corpus->words, name);
     wf_earlier_run run = {0};
     wf_status st = opts->init_path ? wf_earlier_run_load(opts->init_path, &run, err) : WF_OK;
     if (st == WF_OK && opts->init_path) st = add_earlier_words(corpus, &run, err);
@@ -202,7 +204,7 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
 
 static const wf_option options[] = {
     {"tokenize", FIELD(tokenize), "words folds case and drops punctuation",
-     .choices = WF_CHOICES("whitespace", "words"), .is_common = true},
+     .choices = WF_CHOICES("whitespace", "words", "letters"), .is_common = true},
     {"min-count", FIELD(min_count), "drop words that occur less often", .initial = 5,
      .is_common = true},
     {"max-vocab", FIELD(max_vocab), "keep only the N commonest words", .automatic = "all"},

@@ -12,7 +12,7 @@
 void wf_document_clear(wf_document *doc)
 {
     doc->text.size = doc->indices.size = doc->values.size = doc->labels.size = doc->id.size = 0;
-    doc->n_bad_bytes = doc->n_labels = 0;
+    doc->members = doc->n_bad_bytes = doc->n_labels = 0;
     doc->has_spaced_label = false;
 }
 
@@ -69,7 +69,24 @@ static wf_span take_until(wf_span *text, const char *stops)
     return taken;
 }
 
-/* pandas saves a list as ['a', "b's, too"], and an array as ['a' 'b']. */
+/* pandas saves a list as ['a', "b's, too"], an array as ['a' 'b'], a tuple as ('a',) and a set as
+ * {'a'} or set(). R saves c("a", "b"), and PostgreSQL {a,b}. Leaves what is between the brackets.
+ */
+static bool open_list(wf_span *cell)
+{
+    static const char *const forms[][2] = {{"[", "]"},    {"{", "}"},  {"('", ")"},   {"(\"", ")"},
+                                           {"c(\"", ")"}, {"()", ")"}, {"set()", ")"}};
+    for (size_t i = 0; i < WF_COUNT(forms); i++) {
+        const size_t n_opening = strcspn(forms[i][0], "[{(") + 1;
+        if (cell->size <= n_opening || !wf_starts_with(*cell, forms[i][0]) ||
+            cell->data[cell->size - 1] != *forms[i][1])
+            continue;
+        *cell = (wf_span){cell->data + n_opening, cell->size - n_opening - 1};
+        return true;
+    }
+    return false;
+}
+
 static wf_status add_label_list(wf_document *doc, wf_span rest, const char *separators,
                                 wf_error *err)
 {
@@ -86,8 +103,7 @@ static wf_status add_label_list(wf_document *doc, wf_span rest, const char *sepa
 wf_status wf_document_add_label_cell(wf_document *doc, wf_span cell, const char *separators,
                                      wf_error *err)
 {
-    if (cell.size > 1 && cell.data[0] == '[' && cell.data[cell.size - 1] == ']')
-        return add_label_list(doc, cell, separators, err);
+    if (open_list(&cell)) return add_label_list(doc, cell, separators, err);
     while (cell.size > 0) {
         const wf_span name = trim(take_until(&cell, separators), " ");
         doc->has_spaced_label |= memchr(name.data, ' ', name.size) != NULL;

@@ -13,6 +13,8 @@ typedef struct wf_document {
     wf_buffer id;      /* UTF-8 without control characters. */
     uint32_t n_labels;
     uint64_t n_bad_bytes;
+    uint64_t
+        members; /* Of JSON: a bit for each name of text that it has, then from 32 of labels. */
     bool has_spaced_label; /* A cell's label held a space, which may have been meant to part it. */
 } wf_document;
 
@@ -41,5 +43,9 @@ typedef wf_status wf_parser(wf_span record, const wf_columns *columns, wf_docume
                             wf_error *err);
 
 wf_parser wf_parse_libsvm, wf_parse_fasttext, wf_parse_json, wf_parse_table_record;
+
+/* Fails if a column is not among the members of any object. With none at all, there was no JSON. */
+wf_status wf_check_json_members(const wf_columns *columns, uint64_t members, const char *file,
+                                wf_error *err);
 
 #define WF_FASTTEXT_PREFIX "__label__"

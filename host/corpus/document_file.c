@@ -7,6 +7,7 @@
 #include "io/paths.h"
 #include "table/table.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,16 +35,6 @@ static wf_span first_line(wf_span text)
     }
 }
 
-/* Whether the line is an object, or a list of them, which its parser will then explain. */
-static bool is_json(wf_span line)
-{
-    size_t at = 0;
-    bool has_brace = false;
-    for (; at < line.size && strchr("[{ \t", line.data[at]); at++)
-        has_brace |= line.data[at] == '{';
-    return at < line.size ? has_brace && line.data[at] == '"' : has_brace;
-}
-
 static bool is_header(wf_span line, uint64_t *n_rows)
 {
     uint64_t n;
@@ -63,6 +54,34 @@ static bool is_clearly_libsvm(wf_span line)
     return n_colons > 2;
 }
 
+/* Whether most lines go on from a label with a comma, as if the file were CSV. */
+static bool has_commas_after_labels(wf_span text)
+{
+    int balance = 0;
+    while (text.size) {
+        wf_span line = wf_cut(&text, '\n'), word = wf_next_field(&line);
+        if (!wf_starts_with(word, WF_FASTTEXT_PREFIX)) continue;
+        const bool has_comma = memchr(word.data, ',', word.size);
+        wf_cut(&word, ',');
+        balance += has_comma && !wf_starts_with(word, "_") ? 1 : -1;
+    }
+    return balance > 0;
+}
+
+static wf_status refuse_near_misses(const wf_document_file *file, wf_span start, wf_error *err)
+{
+    const char *name = wf_input_name(file->in);
+    if (wf_json_kind_of(start) == WF_JSON_DOCUMENT)
+        return wf_fail_at(err, name, 1,
+                          "this is a JSON array, or an object over several lines; make JSON Lines "
+                          "of it with: jq -c '.[]' %s",
+                          name);
+    if (file->parse != wf_parse_fasttext || !has_commas_after_labels(start)) return WF_OK;
+    return wf_fail_at(err, name, 1,
+                      "a comma follows the label, but only a space ends it; if the comma is part "
+                      "of the label, give the format text");
+}
+
 /* NULL if neither its name nor its start tells. */
 static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hints hints)
 {
@@ -72,7 +91,7 @@ static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hin
                                          [WF_FORMAT_LIBSVM] = wf_parse_libsvm};
     const wf_span line = first_line(start);
     if (hints.dialect.format) return parsers[hints.dialect.format];
-    if (is_json(line) || wf_path_is(path, ".jsonl")) return wf_parse_json;
+    if (wf_json_kind_of(line) || wf_path_is(path, ".jsonl")) return wf_parse_json;
     if (hints.names_columns || hints.dialect.separator || hints.dialect.header)
         return wf_parse_table_record;
     if (memmem(start.data, start.size, WF_FASTTEXT_PREFIX, strlen(WF_FASTTEXT_PREFIX)))
@@ -80,6 +99,16 @@ static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hin
     if (is_clearly_libsvm(line)) return wf_parse_libsvm;
     if (wf_path_is(path, ".csv") || wf_path_is(path, ".tsv")) return wf_parse_table_record;
     return NULL;
+}
+
+/* A model that learnt from numbered columns is tested on such a table, which has no names to find.
+ */
+static wf_parser *choose_by_columns(wf_input *in, const wf_columns *columns,
+                                    wf_document_hints hints)
+{
+    const bool has_numbered_labels = columns->labels && isdigit((unsigned char)*columns->labels);
+    if (has_numbered_labels || wf_is_table_with(in, columns->text)) return wf_parse_table_record;
+    return hints.expects_text ? wf_parse_fasttext : wf_parse_libsvm;
 }
 
 wf_status wf_document_file_open(const char *path, const wf_columns *columns,
@@ -94,10 +123,8 @@ wf_status wf_document_file_open(const char *path, const wf_columns *columns,
     WF_TRY(wf_input_as_text(file->in, err));
     WF_TRY(wf_input_peek(file->in, 64 * WF_KIB, &start, err));
     file->parse = choose_parser(path, start, hints);
-    if (!file->parse)
-        file->parse = wf_is_table_with(file->in, columns->text) ? wf_parse_table_record
-                      : hints.expects_text                      ? wf_parse_fasttext
-                                                                : wf_parse_libsvm;
+    if (!hints.dialect.format) WF_TRY(refuse_near_misses(file, start, err));
+    if (!file->parse) file->parse = choose_by_columns(file->in, columns, hints);
     if (file->parse == wf_parse_table_record)
         return wf_document_table_open(file->in, columns, hints.dialect, &file->table, err);
 

@@ -8,6 +8,8 @@
 typedef struct wf_document_table {
     struct wf_table *table;
     wf_buffer columns[3]; /* size_t: those of the id, of the labels, and of the text. */
+    bool has_indicators;  /* The columns of labels hold 0 or 1, and are named for their labels. */
+    const char *file;
     uint64_t n_rows;
     uint64_t units_line; /* The first row's, if it has labels but no text; else 0. */
 } wf_document_table;

@@ -3,11 +3,19 @@
 #include "core/error.h"
 #include "io/unicode.h"
 
+#include <sys/stat.h>
+
 #define MAX_COUNT ((uint64_t)1 << 53) /* Of a word. */
 
 wf_status wf_earlier_run_load(const char *path, wf_earlier_run *run, wf_error *err)
 {
     *run = (wf_earlier_run){0};
+    struct stat info;
+    if (strcmp(path, "-") == 0 || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)))
+        return wf_fail(err, WF_ERR_ARGUMENT,
+                       "%s: the checkpoint to start from is read more than once, so it must be a "
+                       "file, not a pipe",
+                       path);
     WF_TRY(wf_model_file_load(path, (wf_model_format){WF_WORD2VEC_RUN, WF_RUN_VERSION}, &run->file,
                               err));
     const wf_span text = run->file.arrays[WF_RUN_WORDS], ends = run->file.arrays[WF_RUN_WORD_ENDS];

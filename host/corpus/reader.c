@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "corpus/tokenizer.h"
+#include "io/cut.h"
 #include "io/input.h"
 #include "io/paths.h"
 #include "train/head_start.h"
@@ -57,6 +58,22 @@ static wf_status start_text(reader *r, wf_error *err)
     return wf_input_as_text(r->in, err);
 }
 
+/* Their syntax would be learnt as words. */
+static wf_status refuse_tables(const reader *r, wf_error *err)
+{
+    wf_span start;
+    const char *file = wf_input_name(r->in);
+    WF_TRY(wf_input_peek(r->in, 1, &start, err));
+    const bool is_json = wf_json_kind_of(start) != WF_NO_JSON;
+    if (!is_json && !(wf_path_is(file, ".csv") && r->opts.tokenize == WF_TOKENIZE_WHITESPACE))
+        return WF_OK;
+    return wf_fail_at(err, file, 1,
+                      "this is %s, not plain text; take its text out first%s, or give the format "
+                      "text to read it as it is",
+                      is_json ? "JSON or JSON Lines" : "CSV",
+                      is_json ? ", as with jq -r .text" : "");
+}
+
 static wf_status read_chunk(reader *r, wf_chunk *chunk, wf_error *err)
 {
     wf_span text;
@@ -93,6 +110,7 @@ static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
             if (r->n_opened == r->files.count) break;
             WF_TRY(wf_input_open(wf_paths_get(&r->files, r->n_opened++), &r->in, err));
             WF_TRY(start_text(r, err));
+            if (r->host->dialect.format != WF_FORMAT_TEXT) WF_TRY(refuse_tables(r, err));
         }
         WF_TRY(read_chunk(r, &set->chunks[set->count], err));
         /* Such a chunk holds a word that will be refused, so do not read much further. */

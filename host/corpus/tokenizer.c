@@ -24,25 +24,47 @@ size_t wf_last_word_break(wf_span text, wf_tokenize mode)
     for (size_t at = text.size; at-- > 0;) {
         size_t n_bytes = 1;
         const wf_span rest = {text.data + at, text.size - at};
-        if (mode == WF_TOKENIZE_WORDS ? wf_utf8_classify(rest, &n_bytes) == WF_CHAR_OTHER
-                                      : is_space((unsigned char)text.data[at]))
+        if (mode != WF_TOKENIZE_WHITESPACE ? wf_utf8_classify(rest, &n_bytes) == WF_CHAR_OTHER
+                                           : is_space((unsigned char)text.data[at]))
             return at + n_bytes;
     }
     return 0;
 }
 
-/* The end of the run of letters, marks and digits that starts at an offset. */
-static size_t end_of_letters(wf_span text, size_t at, bool *is_ascii)
+/* The end of the run of letters, marks and digits that starts at an offset. Joiners may lie in it.
+ */
+static size_t end_of_letters(wf_span text, size_t start, bool joins, bool *is_ascii)
 {
+    size_t end = start;
     *is_ascii = true;
-    for (size_t n_bytes;; at += n_bytes) {
-        while (at < text.size && is_ascii_word_char((unsigned char)text.data[at]))
-            at++;
-        if (at == text.size || (unsigned char)text.data[at] < 0x80 ||
-            wf_utf8_classify(wf_span_after(text, at), &n_bytes) != WF_CHAR_WORD)
-            return at;
-        *is_ascii = false;
+    for (size_t at = start, n_bytes = 1; at < text.size; at += n_bytes, n_bytes = 1) {
+        const unsigned char c = (unsigned char)text.data[at];
+        const wf_char_kind kind = c >= 0x80 ? wf_utf8_classify(wf_span_after(text, at), &n_bytes)
+                                  : is_ascii_word_char(c) ? WF_CHAR_WORD
+                                                          : WF_CHAR_OTHER;
+        if (kind == WF_CHAR_JOINER && joins && at > start) continue;
+        if (kind != WF_CHAR_WORD) break;
+        *is_ascii &= n_bytes == 1 && at == end;
+        end = at + n_bytes;
     }
+    return end;
+}
+
+/* Drops what only steers line breaks, and the second dot that folding gives the Turkish İ. */
+static void tidy_word(wf_buffer *text, size_t start)
+{
+    char *to = text->data + start;
+    for (wf_span rest = wf_span_after(WF_SPAN(*text), start); rest.size;) {
+        const size_t n_dropped =
+            wf_starts_with(rest, "\u2060") ? 3
+            : wf_starts_with(rest, "\u00ad") ||
+                    (wf_starts_with(rest, "\u0307") && to > text->data + start && to[-1] == 'i')
+                ? 2
+                : 0;
+        if (!n_dropped) *to++ = *rest.data;
+        rest = wf_span_after(rest, WF_MAX(n_dropped, 1));
+    }
+    text->size = (size_t)(to - text->data);
 }
 
 /* The end of the whole ASCII words, and all between them, that start at an offset. */
@@ -72,7 +94,7 @@ static uint32_t fold_ascii(const char *restrict from, size_t n_bytes, char *rest
 }
 
 /* Rewrites the text as its folded words, with spaces and line ends between them. */
-static wf_status fold_words(wf_chunk *chunk, wf_error *err)
+static wf_status fold_words(wf_chunk *chunk, bool joins, wf_error *err)
 {
     const wf_span text = {chunk->text.data, chunk->text.size};
     wf_buffer *out = &chunk->folded;
@@ -87,12 +109,14 @@ static wf_status fold_words(wf_chunk *chunk, wf_error *err)
         at += n_ascii;
 
         bool is_ascii;
-        const size_t end = end_of_letters(text, at, &is_ascii);
+        const size_t end = end_of_letters(text, at, joins, &is_ascii);
         if (is_ascii) {
             fold_ascii(text.data + at, end - at, out->data + out->size);
             out->size += end - at;
         } else {
+            const size_t start = out->size;
             WF_TRY(wf_utf8_fold((wf_span){text.data + at, end - at}, out, err));
+            if (joins) tidy_word(out, start);
             WF_TRY(wf_buffer_reserve(out, text.size - end, err));
         }
         if (end == text.size) break;
@@ -200,12 +224,26 @@ static wf_status split_words(wf_chunk *chunk, wf_buffer *padded, const wf_keys *
 
 void wf_tokenize_chunk(wf_chunk *chunk, wf_tokenize mode, const wf_keys *vocabulary)
 {
-    const bool folds = mode == WF_TOKENIZE_WORDS;
+    const bool folds = mode != WF_TOKENIZE_WHITESPACE;
     chunk->tokens.size = chunk->new_words.size = 0;
     chunk->bad.count = 0;
-    chunk->error.status = folds ? fold_words(chunk, &chunk->error) : WF_OK;
+    chunk->error.status =
+        folds ? fold_words(chunk, mode == WF_TOKENIZE_WORDS, &chunk->error) : WF_OK;
     if (chunk->error.status == WF_OK)
         split_words(chunk, folds ? &chunk->folded : &chunk->text, vocabulary, &chunk->error);
+}
+
+void wf_warn_of_clauses(const wf_host *host, const wf_keys *words, const char *file)
+{
+    const uint32_t n_words = WF_MIN(words->count, 1000);
+    uint32_t n_clauses = 0, example = 0;
+    for (uint32_t id = 0; id < n_words; id++)
+        if (wf_utf8_is_clause(wf_keys_get(words, id)) && n_clauses++ == 0) example = id;
+    if (3 * n_clauses > n_words)
+        wf_say(host, WF_WARNING,
+               "%s: the text is not cut into words, so %s counts as one; put spaces between its "
+               "words first, with a segmenter for its language",
+               file, wf_quoted(wf_keys_get(words, example)));
 }
 
 void wf_chunk_free(wf_chunk *chunk)

@@ -35,3 +35,6 @@ size_t wf_last_word_break(wf_span text, wf_tokenize mode);
 void wf_tokenize_chunk(wf_chunk *chunk, wf_tokenize mode, const wf_keys *vocabulary);
 
 void wf_chunk_free(wf_chunk *chunk);
+
+/* Warns if many of the first words are whole clauses, as in Chinese that nobody has cut up. */
+void wf_warn_of_clauses(const wf_host *host, const wf_keys *words, const char *file);

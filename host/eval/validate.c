@@ -1,6 +1,7 @@
 /* wf_eval_classify and wf_eval_regress: the folds, the measures, and the file of predictions. */
 #include "eval/validate.h"
 
+#include "core/blas.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "core/size.h"
@@ -146,6 +147,7 @@ static bool run_split(const validation *v, uint32_t number)
 
 static wf_status run_splits(validation *v, const wf_host *host, wf_error *err)
 {
+    if (!v->examples->n_classes) WF_TRY(wf_reserve_blas(host->n_threads, err));
     const size_t n_repeats = v->opts.repeats + has_test_set(v), count = v->examples->count;
     const uint32_t n_splits = v->n_splits + has_test_set(v), wave = 5 * (uint32_t)host->n_threads;
     v->folds = malloc(n_repeats * count * sizeof *v->folds);

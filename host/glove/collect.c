@@ -95,8 +95,9 @@ wf_status wf_records_write(const wf_keys *words, const uint64_t *counts, wf_reco
     if (st == WF_OK) st = wf_output_open(records_path, &records.output, err);
     if (st == WF_OK) st = produce(source, write_and_count, &records, err);
     if (st == WF_OK) st = wf_output_finish(records.output, err);
-    if (st == WF_OK) st = wf_output_publish(records.output, err);
-    if (st == WF_OK && vocabulary) st = wf_output_publish(vocabulary, err);
+    if (st == WF_OK)
+        st = vocabulary ? wf_output_publish_pair(vocabulary, records.output, err)
+                        : wf_output_publish(records.output, err);
 
     if (n_records) *n_records = records.count;
     wf_output_free(records.output);

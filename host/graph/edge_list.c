@@ -34,19 +34,26 @@ typedef struct reader {
 
 /* ---- Which column is which ------------------------------------------------------------------- */
 
-static bool find_named_columns(reader *r)
+int wf_graph_column_role(const char *name)
 {
     static const char *const names[N_ROLES] = {
-        "subject head source from src node1 node_1 id_1 user ?s",
+        "subject head source from src node1 node_1 id_1 source_id user ?s",
         "predicate relation relationship rel property label ?p",
-        "object tail target to dst destination node2 node_2 id_2 item ?o",
+        "object tail target to dst destination node2 node_2 id_2 target_id item ?o",
     };
+    int role = OBJECT;
+    while (role >= 0 && !wf_cell_is_one_of(wf_unquote(wf_span_of(name)), names[role]))
+        role--;
+    return role;
+}
+
+static bool find_named_columns(reader *r)
+{
     size_t *columns = r->columns;
-    for (int role = 0; role < N_ROLES; role++) {
-        columns[role] = NO_COLUMN;
-        for (size_t i = WF_MIN(wf_table_width(r->table), MAX_COLUMNS); i--;)
-            if (wf_cell_is_one_of(wf_unquote(wf_span_of(wf_table_name(r->table, i))), names[role]))
-                columns[role] = i;
+    columns[SUBJECT] = columns[PREDICATE] = columns[OBJECT] = NO_COLUMN;
+    for (size_t i = WF_MIN(wf_table_width(r->table), MAX_COLUMNS); i--;) {
+        const int role = wf_graph_column_role(wf_table_name(r->table, i));
+        if (role >= 0) columns[role] = i;
     }
     if (columns[SUBJECT] == NO_COLUMN || columns[OBJECT] == NO_COLUMN) return false;
     if (columns[PREDICATE] == NO_COLUMN && columns[OBJECT] == columns[SUBJECT] + 2 &&
@@ -107,18 +114,18 @@ static wf_status choose_columns(reader *r, wf_format format, wf_error *err)
         return WF_OK;
 
     const size_t n = r->width - s.start;
-    const char *fault =
-        s.is_count ? "this is a count, not an edge; in OpenKE's files, replace it with the header "
-                     "\"head tail relation\""
-        : n < 2 + (format == WF_FORMAT_TRIPLES)
-            ? "too few cells, as an edge has 2 and a triple 3; put tabs between them"
-        : format > WF_FORMAT_TABLE ? NULL
-        : n > 3 ? "over 3 cells; add a header such as \"source target\", or give the format edges "
-                  "or triples"
-        : n == 3 && !of_three
-            ? "the third column may hold weights or nodes; give the format edges or triples, or "
-              "add a header such as \"head relation tail\""
-            : NULL;
+    const char *fault = NULL;
+    if (s.is_count)
+        fault = "this is a count, not an edge; in OpenKE's files, replace it with the header "
+                "\"head tail relation\"";
+    else if (n < 2u + (format == WF_FORMAT_TRIPLES))
+        fault = "too few cells, as an edge has 2 and a triple 3; put tabs between them";
+    else if (format <= WF_FORMAT_TABLE && n > 3)
+        fault = "over 3 cells; add a header such as \"source target\", or give the format edges, "
+                "triples or adjlist";
+    else if (format <= WF_FORMAT_TABLE && n == 3 && !of_three)
+        fault = "the third column may hold weights or nodes; give the format edges or triples, or "
+                "add a header such as \"head relation tail\"";
     if (fault) return wf_fail_at(err, wf_input_name(r->in), s.first.line, "%s", fault);
     const bool is_triple = format > WF_FORMAT_TABLE ? format == WF_FORMAT_TRIPLES
                                                     : n == 3 && of_three == WF_FORMAT_TRIPLES;
@@ -144,11 +151,13 @@ static bool is_first_doubtful_comment(const reader *r, const wf_table_row *row)
 static wf_status make_key(reader *r, int role, uint64_t line, wf_span *key, wf_error *err)
 {
     *key = wf_without_brackets(*key);
-    if (wf_utf8_is_valid(*key)) return WF_OK;
-    if (r->own_lines) return WF_ERR_FORMAT; /* The warning needs the line's number. */
+    const bool is_scoped = r->sink->n_files && wf_starts_with(*key, "_:");
+    if (wf_utf8_is_valid(*key) && !is_scoped) return WF_OK;
+    if (r->own_lines) return WF_ERR_FORMAT; /* A thread has no buffers, nor the line's number. */
     uint64_t n_bad = 0;
     r->repaired[role].size = 0;
     WF_TRY(wf_utf8_repair(*key, &r->repaired[role], &n_bad, err));
+    if (is_scoped) WF_TRY(wf_scope_to_file(r->sink, &r->repaired[role], err));
     wf_bad_bytes_add(&r->sink->bad, n_bad, wf_input_name(r->in), line);
     *key = (wf_span){r->repaired[role].data, r->repaired[role].size};
     return WF_OK;
@@ -178,14 +187,15 @@ static wf_status take_row(reader *r, const wf_table_row *row, wf_error *err)
     wf_span keys[N_ROLES] = {0};
     for (int role = 0; role < N_ROLES; role++) {
         if (r->columns[role] < n) keys[role] = row->cells[r->columns[role]];
+        if (!wf_starts_with(keys[PREDICATE], "<") && wf_cell_is_one_of(keys[role], "\"\""))
+            keys[role].size = 0;
         if (keys[role].size == 0 && r->columns[role] != NO_COLUMN &&
             !(role == PREDICATE && r->has_header))
             return wf_fail_at(err, wf_input_name(r->in), row->line, "cell %zu is empty",
                               r->columns[role] + 1);
     }
 
-    /* Where IRIs are in brackets, quotes belong to a literal. Elsewhere they are a spreadsheet's.
-     */
+    /* Among IRIs in brackets, quotes belong to a literal. Elsewhere they are a spreadsheet's. */
     const bool has_literal = wf_starts_with(keys[PREDICATE], "<") &&
                              !wf_starts_with(keys[OBJECT], "<") &&
                              !wf_starts_with(keys[OBJECT], "_");

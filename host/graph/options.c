@@ -14,6 +14,8 @@
 
 static const wf_option read_options[] = {
     {"literals", READ_FIELD(literals), "make nodes of literals, and do not drop their triples"},
+    {"skip-bad-lines", READ_FIELD(skip_bad_lines),
+     "leave out broken lines of N-Triples or N-Quads, and count them"},
     {"exclude-predicate", READ_FIELD(excluded), "drop its triples; may be repeated",
      .value = "IRI"},
     {"entities", READ_FIELD(entities_path), "the entities, one on each line", .role = WF_READS,

@@ -12,6 +12,8 @@
 #define XSD_STRING "http://www.w3.org/2001/XMLSchema#string"
 #define RDF_REST "http://www.w3.org/1999/02/22-rdf-syntax-ns#rest"
 #define REFILL_BYTES (128 * WF_KIB)
+#define MAX_EXPANSION                                                                              \
+    256 /* Of a file's bytes, by prefixes and repeated subjects, past one line's limit. */
 #define MAX_DEPTH 1000 /* Each level takes under 1 KiB of stack. */
 
 typedef struct reader {
@@ -23,15 +25,23 @@ typedef struct reader {
     wf_error failure; /* The first. */
     wf_triple held;   /* The last one. A thread gives it on once serd has accepted all its line. */
     unsigned n_statements; /* On that line. */
+    bool is_alone;         /* No other parser will get the line. */
 
     /* The parser of the rest. */
     const wf_error *read_failure;
     wf_span unread;
     size_t n_pending; /* Bytes taken since the last triple. */
     uint64_t line;
-    char last_byte;
-    unsigned depth; /* Of the open brackets that hold something. */
+    uint32_t last_bytes;         /* The newest is lowest. */
+    bool has_label[2];           /* One like _:b1, and one like _:B1. */
+    uint64_t n_read, n_expanded; /* Bytes of the file, and of the keys made of them. */
+    unsigned depth;              /* Of the open brackets that hold something. */
 } reader;
+
+static bool has_lines(const reader *r)
+{
+    return r->syntax == WF_NTRIPLES || r->syntax == WF_NQUADS;
+}
 
 static wf_status refuse(reader *r, const char *cause, const char *detail)
 {
@@ -50,6 +60,7 @@ static bool refill(reader *r)
     r->unread.size = WF_MIN(r->unread.size, REFILL_BYTES);
     wf_input_skip(r->in, r->unread.size);
     r->n_pending += r->unread.size;
+    r->n_read += r->unread.size;
     return r->unread.size > 0;
 }
 
@@ -59,8 +70,18 @@ static size_t read_byte(void *to, size_t size, size_t count, void *self)
 {
     reader *r = self;
     if (r->unread.size == 0 && !refill(r)) return 0;
-    r->line += r->last_byte == '\n';
-    *(char *)to = r->last_byte = *r->unread.data++;
+    const char c = *(char *)to = *r->unread.data++;
+    r->line += (char)r->last_bytes == '\n';
+    if ((r->last_bytes & 0xffffdf) == ('_' << 16 | ':' << 8 | 'B') && wf_is_digit(c) &&
+        !has_lines(r)) {
+        r->has_label[(char)r->last_bytes == 'B'] = true; /* serd would make the first the second. */
+        if (r->has_label[0] && r->has_label[1])
+            refuse(r,
+                   "found both blank nodes like _:b1 and like _:B1, which would merge; rename one "
+                   "kind",
+                   "");
+    }
+    r->last_bytes = r->last_bytes << 8 | (unsigned char)c;
     r->unread.size--;
     return 1;
 }
@@ -82,7 +103,7 @@ static SerdStatus on_error(void *self, const SerdError *error)
     for (size_t i = 0; i < length; i++) /* It may quote one byte of a character. */
         if ((unsigned char)cause[i] < ' ' || (unsigned char)cause[i] > '~')
             cause[i] = i + 1 < length ? '?' : '\0';
-    refuse(self, cause, "");
+    refuse(self, cause, has_lines(self) ? "; the option skip-bad-lines leaves out such lines" : "");
     return SERD_SUCCESS;
 }
 
@@ -113,8 +134,11 @@ static wf_status put_iri(reader *r, wf_buffer *key, const SerdNode *node)
     }
     if (serd_uri_string_has_scheme(node->buf)) return put(r, key, node->buf, node->n_bytes);
     SerdNode resolved = serd_env_expand_node(r->env, node);
-    const wf_status st =
+    wf_status st =
         resolved.n_bytes ? put(r, key, resolved.buf, resolved.n_bytes) : put(r, key, "<>", 2);
+    if (st == WF_OK &&
+        (resolved.n_bytes == 0 || *resolved.buf == '#')) /* The file, or part of it. */
+        st = wf_scope_to_file(r->sink, key, &r->failure);
     serd_node_free(&resolved);
     return st;
 }
@@ -122,11 +146,9 @@ static wf_status put_iri(reader *r, wf_buffer *key, const SerdNode *node)
 static wf_status put_resource(reader *r, wf_buffer *key, const SerdNode *node)
 {
     if (node->type != SERD_BLANK) return put_iri(r, key, node);
-    char scope[24] = "";
-    if (r->sink->n_files) snprintf(scope, sizeof scope, "/%zu", r->sink->n_files + 1);
     WF_TRY(put(r, key, "_:", 2));
     WF_TRY(put(r, key, node->buf, node->n_bytes));
-    return put(r, key, scope, strlen(scope));
+    return wf_scope_to_file(r->sink, key, &r->failure);
 }
 
 /* As in RDF 1.1, a language's case does not matter, and a plain literal is an xsd:string. */
@@ -203,8 +225,8 @@ static SerdStatus on_line(void *self, SerdStatementFlags flags, const SerdNode *
 {
     reader *r = self;
     const bool is_usual = r->n_statements++ == 0 && !flags && (!graph || r->syntax == WF_NQUADS) &&
-                          !has_special_label(r->syntax, subject) &&
-                          !has_special_label(r->syntax, object);
+                          (r->is_alone || (!has_special_label(r->syntax, subject) &&
+                                           !has_special_label(r->syntax, object)));
     const SerdNode *const terms[] = {subject, predicate, object};
     return is_usual && hold(r, terms, type, language) == WF_OK ? SERD_SUCCESS : SERD_ERR_BAD_SYNTAX;
 }
@@ -240,6 +262,32 @@ static wf_status parse_lines(void *user, wf_lines *lines)
     return st;
 }
 
+/* Gives each line that the threads stop at one more try, and then leaves it out. */
+static wf_status skip_bad_lines(reader *r, wf_line_reader *threads, wf_error *err)
+{
+    uint64_t n_bad = 0, first_bad = 0;
+    wf_buffer text = {0};
+    wf_status st;
+    r->is_alone = true;
+    for (wf_span line; (st = wf_read_usual_lines(threads, err)) == WF_OK;) {
+        if ((st = wf_input_line(r->in, &line, err)) != WF_OK || !line.data) break;
+        text.size = 0;
+        st = wf_buffer_append(&text, line.data, line.size, err);
+        if (st == WF_OK) st = wf_buffer_append(&text, "\n", 1, err);
+        if (st == WF_OK && parse_lines(r, &(wf_lines){.text = WF_SPAN(text)}) != WF_OK &&
+            n_bad++ == 0)
+            first_bad = wf_input_line_number(r->in);
+        if (st == WF_OK) st = r->sink->commit(r->sink->user, 1, 1, err);
+        if (st != WF_OK) break;
+    }
+    wf_buffer_free(&text);
+    if (n_bad)
+        wf_warn_at(r->sink->host, wf_input_name(r->in), first_bad,
+                   "skipped %" PRIu64 " bad line%s, from this one on", n_bad,
+                   n_bad == 1 ? "" : "s");
+    return st == WF_OK ? wf_pass_on(&threads->read_failure, err) : st;
+}
+
 /* ---- The rest -------------------------------------------------------------------------------- */
 
 static wf_status take(reader *r, const SerdNode *const terms[3], const SerdNode *type,
@@ -250,6 +298,10 @@ static wf_status take(reader *r, const SerdNode *const terms[3], const SerdNode 
                           "brackets nest deeper than the limit of %d", MAX_DEPTH);
     WF_TRY(hold(r, terms, type, language));
     r->n_pending = 0;
+    r->n_expanded += r->keys[0].size + r->keys[1].size + r->keys[2].size;
+    if (r->n_expanded > WF_MAX_LINE_BYTES + MAX_EXPANSION * r->n_read)
+        return wf_fail_at(&r->failure, wf_input_name(r->in), r->line,
+                          "its terms expand past the limit of %d times its size", MAX_EXPANSION);
     return wf_give_triple(r->sink, &r->held, &r->failure);
 }
 
@@ -289,6 +341,7 @@ wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, 
     static const SerdSyntax syntaxes[] = {SERD_NTRIPLES, SERD_TURTLE, SERD_NQUADS, SERD_TRIG};
     reader r = {in, sink, syntax};
     wf_line_reader threads = {in, sink, parse_lines, .user = &r};
+    if (sink->skips_bad_lines && has_lines(&r)) return skip_bad_lines(&r, &threads, err);
     WF_TRY(wf_read_usual_lines(&threads, err));
 
     /* An empty line stands for those, so that serd knows that the file has begun. */

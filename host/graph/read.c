@@ -172,6 +172,7 @@ static wf_status start(builder *b, wf_context *ctx, const wf_graph_read_options 
     if (!b->parts) return wf_fail_memory(err);
     memset(b->parts, 0, WF_MAX_PARTS * sizeof *b->parts);
     WF_TRY(wf_options_read(&wf_graph_read_table, given, &b->opts, err));
+    b->sink.skips_bad_lines = b->opts.skip_bad_lines;
     b->was_excluded = calloc(b->opts.n_excluded + 1, sizeof *b->was_excluded);
     if (!b->graph || !b->was_excluded || !(b->graph->name = strdup(name)))
         return wf_fail_memory(err);

@@ -4,6 +4,7 @@
 #include "graph/svd.h"
 
 #include "backend/dense.h"
+#include "core/blas.h"
 #include "core/error.h"
 #include "core/pages.h"
 #include "core/size.h"
@@ -193,6 +194,7 @@ double wf_svd_flops(double n_entries, double n_columns, uint32_t dim, uint32_t n
 wf_status wf_svd_solve(wf_context *ctx, const wf_svd *svd, float **values, wf_report **report,
                        wf_error *err)
 {
+    WF_TRY(wf_reserve_blas(ctx->host.n_threads, err));
     const double n_flops = wf_svd_flops((double)wf_stored_n_entries(svd->matrix), svd->n_columns,
                                         svd->dim, svd->n_passes);
     return wf_run_training(ctx, n_flops, svd->n_passes, solve, svd, values, report, err);

@@ -46,32 +46,56 @@ static bool looks_like_turtle(wf_span line)
            (!memchr(line.data, '\t', line.size) || ends_statement(line));
 }
 
-static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
+static wf_status refuse_other_formats(const char *name, wf_span start, wf_error *err)
 {
-    static const char *const endings[] = {".nt", ".ttl", ".nq", ".trig"};
-    const char *name = wf_input_name(in);
-    const wf_format format = sink->host->dialect.format;
-    if (format >= WF_FORMAT_NTRIPLES)
-        return wf_read_rdf(in, format - WF_FORMAT_NTRIPLES, sink, err);
-    if (format > WF_FORMAT_TABLE && format < WF_FORMAT_EDGES)
-        return wf_fail(err, WF_ERR_ARGUMENT, "that format is one of documents, not of graphs");
-    if (format) return wf_read_edge_list(in, sink, err);
-    for (wf_rdf_syntax syntax = 0; syntax < WF_COUNT(endings); syntax++)
-        if (wf_path_is(name, endings[syntax])) return wf_read_rdf(in, syntax, sink, err);
+    const wf_span first = next_line(&(wf_span){start.data, start.size});
+    const bool is_xml = starts_with(first, "<?xml") || starts_with(first, "<rdf:RDF") ||
+                        starts_with(first, "<graphml") || starts_with(first, "<gexf");
+    const char *kind = is_xml && memmem(start.data, start.size, "<graphml", 8)     ? "graphml"
+                       : is_xml && memmem(start.data, start.size, "<gexf", 5)      ? "gexf"
+                       : starts_with(first, "graph [") || wf_path_is(name, ".gml") ? "gml"
+                       : starts_with(first, "*vertices")                           ? "pajek"
+                                                                                   : NULL;
+    if (kind)
+        return wf_fail(
+            err, WF_ERR_FORMAT,
+            "%s: this format is not read; convert it with NetworkX: write_edgelist(read_%s(path), "
+            "\"edges.tsv\", delimiter=\"\\t\", data=False)",
+            name, kind);
+    if (is_xml)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: this is XML; convert RDF/XML with: rapper -o ntriples %s", name, name);
+    if (!starts_with(first, "{") && !wf_json_kind_of(start)) return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT,
+                   "%s: JSON is not read; convert it to N-Triples, or an edge on each line", name);
+}
+
+static wf_status guess_format(wf_input *in, wf_format *format, wf_error *err)
+{
+    static const char *const endings[] = {".adjlist", ".mtx", ".nt", ".ttl", ".nq", ".trig"};
+    for (*format = WF_FORMAT_ADJLIST; *format <= WF_FORMAT_TRIG; ++*format)
+        if (wf_path_is(wf_input_name(in), endings[*format - WF_FORMAT_ADJLIST])) return WF_OK;
 
     wf_span start;
     WF_TRY(wf_input_peek(in, SAMPLE_BYTES, &start, err));
-    const wf_span first = next_line(&WF_SPAN(start));
-    if (starts_with(first, "<?xml") || starts_with(first, "<rdf:RDF"))
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s: this is XML; convert RDF/XML with: rapper -o ntriples %s", name, name);
-    if (starts_with(first, "{") || starts_with(first, "[{") || starts_with(start, "%%MatrixMarket"))
-        return wf_fail(err, WF_ERR_FORMAT,
-                       "%s: JSON and Matrix Market files are not read; convert it to N-Triples, or "
-                       "an edge on each line",
-                       name);
-    return looks_like_turtle(first) ? wf_read_rdf(in, WF_TURTLE, sink, err)
-                                    : wf_read_edge_list(in, sink, err);
+    *format = starts_with(start, "%%MatrixMarket") || starts_with(start, "%MatrixMarket")
+                  ? WF_FORMAT_MTX
+              : looks_like_turtle(next_line(&WF_SPAN(start))) ? WF_FORMAT_TURTLE
+                                                              : WF_FORMAT_TABLE;
+    return refuse_other_formats(wf_input_name(in), start, err);
+}
+
+static wf_status read_text(wf_input *in, wf_triple_sink *sink, wf_error *err)
+{
+    wf_format format = sink->host->dialect.format;
+    if (!format) WF_TRY(guess_format(in, &format, err));
+    if (format >= WF_FORMAT_NTRIPLES)
+        return wf_read_rdf(in, format - WF_FORMAT_NTRIPLES, sink, err);
+    if (format == WF_FORMAT_MTX) return wf_read_matrix_market(in, sink, err);
+    if (format == WF_FORMAT_ADJLIST) return wf_read_adjacency_list(in, sink, err);
+    if (format == WF_FORMAT_TABLE || format >= WF_FORMAT_EDGES)
+        return wf_read_edge_list(in, sink, err);
+    return wf_fail(err, WF_ERR_ARGUMENT, "that format is one of documents, not of graphs");
 }
 
 wf_status wf_read_triples(wf_input *in, wf_triple_sink *sink, wf_error *err)

@@ -5,6 +5,8 @@
 #include "io/input.h"
 #include "io/unicode.h"
 
+#include <stdio.h>
+
 /* Each term is its key, in UTF-8: an IRI without its brackets, _:label, or a literal in quotes. */
 typedef struct wf_triple {
     wf_span subject;
@@ -25,6 +27,7 @@ typedef struct wf_triple_sink {
     wf_status (*commit)(void *user, size_t n_kept, size_t n_used, wf_error *err);
     void *user;
     const wf_host *host;
+    bool skips_bad_lines;
     size_t n_files; /* Read so far. Blank nodes of different files are different. */
     wf_bad_bytes bad;
     uint64_t n_given; /* One at a time. */
@@ -45,3 +48,14 @@ typedef enum wf_rdf_syntax { WF_NTRIPLES, WF_TURTLE, WF_NQUADS, WF_TRIG } wf_rdf
 /* These take text. */
 wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, wf_error *err);
 wf_status wf_read_edge_list(wf_input *in, wf_triple_sink *sink, wf_error *err);
+wf_status wf_read_adjacency_list(wf_input *in, wf_triple_sink *sink, wf_error *err);
+wf_status wf_read_matrix_market(wf_input *in, wf_triple_sink *sink, wf_error *err);
+
+/* Completes the key of what belongs to its file, such as a blank node: /2 in the second, and so on.
+ */
+static inline wf_status wf_scope_to_file(const wf_triple_sink *sink, wf_buffer *key, wf_error *err)
+{
+    char scope[24] = "";
+    if (sink->n_files) snprintf(scope, sizeof scope, "/%zu", sink->n_files + 1);
+    return wf_buffer_append(key, scope, strlen(scope), err);
+}

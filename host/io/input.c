@@ -20,7 +20,7 @@ struct wf_input {
     const char *name;
     FILE *file; /* NULL if the pieces stand for it. */
     wf_pieces pieces;
-    uint64_t file_offset;
+    uint64_t file_offset, promised_bytes; /* The latter were there when it was opened. */
     bool at_end;
 
     /* Not gzread, which would silently drop text that follows a gzip member. */
@@ -32,6 +32,7 @@ struct wf_input {
     wf_buffer ready; /* What peek shows, from n_skipped on. */
     size_t n_skipped;
     uint64_t line_number;
+    bool has_ended_line;
 
     bool is_text;
     bool after_cr; /* The last byte of text was CR, so a LF that follows ends no line. */
@@ -67,6 +68,8 @@ static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
     if (in->file) {
         n = fread(to->data + to->size, 1, WF_INPUT_BLOCK_BYTES, in->file);
         if (ferror(in->file)) return wf_fail_errno(err, in->name, "read");
+        if (n < WF_INPUT_BLOCK_BYTES && in->file_offset + n < in->promised_bytes)
+            return wf_fail(err, WF_ERR_IO, "%s: the file shrank while it was read", in->name);
     } else {
         WF_TRY(copy_pieces(&in->pieces, to->data + to->size, &n, err));
     }
@@ -225,7 +228,12 @@ wf_status wf_input_open(const char *path, wf_input **out, wf_error *err)
     const char *name = is_stdin ? "standard input" : path;
     FILE *file = is_stdin ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
     if (!file) return wf_fail_errno(err, name, "open");
-    return start_input((wf_input){.name = name, .file = file}, out, err);
+    struct stat info; /* Files of the kernel's own making have no blocks, and no true size. */
+    const bool has_size =
+        fstat(fileno(file), &info) == 0 && S_ISREG(info.st_mode) && info.st_blocks;
+    const off_t n_left = has_size ? info.st_size - lseek(fileno(file), 0, SEEK_CUR) : 0;
+    return start_input((wf_input){name, file, .promised_bytes = (uint64_t)WF_MAX(n_left, 0)}, out,
+                       err);
 }
 
 wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err)
@@ -263,6 +271,13 @@ wf_status wf_input_as_text(wf_input *in, wf_error *err)
         in->ready = (wf_buffer){0};
         WF_TRY(decode_utf16(in, err));
     }
+    size_t n_nuls = 0, n_seen = WF_MIN(in->ready.size, 4096);
+    for (size_t i = 0; i < n_seen; i++)
+        n_nuls += in->ready.data[i] == '\0';
+    if (n_nuls >= 4 && 12 * n_nuls > n_seen)
+        return wf_fail_at(err, in->name, 1,
+                          "this is not UTF-8 text, as it is full of NUL bytes; if it is UTF-16 "
+                          "without a byte-order mark, convert it with: iconv -f UTF-16LE -t UTF-8");
     unify_line_ends(in, in->n_skipped);
     return WF_OK;
 }
@@ -278,7 +293,8 @@ wf_status wf_input_line(wf_input *in, wf_span *line, wf_error *err)
         n_searched = end ? (size_t)(end - rest.data) : rest.size;
         if (!is_whole || n_searched > WF_MAX_LINE_BYTES) continue;
         *line = (wf_span){rest.size ? rest.data : NULL, n_searched};
-        wf_input_skip(in, n_searched + (end != NULL));
+        in->has_ended_line = end != NULL;
+        wf_input_skip(in, n_searched + in->has_ended_line);
         return WF_OK;
     }
     return wf_fail_at(err, in->name, in->line_number, "the line is longer than the limit of %s",
@@ -306,6 +322,11 @@ const char *wf_input_name(const wf_input *in)
 uint64_t wf_input_line_number(const wf_input *in)
 {
     return in->line_number;
+}
+
+bool wf_input_ended_line(const wf_input *in)
+{
+    return in->has_ended_line;
 }
 
 uint64_t wf_input_offset(const wf_input *in)

@@ -37,6 +37,7 @@ void wf_input_skip_lines(wf_input *in, size_t n_bytes, size_t n_lines);
 
 const char *wf_input_name(const wf_input *in);
 uint64_t wf_input_line_number(const wf_input *in); /* Of the last line consumed. */
+bool wf_input_ended_line(const wf_input *in);      /* Whether that had a line end. */
 uint64_t wf_input_offset(const wf_input *in);      /* How much of the file on disk has been read. */
 
 /* No more than this can come from it as bytes, whatever a header claims. A pipe has no bound. */

@@ -78,6 +78,18 @@ bool wf_is_model_file(wf_span start)
     return start.size > 0 && memcmp(start.data, MAGIC, WF_MIN(start.size, strlen(MAGIC))) == 0;
 }
 
+bool wf_model_file_is(const char *path, const char *ending)
+{
+    wf_input *in;
+    wf_span start = {0};
+    char kind[sizeof(header){0}.kind + 1] = "";
+    if (wf_input_open(path, &in, NULL) == WF_OK) wf_input_peek(in, sizeof(header), &start, NULL);
+    if (wf_is_model_file(start) && start.size >= offsetof(header, version))
+        memcpy(kind, start.data + offsetof(header, kind), sizeof kind - 1);
+    wf_input_free(in);
+    return wf_path_ends_with(kind, ending);
+}
+
 static wf_status refuse(const wf_input *in, const char *fault, wf_error *err)
 {
     return wf_fail(err, WF_ERR_FORMAT, "%s: the file is %s", wf_input_name(in), fault);

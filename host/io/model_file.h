@@ -29,6 +29,9 @@ wf_status wf_model_file_save(const char *path, wf_model_format format, const wf_
 /* Whether a file that starts with these bytes is meant to be such a container. */
 bool wf_is_model_file(wf_span start);
 
+/* Whether a file starts like a container whose kind ends so, however damaged the rest is. */
+bool wf_model_file_is(const char *path, const char *ending);
+
 /* Refuses a file that is cut, damaged, newer or of another kind. The caller checks that the arrays
  * agree with each other. Free *file even on failure. */
 wf_status wf_model_file_read(wf_input *in, wf_model_format format, wf_model_file *file,

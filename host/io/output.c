@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "io/number.h"
 #include "io/paths.h"
 
 #include <errno.h>
@@ -10,33 +11,80 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define FLUSH_BYTES (4 * WF_MIB)
+#define MAX_LINKS 40
 
 struct wf_output {
     const char *path;
     char *final_path; /* With links followed, so that a link stays one. */
     char *temp_path;  /* NULL when there is nothing to rename or remove. */
+    bool is_copied;   /* Over the old file, whose owner we may not give to a new one. */
     int fd;
     gzFile stream;
     size_t new_bytes; /* Since the disk was last given work. */
 };
 
-static bool is_stdout(const char *path)
+/* The descriptor that a path names, or -1. Opening it anew would lose its place, as after >>. */
+static int descriptor_of(const char *path)
 {
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    static const char *const starts[] = {"/dev/fd/", "/proc/self/fd/"};
+    uint64_t fd;
+    for (size_t i = 0; i < WF_COUNT(starts); i++)
+        if (wf_starts_with(wf_span_of(path), starts[i]) &&
+            wf_parse_count(wf_span_of(path + strlen(starts[i])), &fd))
+            return (int)WF_MIN(fd, INT_MAX);
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return STDOUT_FILENO;
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
 }
 
 /* Whether the path names something that cannot be replaced by renaming. */
 static bool is_written_in_place(const char *path)
 {
     struct stat info;
-    return is_stdout(path) ||
+    return descriptor_of(path) >= 0 ||
            (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode));
+}
+
+static int stat_folder(const char *path, struct stat *info)
+{
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    return stat(folder, info);
+}
+
+/* Where links lead, even if nothing is there yet. NULL on failure. */
+static char *follow_links(const char *path)
+{
+    char *place = strdup(path), target[PATH_MAX];
+    for (ssize_t n, n_links = 0; place && (n = readlink(place, target, sizeof target)) > 0;
+         n_links++) {
+        const char *slash = *target == '/' ? NULL : strrchr(place, '/');
+        char *next;
+        errno = ELOOP;
+        if (n_links == MAX_LINKS ||
+            asprintf(&next, "%.*s%.*s", slash ? (int)(slash + 1 - place) : 0, place, (int)n,
+                     target) < 0)
+            next = NULL;
+        free(place);
+        place = next;
+    }
+    return place;
+}
+
+/* In a sticky folder, such as /tmp, only its owner and the file's may replace a file. */
+static bool is_held_by_folder(const char *path, const struct stat *old)
+{
+    struct stat folder;
+    const uid_t user = geteuid();
+    return stat_folder(path, &folder) == 0 && folder.st_mode & S_ISVTX && user != 0 &&
+           user != old->st_uid && user != folder.st_uid;
 }
 
 static wf_status open_temporary(wf_output *output, wf_error *err)
@@ -47,14 +95,17 @@ static wf_status open_temporary(wf_output *output, wf_error *err)
     if (exists && S_ISDIR(old.st_mode)) errno = EISDIR;
     if (exists && (S_ISDIR(old.st_mode) || access(path, W_OK) != 0))
         return wf_fail_errno(err, path, "write");
-    output->final_path = exists ? realpath(path, NULL) : strdup(path);
+    output->final_path = follow_links(path);
     if (!output->final_path) return wf_fail_errno(err, path, "write");
+    if (exists && is_held_by_folder(output->final_path, &old))
+        return wf_fail(err, WF_ERR_IO,
+                       "%s: cannot replace: it is another user's, in a sticky folder", path);
 
     for (unsigned attempt = 0; output->fd < 0; attempt++) {
         char *name;
         if (asprintf(&name, "%s.%d-%u.tmp", output->final_path, (int)getpid(), attempt) < 0)
             return wf_fail_memory(err);
-        output->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        output->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (output->fd >= 0)
             output->temp_path = name;
         else
@@ -63,6 +114,7 @@ static wf_status open_temporary(wf_output *output, wf_error *err)
             return wf_fail(err, WF_ERR_IO, "%s: cannot write: its folder does not exist", path);
         if (output->fd < 0 && errno != EEXIST) return wf_fail_errno(err, path, "write");
     }
+    output->is_copied = exists && fchown(output->fd, old.st_uid, old.st_gid) != 0;
     if (exists) fchmod(output->fd, old.st_mode & 0777);
     return WF_OK;
 }
@@ -71,8 +123,14 @@ static wf_status open_output(wf_output *output, wf_error *err)
 {
     const char *path = output->path;
     if (!*path) return wf_fail(err, WF_ERR_ARGUMENT, "the output's name is empty");
+    for (const char *const *other = WF_CHOICES(".bz2", ".xz", ".zst", ".zip", ".7z", ".lz4");
+         *other; other++)
+        if (wf_path_ends_with(path, *other))
+            return wf_fail(err, WF_ERR_IO, "%s: cannot compress as %s; name it .gz instead", path,
+                           *other);
     if (is_written_in_place(path))
-        output->fd = is_stdout(path) ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CLOEXEC);
+        output->fd =
+            descriptor_of(path) >= 0 ? dup(descriptor_of(path)) : open(path, O_WRONLY | O_CLOEXEC);
     else
         WF_TRY(open_temporary(output, err));
     if (output->fd < 0) return wf_fail_errno(err, path, "write");
@@ -118,13 +176,49 @@ wf_status wf_output_finish(wf_output *output, wf_error *err)
     return WF_OK;
 }
 
+/* A failure would leave neither file whole, so the new one then stays, under its temporary name. */
+static wf_status copy_over(wf_output *output, wf_error *err)
+{
+    const int fd = open(output->final_path, O_WRONLY | O_CLOEXEC);
+    off_t size = 0;
+    ssize_t n = fd;
+    while (fd >= 0 && (n = sendfile(fd, output->fd, &size, FLUSH_BYTES)) > 0)
+        continue;
+    const bool is_whole = n == 0 && ftruncate(fd, size) == 0 && fsync(fd) == 0;
+    if (!is_whole)
+        wf_error_set(err, WF_ERR_IO, "%s: cannot replace: %m; the new file is %s", output->path,
+                     output->temp_path);
+    if (fd >= 0) close(fd);
+    if (is_whole) unlink(output->temp_path);
+    return is_whole ? WF_OK : WF_ERR_IO;
+}
+
 wf_status wf_output_publish(wf_output *output, wf_error *err)
 {
-    if (output->temp_path && rename(output->temp_path, output->final_path) != 0)
+    if (!output->temp_path) return WF_OK;
+    if (!output->is_copied && rename(output->temp_path, output->final_path) != 0)
         return wf_fail_errno(err, output->path, "replace");
+    const wf_status st = output->is_copied ? copy_over(output, err) : WF_OK;
     free(output->temp_path);
     output->temp_path = NULL;
-    return WF_OK;
+    return st;
+}
+
+static bool exchange(const wf_output *output)
+{
+    return output->temp_path && !output->is_copied &&
+           renameat2(AT_FDCWD, output->temp_path, AT_FDCWD, output->final_path, RENAME_EXCHANGE) ==
+               0;
+}
+
+wf_status wf_output_publish_pair(wf_output *first, wf_output *second, wf_error *err)
+{
+    const bool is_new = access(first->path, F_OK) != 0, is_exchanged = exchange(first);
+    if (!is_exchanged) WF_TRY(wf_output_publish(first, err));
+    const wf_status st = wf_output_publish(second, err);
+    if (st != WF_OK && is_exchanged) exchange(first);
+    if (st != WF_OK && is_new && first->final_path) unlink(first->final_path);
+    return st;
 }
 
 void wf_output_free(wf_output *output)
@@ -198,10 +292,8 @@ static bool is_same_place(const char *a, const char *b)
     const char *names[2];
     for (int i = 0; i < 2; i++) {
         const char *path = i ? b : a, *slash = strrchr(path, '/');
-        char folder[PATH_MAX];
         names[i] = slash ? slash + 1 : path;
-        snprintf(folder, sizeof folder, "%.*s.", (int)(names[i] - path), path);
-        if (stat(folder, &folders[i]) != 0) return false;
+        if (stat_folder(path, &folders[i]) != 0) return false;
     }
     return strcmp(names[0], names[1]) == 0 && strcmp(a, "/dev/null") != 0 &&
            folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino;

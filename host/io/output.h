@@ -15,6 +15,9 @@ wf_status wf_output_write(wf_output *output, const void *bytes, size_t n_bytes, 
 wf_status wf_output_finish(wf_output *output, wf_error *err);
 wf_status wf_output_publish(wf_output *output, wf_error *err);
 
+/* Publishes both, or if the second fails puts the first back. */
+wf_status wf_output_publish_pair(wf_output *first, wf_output *second, wf_error *err);
+
 /* Removes the temporary file, if it was not published. */
 void wf_output_free(wf_output *output);
 

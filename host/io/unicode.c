@@ -40,11 +40,10 @@ wf_status wf_utf8_repair(wf_span text, wf_buffer *out, uint64_t *n_bad, wf_error
     }
 }
 
-wf_status wf_utf8_fold(wf_span text, wf_buffer *out, wf_error *err)
+static wf_status map(wf_span text, utf8proc_option_t how, wf_buffer *out, wf_error *err)
 {
     /* utf8proc works in code points, in place, past the end of the buffer. No byte of text becomes
      * more than two of them. */
-    const utf8proc_option_t how = UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE | UTF8PROC_STABLE;
     const size_t start = (out->size + 3) / 4 * 4, room = 2 * text.size + 1;
     WF_TRY(wf_buffer_reserve(out, 3 + 4 * (room + 1), err));
     utf8proc_int32_t *codes = (void *)(out->data + start);
@@ -58,12 +57,37 @@ wf_status wf_utf8_fold(wf_span text, wf_buffer *out, wf_error *err)
     return WF_OK;
 }
 
+wf_status wf_utf8_fold(wf_span text, wf_buffer *out, wf_error *err)
+{
+    return map(text, UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE | UTF8PROC_STABLE, out, err);
+}
+
+wf_status wf_utf8_compose(wf_span text, wf_buffer *out, wf_error *err)
+{
+    return map(text, UTF8PROC_COMPOSE | UTF8PROC_STABLE, out, err);
+}
+
+bool wf_utf8_is_clause(wf_span word)
+{
+    size_t n_ideographs = 0, n_letters = 0;
+    utf8proc_int32_t c;
+    for (ssize_t n; word.size && (n = decode(word, 0, &c)) > 0;
+         word = wf_span_after(word, (size_t)n)) {
+        n_ideographs +=
+            (c >= 0x3400 && c <= 0x9fff) || (c >= 0x3041 && c <= 0x309f); /* And hiragana. */
+        n_letters += (c >= 0xe00 && c <= 0x109f) ||
+                     (c >= 0x1780 && c <= 0x17ff); /* Thai to Burmese; Khmer. */
+    }
+    return n_ideographs >= 5 || n_letters >= 16;
+}
+
 wf_char_kind wf_utf8_classify(wf_span text, size_t *n_bytes)
 {
     utf8proc_int32_t code;
     const ssize_t n = decode(text, 0, &code);
     *n_bytes = n < 0 ? 1 : (size_t)n;
     if (n < 0) return WF_CHAR_BAD;
+    if (code == 0xad || code == 0x200c || code == 0x200d || code == 0x2060) return WF_CHAR_JOINER;
     const utf8proc_category_t category = utf8proc_category(code); /* L*, M* and N* are adjacent. */
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO ? WF_CHAR_WORD
                                                                                 : WF_CHAR_OTHER;

@@ -12,10 +12,17 @@ wf_status wf_utf8_repair(wf_span text, wf_buffer *out, uint64_t *n_bad, wf_error
 /* Appends valid text, case-folded and composed (NFC). */
 wf_status wf_utf8_fold(wf_span text, wf_buffer *out, wf_error *err);
 
-typedef enum wf_char_kind { WF_CHAR_WORD, WF_CHAR_OTHER, WF_CHAR_BAD } wf_char_kind;
+/* Appends valid text, composed (NFC). */
+wf_status wf_utf8_compose(wf_span text, wf_buffer *out, wf_error *err);
+
+/* A joiner is an invisible character that may stand inside a word, such as a soft hyphen. */
+typedef enum wf_char_kind { WF_CHAR_WORD, WF_CHAR_JOINER, WF_CHAR_OTHER, WF_CHAR_BAD } wf_char_kind;
 
 /* Says whether text starts with a letter, mark or digit, and how many bytes that character has. */
 wf_char_kind wf_utf8_classify(wf_span text, size_t *n_bytes);
+
+/* Whether it is too long for one word, in a script that puts no spaces between words. */
+bool wf_utf8_is_clause(wf_span word);
 
 /* The bad bytes met while reading, for one warning at the end. */
 typedef struct wf_bad_bytes {

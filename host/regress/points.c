@@ -1,6 +1,7 @@
 /* Making points: from a table, from arrays, or from random numbers. */
 #include "regress/points.h"
 
+#include "io/unicode.h"
 #include "regress/columns.h"
 #include "train/context.h"
 
@@ -126,6 +127,18 @@ wf_status wf_points_create(const double *x, const double *y, size_t n_rows, uint
     wf_status st = make_room(points, n_rows, n_columns, "", err);
     if (st == WF_OK) st = copy_rows(points, x, y, err);
     return deliver(st, points, out);
+}
+
+wf_status wf_points_name_columns(wf_points *points, const char *const *names, wf_error *err)
+{
+    const uint32_t n_columns = points->n_columns;
+    for (uint32_t column = 0; column < n_columns; column++)
+        if (!wf_utf8_is_valid(wf_span_of(names[column])))
+            return wf_fail(err, WF_ERR_ARGUMENT, "the name of column %u is not UTF-8", column + 1);
+    points->names.size = points->n_columns = 0;
+    for (uint32_t column = 0; column < n_columns; column++)
+        WF_TRY(add_name(points, names[column], column, err));
+    return WF_OK;
 }
 
 /* x is uniform in [0, 10). The noise is a sum of three uniform draws, with variance 1. */

@@ -2,6 +2,7 @@
  *
  * Steps are taken in stretches. After each, the workers' mean is scored against the least error,
  * which costs no pass over the rows, is not timed, and is never fed back to them. */
+#include "core/blas.h"
 #include "core/options.h"
 #include "core/size.h"
 #include "regress/regressor.h"
@@ -206,6 +207,7 @@ wf_status wf_regress_train(wf_context *ctx, const wf_points *points,
     *out = NULL;
     if (report) *report = NULL;
     WF_TRY(wf_options_read(&wf_regress_table, given, &t.opts, err));
+    WF_TRY(wf_reserve_blas(ctx->host.n_threads, err));
     wf_options_settle(&wf_regress_table, &t.opts, &ctx->host);
 
     wf_range_push("find basis");

@@ -123,6 +123,14 @@ const wf_figure *wf_regressor_coefficients(const wf_regressor *model, bool ortho
     return model->coefficients[orthonormal];
 }
 
+const char *wf_regressor_column(const wf_regressor *model, uint32_t column)
+{
+    const char *name = column < model->n_columns ? model->names.data : NULL;
+    for (; name && column > 0; column--)
+        name += strlen(name) + 1;
+    return name;
+}
+
 wf_status wf_regressor_save(const wf_regressor *model, const char *path, wf_error *err)
 {
     const wf_span arrays[N_ARRAYS] = {

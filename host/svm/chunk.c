@@ -45,7 +45,7 @@ static wf_status tokenize(wf_svm_chunk *chunk, const wf_svm_request *request, wf
                        wf_phrase_bytes(MAX_TEXT_BYTES).text);
     wf_chunk *words = &chunk->words;
     words->text = chunk->document.text;
-    wf_tokenize_chunk(words, WF_TOKENIZE_WORDS, &request->vocabulary->keys);
+    wf_tokenize_chunk(words, WF_TOKENIZE_LETTERS, &request->vocabulary->keys);
     words->text = (wf_buffer){0};
     WF_TRY(wf_pass_on(&words->error, err));
     chunk->document.n_bad_bytes += words->bad.count;
@@ -139,6 +139,10 @@ static wf_status add_row(wf_svm_chunk *chunk, const wf_svm_request *request, wf_
     }
     if (request->columns.labels && chunk->parse && !doc->labels.size && !doc->indices.size)
         return WF_OK;
+    if (request->refuses_index_0 && doc->indices.size && *WF_ITEMS(uint32_t, doc->indices) == 0)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "this row has the index 0, but the model's features count from 1; add 1 to "
+                       "each index, or give the format libsvm to take them as they are");
     if (!request->learns) {
         const size_t n = keep_known(doc, request->vocabulary);
         doc->indices.size = doc->values.size = n * sizeof(float);
@@ -181,6 +185,9 @@ static wf_status parse_records(wf_svm_chunk *chunk, const wf_svm_request *reques
             return wf_fail(err, st, "%s:%" PRIu64 ": %s", chunk->file, line, fault.message);
         wf_bad_bytes_add(&chunk->bad, doc->n_bad_bytes, chunk->file, line);
         if (doc->has_spaced_label && !chunk->spaced_line) chunk->spaced_line = line;
+        if (chunk->parse && doc->indices.size && !doc->labels.size && !chunk->unlabelled_line)
+            chunk->unlabelled_line = line;
+        chunk->members |= doc->members;
         start = records[i].end;
     }
     chunk->has_only_ones = has_only_ones(&chunk->values);
@@ -191,7 +198,7 @@ void wf_svm_parse_chunk(wf_svm_chunk *chunk, const wf_svm_request *request)
 {
     chunk->ends.size = chunk->columns.size = chunk->values.size = 0;
     chunk->labels.size = chunk->ids.size = 0;
-    chunk->bad.count = chunk->spaced_line = 0;
+    chunk->bad.count = chunk->spaced_line = chunk->unlabelled_line = chunk->members = 0;
     wf_keys_free(&chunk->new_words);
     chunk->error.status = parse_records(chunk, request, &chunk->error);
 }

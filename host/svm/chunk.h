@@ -17,6 +17,8 @@ typedef struct wf_svm_request {
     /* While a vocabulary is learnt, rows hold counts, and indices as they were given. Otherwise
      * they hold the model's columns and values, and lack what it does not know. */
     bool learns;
+
+    bool refuses_index_0; /* The model counts from 1, so such a row must count otherwise. */
 } wf_svm_request;
 
 typedef struct wf_svm_record {
@@ -47,7 +49,9 @@ typedef struct wf_svm_chunk {
     wf_keys new_words;
     bool has_only_ones;
     wf_bad_bytes bad;
-    uint64_t spaced_line; /* The first with a space in a cell's label, or 0. */
+    uint64_t spaced_line;     /* The first with a space in a cell's label, or 0. */
+    uint64_t unlabelled_line; /* The first of a file that has no label, or 0. */
+    uint64_t members;         /* Of all its documents. */
     wf_error error;
 
     wf_document document; /* The rest is scratch. */

@@ -2,6 +2,7 @@
 
 #include "core/bounds.h"
 #include "core/size.h"
+#include "io/number.h"
 #include "svm/labels.h"
 
 #include <math.h>
@@ -15,7 +16,8 @@ typedef struct builder {
     wf_svm_labeler labeler;
     wf_keys labels;        /* In order of appearance. */
     wf_buffer new_columns; /* uint32_t: of the new words of the chunk at hand. */
-    bool has_only_ones;
+    const wf_host *host;
+    bool has_only_ones, has_files, has_cells, has_unlabelled;
 } builder;
 
 static wf_status append_count(wf_buffer *starts, uint64_t count, wf_error *err)
@@ -54,7 +56,15 @@ static wf_status add_chunk(void *user, const wf_svm_chunk *chunk, wf_error *err)
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: its features are not like those of the files before it", chunk->file);
     b->has_only_ones &= chunk->has_only_ones;
-    b->labeler.keeps_spelling = !chunk->parse || chunk->parse == wf_parse_fasttext;
+    b->labeler.keeps_spelling =
+        chunk->parse != wf_parse_libsvm; /* Until all the labels are known. */
+    b->has_files |= chunk->parse != NULL;
+    b->has_cells |= chunk->parse == wf_parse_table_record || chunk->parse == wf_parse_json;
+    if (chunk->unlabelled_line && !b->has_unlabelled)
+        wf_warn_at(b->host, chunk->file, chunk->unlabelled_line,
+                   "this document has no label, so the model learns that one may have none, and "
+                   "may give none; remove it if it is only untagged");
+    b->has_unlabelled |= chunk->unlabelled_line > 0;
 
     b->new_columns.size = 0;
     for (uint32_t i = 0, column; i < chunk->new_words.count; i++) {
@@ -64,6 +74,42 @@ static wf_status add_chunk(void *user, const wf_svm_chunk *chunk, wf_error *err)
     for (size_t i = 0; i < wf_svm_n_rows(chunk); i++)
         WF_TRY(add_row(b, wf_svm_row_at(chunk, i), err));
     return WF_OK;
+}
+
+/* Makes one label of those that differ only in spelling. In cells, 1 and 1.0 do if all the labels
+ * are whole numbers; but beside 401.9, the codes 250.0 and 250.00 stay apart. */
+static wf_status merge_spellings(builder *b, wf_error *err)
+{
+    bool are_whole = b->has_cells && b->labeler.depth == 0;
+    for (uint32_t id = 0; id < b->labels.count; id++) {
+        const wf_span plain = wf_plain_integer(wf_keys_get(&b->labels, id));
+        are_whole &=
+            wf_parse_count(wf_span_after(plain, wf_starts_with(plain, "-")), &(uint64_t){0});
+    }
+    wf_keys spelt = b->labels;
+    uint32_t *new_ids = calloc(spelt.count + 1, 2 * sizeof *new_ids),
+             *last_rows = new_ids + spelt.count;
+    if (!new_ids) return wf_fail_memory(err);
+    b->labels = (wf_keys){0};
+    wf_status st = WF_OK;
+    for (uint32_t id = 0; st == WF_OK && id < spelt.count; id++) {
+        wf_span name = wf_keys_get(&spelt, id);
+        st = wf_svm_spell_plainly(&b->labeler, are_whole, &name, err);
+        if (st == WF_OK) st = wf_keys_add(&b->labels, name, &new_ids[id], err);
+    }
+    uint32_t *labels = WF_ITEMS(uint32_t, b->data->labels);
+    uint64_t *starts = WF_ITEMS(uint64_t, b->data->label_starts), at = 0, n_kept = 0;
+    for (uint32_t row = 1; row <= b->data->n_rows; starts[row++] = n_kept) {
+        for (; at < starts[row]; at++) {
+            const uint32_t id = new_ids[labels[at]];
+            if (last_rows[id] != row) labels[n_kept++] = id;
+            last_rows[id] = row;
+        }
+    }
+    b->data->labels.size = n_kept * sizeof *labels;
+    wf_keys_free(&spelt);
+    free(new_ids);
+    return st;
 }
 
 static wf_status check_learnable(const builder *b, const char *name, wf_error *err)
@@ -168,6 +214,9 @@ static wf_status build(builder *b, const wf_host *host, const wf_svm_request *re
     WF_TRY(start_row(b->data, err));
     WF_TRY(wf_svm_read(host, request, "read", add_chunk, b, err));
     wf_svm_labeler_warn(&b->labeler, host);
+    if (svm->vocabulary.input == WF_SVM_TEXT)
+        wf_warn_of_clauses(host, &svm->vocabulary.keys, wf_svm_input_name(request));
+    if (b->has_files) WF_TRY(merge_spellings(b, err));
     WF_TRY(check_learnable(b, wf_svm_input_name(request), err));
     WF_TRY(finish_labels(b, err));
     WF_TRY(finish_columns(b, err));
@@ -181,7 +230,7 @@ wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_sv
     *data = (wf_svm_dataset){0};
     request.vocabulary = &svm->vocabulary;
     request.learns = true;
-    builder b = {.svm = svm, .data = data, .has_only_ones = true};
+    builder b = {.svm = svm, .data = data, .host = host, .has_only_ones = true};
     const wf_status st = build(&b, host, &request, err);
     wf_svm_labeler_free(&b.labeler);
     wf_keys_free(&b.labels);

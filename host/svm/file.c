@@ -1,4 +1,4 @@
-/* Saving and loading models. docs/svm.md describes our own format. */
+/* Saving and loading models. docs/formats.md describes our own format. */
 #include "core/error.h"
 #include "core/size.h"
 #include "io/model_file.h"
@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-static const wf_model_format own_format = {"SVM model", 1};
+static const wf_model_format own_format = {"SVM model", 2};
 
 enum {
     SHAPE,
@@ -20,6 +20,7 @@ enum {
     KEY_ENDS,
     COLUMNS,
     LABEL_MAP,
+    NOTE, /* From version 2. */
     N_ARRAYS
 };
 
@@ -51,6 +52,7 @@ static void list_arrays(const wf_svm *svm, shape *head, wf_span *arrays)
     arrays[KEY_ENDS] = WF_SPAN(v->keys.ends);
     arrays[COLUMNS] = WF_SPAN(svm->columns);
     arrays[LABEL_MAP] = WF_SPAN(svm->label_map);
+    arrays[NOTE] = WF_SPAN(svm->note);
 }
 
 wf_status wf_svm_save(const wf_svm *svm, const char *path, wf_svm_format format, wf_error *err)
@@ -124,6 +126,7 @@ static wf_status restore(wf_model_file *file, wf_svm *svm, wf_error *err)
     WF_TRY(restore_keys(arrays[KEY_TEXT], arrays[KEY_ENDS], &svm->vocabulary.keys, err));
     WF_TRY(restore_names(arrays[COLUMNS], &svm->columns, err));
     WF_TRY(restore_names(arrays[LABEL_MAP], &svm->label_map, err));
+    WF_TRY(restore_names(arrays[NOTE], &svm->note, err));
     svm->weights = (wf_matrix){WF_ITEMS(float, arrays[WEIGHTS]), head.n_columns, svm->labels.count,
                                wf_svm_stride(svm->labels.count)};
     if (is_consistent(svm, arrays)) return WF_OK;

@@ -70,7 +70,7 @@ void wf_svm_labeler_free(wf_svm_labeler *labeler)
     wf_keys_free(&labeler->names);
     WF_FREE_BUFFERS(&labeler->firsts, &labeler->links);
     wf_keys_free(&labeler->paths);
-    wf_buffer_free(&labeler->folded);
+    WF_FREE_BUFFERS(&labeler->folded, &labeler->composed);
     wf_keys_free(&labeler->unmapped);
 }
 
@@ -114,11 +114,14 @@ static wf_status add_mapped(wf_svm_labeler *labeler, found f, wf_span name, wf_e
     return WF_OK;
 }
 
-/* 1.0 is the label 1, unless a model has learnt it as 1.0. */
-static wf_span spelling_in(const wf_keys *known, wf_span name)
+wf_status wf_svm_spell_plainly(wf_svm_labeler *labeler, bool are_numbers_alike, wf_span *name,
+                               wf_error *err)
 {
-    const wf_span plain = wf_plain_integer(name);
-    return plain.size < name.size && wf_keys_find(known, name) == WF_NO_KEY ? plain : name;
+    labeler->composed.size = 0;
+    WF_TRY(wf_utf8_compose(are_numbers_alike ? wf_plain_integer(*name) : *name, &labeler->composed,
+                           err));
+    *name = WF_SPAN(labeler->composed);
+    return WF_OK;
 }
 
 wf_status wf_svm_find_labels(wf_svm_labeler *labeler, wf_span names, wf_keys *known, wf_buffer *ids,
@@ -127,7 +130,8 @@ wf_status wf_svm_find_labels(wf_svm_labeler *labeler, wf_span names, wf_keys *kn
     const found f = {known, ids, WF_N_ITEMS(uint32_t, *ids)};
     while (names.size > 0) {
         wf_span name = take_name(&names);
-        if (!labeler->keeps_spelling && labeler->depth == 0) name = spelling_in(known, name);
+        if (!labeler->keeps_spelling && wf_keys_find(known, name) == WF_NO_KEY)
+            WF_TRY(wf_svm_spell_plainly(labeler, labeler->depth == 0, &name, err));
         WF_TRY(labeler->names.count ? add_mapped(labeler, f, name, err)
                                     : add_path(f, name, labeler->depth, err));
     }

@@ -6,13 +6,14 @@
 #include "core/keys.h"
 
 typedef struct wf_svm_labeler {
-    uint32_t depth;      /* The most levels; 0 if labels are not paths. */
-    bool keeps_spelling; /* If not, +1 and 1.0 are 1, unless labels are paths. */
-    wf_keys names;       /* Case-folded. */
+    uint32_t depth; /* The most levels; 0 if labels are not paths. */
+    bool
+        keeps_spelling; /* If not, a label that is not known is looked for in its plain spelling. */
+    wf_keys names;      /* Case-folded. */
     wf_buffer firsts;
     wf_buffer links;
     wf_keys paths; /* The map's, with their ancestors. Each stands for itself. */
-    wf_buffer folded;
+    wf_buffer folded, composed;
     wf_keys unmapped;
 } wf_svm_labeler;
 
@@ -25,6 +26,11 @@ void wf_svm_labeler_free(wf_svm_labeler *labeler);
  * added if need be. */
 wf_status wf_svm_find_labels(wf_svm_labeler *labeler, wf_span names, wf_keys *known, wf_buffer *ids,
                              wf_error *err);
+
+/* Replaces a label by its plain spelling, which may last only until the labeler is next used. That
+ * is composed (NFC), and if numbers are alike, +1 and 1.0 are 1. */
+wf_status wf_svm_spell_plainly(wf_svm_labeler *labeler, bool are_numbers_alike, wf_span *name,
+                               wf_error *err);
 
 /* Tells the user of the names that the map lacks, which were left out. */
 void wf_svm_labeler_warn(const wf_svm_labeler *labeler, const wf_host *host);

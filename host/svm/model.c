@@ -5,6 +5,7 @@
 #include "core/pages.h"
 #include "core/size.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 wf_status wf_svm_allocate(wf_svm *svm, wf_error *err)
@@ -46,7 +47,7 @@ void wf_svm_free(wf_svm *svm)
     wf_keys_free(&svm->vocabulary.keys);
     wf_keys_free(&svm->labels);
     free(svm->memory);
-    WF_FREE_BUFFERS(&svm->columns, &svm->label_map);
+    WF_FREE_BUFFERS(&svm->columns, &svm->label_map, &svm->note);
     free(svm);
 }
 
@@ -69,6 +70,38 @@ float wf_svm_index_weight(const wf_svm *svm, uint32_t label, uint32_t index)
 {
     if (svm->vocabulary.input == WF_SVM_TEXT) return 0;
     return weight_at(svm, label, wf_svm_find_index(&svm->vocabulary, index));
+}
+
+bool wf_svm_is_foreign(const wf_svm *svm)
+{
+    for (uint32_t label = 0; label < svm->labels.count; label++)
+        if (svm->thresholds[label] != INFINITY) return false;
+    return svm->vocabulary.input == WF_SVM_NUMBERS;
+}
+
+bool wf_svm_lacks_index_0(const wf_svm *svm)
+{
+    for (uint32_t label = 0; label < svm->labels.count; label++)
+        if (wf_svm_index_weight(svm, label, 0) != 0) return false;
+    return svm->vocabulary.input == WF_SVM_NUMBERS;
+}
+
+uint32_t wf_svm_first_index(const wf_svm *svm, uint64_t n_columns)
+{
+    if (!wf_svm_lacks_index_0(svm) || svm->vocabulary.count == 0) return 0;
+    const uint64_t last = wf_svm_index_of(&svm->vocabulary, svm->vocabulary.count - 1);
+    return wf_svm_is_foreign(svm) ? n_columns != last + 1 : n_columns <= last;
+}
+
+const char *wf_svm_note(const wf_svm *svm)
+{
+    return svm->note.size ? svm->note.data : "";
+}
+
+wf_status wf_svm_set_note(wf_svm *svm, const char *note, wf_error *err)
+{
+    svm->note.size = 0;
+    return wf_buffer_append(&svm->note, note, strlen(note) + 1, err);
 }
 
 float wf_svm_word_weight(const wf_svm *svm, uint32_t label, const char *word)

@@ -18,6 +18,8 @@ struct wf_svm {
     wf_buffer columns; /* The text columns, label column and separators, each ending in NUL. */
     wf_buffer label_map;
     uint32_t label_depth;
+
+    wf_buffer note; /* Empty, or ends in NUL. */
 };
 
 /* Whole cache lines, unless that would be mostly padding. */
@@ -30,6 +32,11 @@ static inline float *wf_svm_biases(const wf_svm *svm)
 {
     return wf_row(svm->weights, svm->weights.n_rows);
 }
+
+bool wf_svm_is_foreign(const wf_svm *svm);
+
+/* Whether it has numbered features, but learnt nothing of feature 0. */
+bool wf_svm_lacks_index_0(const wf_svm *svm);
 
 /* Makes zeroed arrays to suit its vocabulary and labels. */
 wf_status wf_svm_allocate(wf_svm *svm, wf_error *err);

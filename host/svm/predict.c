@@ -13,21 +13,17 @@ typedef struct job {
     wf_svm_tagged_fn *on_tagged;
     void *user;
     wf_svm_scorer scorer;
-    bool has_warned_of_base;
     wf_error outcome; /* Of the reading, which cannot be done again on another device. */
 } job;
 
 static wf_status score_chunk(void *user, const wf_svm_chunk *chunk, wf_error *err)
 {
     job *j = user;
-    if (chunk->parse && chunk->input != j->request.vocabulary->input && !j->has_warned_of_base) {
-        wf_say(
-            j->host, WF_WARNING,
-            "%s: of this file and the model's training data, only one has the header that counts "
-            "features from 0; indices are taken as they are written",
-            chunk->file);
-        j->has_warned_of_base = true;
-    }
+    if (chunk->parse && chunk->input != j->request.vocabulary->input && !j->host->dialect.format)
+        return wf_fail_at(
+            err, chunk->file, 1,
+            "of this file and the model's training data, only one has the header that counts "
+            "features from 0; if both count alike, give the format libsvm");
     return wf_svm_scorer_add(&j->scorer, chunk, err);
 }
 
@@ -66,6 +62,9 @@ wf_status wf_svm_tag_all(wf_context *ctx, const wf_svm *svm, const wf_svm_reques
 {
     job j = {&ctx->host, *request, .on_tagged = on_tagged, .user = user};
     j.request.vocabulary = &svm->vocabulary;
+    /* In memory, a feature 0 that training never met is just that. */
+    j.request.refuses_index_0 = !ctx->host.dialect.format && wf_svm_lacks_index_0(svm) &&
+                                (request->documents.n_paths > 0 || wf_svm_is_foreign(svm));
     const double n_flops = FLOPS_PER_BYTE * (double)wf_svm_input_bytes(request) * svm->labels.count;
     wf_status st = wf_svm_decider_init(&j.decider, svm, opts, err);
     if (st == WF_OK) st = wf_run_training(ctx, n_flops, 0, tag_on_device, NULL, &j, report, err);

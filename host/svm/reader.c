@@ -36,6 +36,7 @@ typedef struct reader {
     /* The side that delivers. */
     wf_bad_bytes bad;
     bool has_warned_of_spaces;
+    uint64_t members;
 } reader;
 
 wf_status wf_svm_make_request(const wf_documents *documents, wf_columns columns, bool wants_labels,
@@ -161,6 +162,7 @@ static wf_status check_chunk(reader *r, const wf_svm_chunk *chunk, wf_error *err
 {
     const wf_svm_request *request = r->request;
     wf_bad_bytes_add(&r->bad, chunk->bad.count, chunk->file, chunk->bad.first_line);
+    r->members |= chunk->members;
     if (chunk->spaced_line && request->learns && !request->documents.label_separators &&
         !request->documents.label_map && !r->has_warned_of_spaces) {
         wf_warn_at(r->host, chunk->file, chunk->spaced_line,
@@ -208,7 +210,9 @@ static wf_status read_all(reader *r, const char *stage, wf_svm_chunk_fn *on_chun
     wf_bad_bytes_warn(&r->bad, r->host);
     for (size_t i = 0; i < WF_N_ITEMS(wf_document_remarks, r->remarks); i++)
         wf_document_remarks_warn(WF_ITEMS(wf_document_remarks, r->remarks) + i, r->host);
-    return WF_OK;
+    if (!d->text_columns && !d->label_column) return WF_OK; /* New documents may lack some. */
+    return wf_check_json_members(&r->request->columns, r->members, wf_svm_input_name(r->request),
+                                 err);
 }
 
 wf_status wf_svm_read(const wf_host *host, const wf_svm_request *request, const char *stage,

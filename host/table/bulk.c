@@ -28,6 +28,7 @@ typedef struct reader {
     size_t *places; /* Of each column of the table in a row of numbers. */
     wf_table_numbers *numbers;
     piece pieces[MAX_PIECES];
+    uint64_t last_line; /* Of the last row, or 0 if that lacks a value. */
     bool is_done;
 } reader;
 
@@ -90,9 +91,13 @@ static wf_status take_row(reader *r, wf_error *err)
     double *values = WF_ITEMS(double, numbers->rows) + WF_N_ITEMS(double, numbers->rows);
     bool is_missing = false;
     for (size_t i = 0; i < r->n_columns; i++) {
-        WF_TRY(wf_table_number(r->table, &row, r->columns[i], &values[i], err));
+        const wf_span cell = row.cells[r->columns[i]];
+        values[i] = wf_cell_is_one_of(cell, "true");
+        if (!wf_cell_is_one_of(cell, "true false"))
+            WF_TRY(wf_table_number(r->table, &row, r->columns[i], &values[i], err));
         is_missing |= isnan(values[i]);
     }
+    r->last_line = is_missing ? 0 : row.line;
     if (is_missing && numbers->n_missing++ == 0) numbers->first_missing = row.line;
     if (!is_missing || numbers->keeps_missing) numbers->rows.size += r->n_columns * sizeof(double);
     return WF_OK;
@@ -118,6 +123,7 @@ static wf_status take_piece(reader *r, const piece *p, uint64_t line, wf_error *
             WF_TRY(wf_buffer_append(&r->numbers->rows, values, n_usual * row_bytes, err));
             values += n_usual * row_bytes;
             wf_input_skip_lines(r->table->in, n_bytes, n_usual);
+            r->last_line = wf_input_line_number(r->table->in);
         }
     }
     return WF_OK;
@@ -173,6 +179,12 @@ wf_status wf_table_read_numbers(wf_table *table, const wf_host *host, const wf_b
     wf_status st = r.places ? wf_table_find_marks(table, columns, err) : wf_fail_memory(err);
     if (st == WF_OK) wf_report_dialect(host, wf_input_name(table->in), wf_table_dialect(table));
     if (st == WF_OK) st = take_all(&r, host, err);
+    const size_t n_rows = WF_N_ITEMS(double, numbers->rows) / r.n_columns;
+    if (st == WF_OK && table->rules.skips_totals && r.last_line && !table->totals_line &&
+        wf_ends_with_sums(WF_ITEMS(double, numbers->rows), n_rows, r.n_columns)) {
+        table->totals_line = r.last_line;
+        numbers->rows.size -= r.n_columns * sizeof(double);
+    }
     for (size_t i = 0; i < MAX_PIECES; i++) {
         WF_FREE_BUFFERS(&r.pieces[i].sizes, &r.pieces[i].values);
     }

@@ -107,7 +107,17 @@ static wf_status find(const wf_table *table, wf_span name, size_t *column, wf_er
     if (n_found > 1)
         return wf_fail(err, WF_ERR_FORMAT, "%s: %zu columns are named %s; give its number instead",
                        wf_input_name(table->in), n_found, wf_quoted(name));
-    return n_found || is_numbered(table, name, column) ? WF_OK : fail_unknown(table, name, err);
+    size_t numbered;
+    if (!is_numbered(table, name, &numbered))
+        return n_found ? WF_OK : fail_unknown(table, name, err);
+    if (n_found && *column != numbered)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: %s is the name of column %zu and the number of another; to count "
+                       "columns from 1, pass over the header with --header no --skip-rows %u",
+                       wf_input_name(table->in), wf_quoted(name), *column + 1,
+                       table->rules.dialect.skip_rows + 1);
+    *column = numbered;
+    return WF_OK;
 }
 
 wf_status wf_table_find(const wf_table *table, const char *name, size_t *column, wf_error *err)

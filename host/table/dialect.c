@@ -13,7 +13,8 @@
 #define USUAL_NAMES                                                                                \
     "id name node entity word text title abstract label labels class category tag tags value "     \
     "weight score rating user item source target from to src dst destination subject predicate "   \
-    "object head relation tail node1 node2 node_1 node_2 id_1 id_2 ?s ?p ?o"
+    "object head relation tail node1 node2 node_1 node_2 id_1 id_2 "                               \
+    "source_id target_id ?s ?p ?o"
 
 enum { SURVEYED_ROWS = 256, JUDGED_COLUMNS = 64 };
 
@@ -89,7 +90,8 @@ static wf_status take_survey(const wf_table *t, survey *s, wf_error *err)
 }
 
 /* One that finds the hint beats one that does not; then the most rows of one width win. The earlier
- * wins a tie, as 1,5;2,5 has more commas than semicolons. Spaces and none are the last resorts. */
+ * wins a tie, as 1,5;2,5 has more commas than semicolons. A space and all after it are last
+ * resorts. */
 static wf_status guess_separator(wf_table *t, survey *s, wf_error *err)
 {
     const wf_table_rules *rules = &t->rules;
@@ -97,24 +99,49 @@ static wf_status guess_separator(wf_table *t, survey *s, wf_error *err)
     snprintf(candidates, sizeof candidates, "%s%c",
              rules->separators ? rules->separators : "\t;,| ", best);
     size_t best_score = 0;
+    bool is_last_resort = false;
     for (const char *candidate = candidates; *candidate; candidate++) {
         *separator = *candidate;
         WF_TRY(take_survey(t, s, err));
-        const bool is_last_resort = *candidate == ' ' || *candidate == WF_NO_SEPARATOR;
+        is_last_resort |= *candidate == ' ' || *candidate == WF_NO_SEPARATOR;
         const bool is_wide = s->width >= WF_MAX(rules->least_width, 2);
         if (*candidate == ' ' && !rules->separators && 2 * s->n_numbers < s->n_cells) continue;
         const bool finds_hint =
             s->hinted && (s->hinted->n_cells > 1 || *candidate == WF_NO_SEPARATOR);
-        const size_t score =
-            (finds_hint ? 4u * SURVEYED_ROWS : 0) + (s->width < 2     ? 0
-                                                     : !is_wide       ? 1
-                                                     : is_last_resort ? 2
-                                                                      : 2 + s->n_agreeing);
+        size_t score = s->width < 2 ? 0 : !is_wide ? 1 : is_last_resort ? 2 : 2 + s->n_agreeing;
+        if (finds_hint) score += 4 * SURVEYED_ROWS;
         if (score > best_score) best = *candidate;
         best_score = WF_MAX(best_score, score);
     }
     *separator = best;
     return WF_OK;
+}
+
+/* ---- The decimal mark ------------------------------------------------------------------------ */
+
+typedef struct marks_search {
+    const wf_buffer *columns;
+    unsigned marks;
+} marks_search;
+
+static void add_marks(void *user, const wf_table_row *row)
+{
+    marks_search *search = user;
+    const wf_buffer *columns = search->columns;
+    for (size_t i = 0; i < (columns ? WF_N_ITEMS(size_t, *columns) : row->n_cells); i++) {
+        const size_t column = columns ? WF_ITEMS(size_t, *columns)[i] : i;
+        const unsigned marks = column < row->n_cells ? wf_cell_marks(row->cells[column]) : 0;
+        if (marks != WF_EITHER_MARK) search->marks |= marks;
+    }
+}
+
+wf_status wf_table_find_marks(wf_table *table, const wf_buffer *columns, wf_error *err)
+{
+    const char given = table->rules.dialect.decimal;
+    marks_search search = {columns, !given ? 0 : given == '.' ? WF_DOT : WF_COMMA};
+    const wf_status st = given ? WF_OK : wf_table_preview(table, add_marks, &search, err);
+    table->decimal_marks = search.marks;
+    return st;
 }
 
 /* ---- The header ------------------------------------------------------------------------------ */

@@ -30,7 +30,8 @@ static wf_status add_label(wf_labels *labels, wf_span name, wf_span text, wf_lab
     if (id == WF_N_ITEMS(wf_label, labels->labels))
         return wf_buffer_append(&labels->labels, &label, sizeof label, err);
     if (wf_label_of(labels, id)->text == label.text) return WF_OK;
-    return wf_fail_at(err, labels->file, label.line, "%s has another value on line %" PRIu64,
+    return wf_fail_at(err, labels->file, label.line,
+                      "%s has another value on line %" PRIu64 ", and a name may have only one",
                       wf_quoted(name), wf_label_of(labels, id)->line);
 }
 

@@ -70,31 +70,6 @@ bool wf_cell_is_number(wf_span cell)
     return wf_cell_marks(cell) != 0;
 }
 
-typedef struct marks_search {
-    const wf_buffer *columns;
-    unsigned marks;
-} marks_search;
-
-static void add_marks(void *user, const wf_table_row *row)
-{
-    marks_search *search = user;
-    const wf_buffer *columns = search->columns;
-    for (size_t i = 0; i < (columns ? WF_N_ITEMS(size_t, *columns) : row->n_cells); i++) {
-        const size_t column = columns ? WF_ITEMS(size_t, *columns)[i] : i;
-        const unsigned marks = column < row->n_cells ? wf_cell_marks(row->cells[column]) : 0;
-        if (marks != WF_EITHER_MARK) search->marks |= marks;
-    }
-}
-
-wf_status wf_table_find_marks(wf_table *table, const wf_buffer *columns, wf_error *err)
-{
-    const char given = table->rules.dialect.decimal;
-    marks_search search = {columns, !given ? 0 : given == '.' ? WF_DOT : WF_COMMA};
-    const wf_status st = given ? WF_OK : wf_table_preview(table, add_marks, &search, err);
-    table->decimal_marks = search.marks;
-    return st;
-}
-
 static wf_status fail_cell(const wf_table *table, const wf_table_row *row, size_t column,
                            const char *cause, wf_error *err)
 {

@@ -42,7 +42,6 @@ static inline char wf_table_usual_mark(const wf_table *table)
 
 /* The decimal marks with which a cell is a number; 0 if it is none. */
 unsigned wf_cell_marks(wf_span cell);
-bool wf_cell_is_missing(wf_span cell);
 
 /* Finds the decimal marks of some columns (size_t), or with NULL of all, unless one was given. */
 wf_status wf_table_find_marks(wf_table *table, const wf_buffer *columns, wf_error *err);
@@ -50,6 +49,9 @@ wf_status wf_table_find_marks(wf_table *table, const wf_buffer *columns, wf_erro
 /* A row is the totals if it starts like them, only empty rows follow it, and its cells agree. */
 bool wf_line_may_be_totals(wf_span line);
 bool wf_are_totals(const wf_span *cells, size_t n_cells);
+
+/* So is one whose numbers are the sums of their columns, whatever it is called. */
+bool wf_ends_with_sums(const double *rows, size_t n_rows, size_t n_columns);
 
 /* Whether a cell is that name, but for case and a # before it. */
 bool wf_cell_is_name(wf_span cell, wf_span name);

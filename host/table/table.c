@@ -196,6 +196,11 @@ static bool repeats_header(const wf_table *t, const wf_table_row *row)
     return t->width > 1 && row->n_filled > 1;
 }
 
+static bool is_padding(wf_span cell, bool is_quoted)
+{
+    return cell.size == 0 || (is_quoted && cell.size == 2 && wf_starts_with(cell, "\"\""));
+}
+
 /* Leaves n_filled at 0 if the row is to be passed over. */
 static wf_status cut(wf_table *t, wf_span line, wf_table_row *row, wf_error *err)
 {
@@ -211,7 +216,8 @@ static wf_status cut(wf_table *t, wf_span line, wf_table_row *row, wf_error *err
     WF_TRY(row->has_quotes ? cut_quoted(t, line, err) : cut_plain(t, line, err));
     row->cells = WF_ITEMS(wf_span, t->cells);
     row->n_cells = row->n_filled = WF_N_ITEMS(wf_span, t->cells);
-    while (row->n_filled > 0 && row->cells[row->n_filled - 1].size == 0)
+    const bool is_all_quoted = keeps_quotes(t) && wf_starts_with(line, "\"");
+    while (row->n_filled > 0 && is_padding(row->cells[row->n_filled - 1], is_all_quoted))
         row->n_filled--;
     if (is_last && wf_are_totals(row->cells, row->n_filled)) t->totals_line = row->line;
     if (t->totals_line == row->line || (t->names.size && repeats_header(t, row))) row->n_filled = 0;

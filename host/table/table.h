@@ -1,5 +1,5 @@
 /* A table of text, such as CSV, read one row at a time, as spreadsheets and people save it. Every
- * reader of rows and cells uses it. docs/formats.md states its rules. */
+ * reader of rows and cells uses it. docs/tables.md states its rules. */
 #pragma once
 
 #include "core/host.h"
@@ -21,7 +21,7 @@ typedef struct wf_table_rules {
     bool skips_totals; /* A last row that has "Total" and then only numbers is passed over. */
 } wf_table_rules;
 
-#define WF_NAME_SEPARATORS "\t;, "
+#define WF_NAME_SEPARATORS "\t;, |"
 #define WF_HEADER_ADVICE                                                                           \
     "this may be a header, or data; say which with the option header, yes or no"
 
@@ -68,6 +68,7 @@ void wf_warn_of_totals(const wf_host *host, const char *file, uint64_t line);
 wf_status wf_table_number(const wf_table *table, const wf_table_row *row, size_t column,
                           double *value, wf_error *err);
 bool wf_cell_is_number(wf_span cell);
+bool wf_cell_is_missing(wf_span cell);
 
 /* Whether a cell is one of some words between spaces, but for ASCII case. */
 bool wf_cell_is_one_of(wf_span cell, const char *words);

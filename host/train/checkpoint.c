@@ -13,10 +13,14 @@ static wf_span span_of(const void *data, size_t size)
     return (wf_span){data, size};
 }
 
-wf_status wf_inherit_resumed(const wf_context *ctx, const char *kind, const wf_option_table *table,
+wf_status wf_inherit_resumed(wf_context *ctx, const char *kind, const wf_option_table *table,
                              void *opts, wf_error *err)
 {
-    if (!ctx->resumes || !ctx->checkpoint_path) return WF_OK;
+    WF_TRY(wf_check_checkpoint(ctx, err));
+    if (ctx->checkpoint_path && ctx->may_resume && !ctx->resumes)
+        wf_say(&ctx->host, WF_NOTE, "%s: there is no checkpoint yet, so the run starts afresh",
+               ctx->checkpoint_path);
+    if (!ctx->resumes) return WF_OK;
     wf_model_file file;
     const wf_status st = wf_model_file_load(ctx->checkpoint_path,
                                             (wf_model_format){kind, WF_RUN_VERSION}, &file, err);

@@ -58,8 +58,8 @@ typedef struct wf_checkpointer {
     wf_settings settings;
 } wf_checkpointer;
 
-/* Gives the options that are left automatic the values of the run that is resumed, if one is. */
-wf_status wf_inherit_resumed(const wf_context *ctx, const char *kind, const wf_option_table *table,
+/* Checks the checkpoint before a run. Options left automatic get the values of one to resume. */
+wf_status wf_inherit_resumed(wf_context *ctx, const char *kind, const wf_option_table *table,
                              void *opts, wf_error *err);
 
 /* Completes one whose first five fields are set. */

@@ -3,12 +3,14 @@
 #include "core/bounds.h"
 #include "core/error.h"
 #include "core/options.h"
+#include "io/model_file.h"
 #include "io/number.h"
 
 #include <limits.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* "auto" leaves to the CPU what it should finish before a GPU has started, or before one that has
@@ -23,16 +25,16 @@
 static const wf_option options[] = {
     {"format", FIELD(dialect.format), "what the input is",
      .choices = WF_CHOICES("auto", "table", "text", "jsonl", "libsvm", "edges", "triples",
-                           "ntriples", "turtle", "nquads", "trig"),
-     .automatic = "by its name and content", .group = "Tables"},
+                           "adjlist", "mtx", "ntriples", "turtle", "nquads", "trig"),
+     .automatic = "by its name and content", .group = "Layout"},
     {"separator", FIELD(dialect.separator), "the character between cells, or tab, or space",
-     .automatic = "guessed", .group = "Tables"},
+     .automatic = "guessed", .group = "Layout"},
     {"header", FIELD(dialect.header), "whether the first row names the columns",
-     .choices = WF_CHOICES("auto", "yes", "no"), .automatic = "guessed", .group = "Tables"},
+     .choices = WF_CHOICES("auto", "yes", "no"), .automatic = "guessed", .group = "Layout"},
     {"skip-rows", FIELD(dialect.skip_rows), "the lines above that row", .automatic = "any title",
-     .group = "Tables"},
+     .group = "Layout"},
     {"decimal", FIELD(dialect.decimal), "the decimal mark, a dot or a comma",
-     .automatic = "guessed", .group = "Tables"},
+     .automatic = "guessed", .group = "Layout"},
     {"device", FIELD(device), "auto, cpu, cuda or cuda:N", .automatic = "auto", .is_common = true,
      .value = "NAME", .group = "Device"},
     {"threads", FIELD(threads), "CPU threads", .min = 1, .max = WF_MAX_THREADS, .automatic = "all",
@@ -47,7 +49,10 @@ static const wf_option options[] = {
      .value = "FOLDER", .group = "Memory"},
     {"checkpoint", FIELD(checkpoint_path), "save the run after each epoch, and on Ctrl-C",
      .role = WF_WRITES, .value = "FILE", .group = "Checkpoints"},
-    {"resume", FIELD(resume), "go on from that checkpoint", .group = "Checkpoints"},
+    {"resume", FIELD(resume), "go on from that checkpoint, or start afresh if there is none yet",
+     .group = "Checkpoints"},
+    {"overwrite", FIELD(overwrite), "start afresh, and replace that checkpoint",
+     .group = "Checkpoints"},
     {"pipeline", FIELD(pipeline), "how batches reach the device; the result is the same",
      .choices = WF_CHOICES("split", "ping-pong", "serial"), .group = "Profiling"},
     {"timeline", FIELD(timeline_path), "draw what each stream did", .role = WF_WRITES,
@@ -100,11 +105,30 @@ static wf_status read_options(const wf_context_options *given, wf_context_option
         return wf_fail(err, WF_ERR_ARGUMENT, "decimal must be a dot or a comma");
     if (dialect.separator && (strchr("\"\r\n", dialect.separator) || dialect.separator & 0x80))
         return wf_fail(err, WF_ERR_ARGUMENT, "separator must be ASCII, and no quote or line end");
-    if (opts->resume && !opts->checkpoint_path)
-        return wf_fail(err, WF_ERR_ARGUMENT, "resume needs a checkpoint");
-    if (opts->resume && access(opts->checkpoint_path, R_OK) != 0)
-        return wf_fail_errno(err, opts->checkpoint_path, "resume");
+    if ((opts->resume || opts->overwrite) && !opts->checkpoint_path)
+        return wf_fail(err, WF_ERR_ARGUMENT, "%s needs a checkpoint",
+                       opts->resume ? "resume" : "overwrite");
+    if (opts->resume && opts->overwrite)
+        return wf_fail(err, WF_ERR_ARGUMENT, "give either resume or overwrite");
     return WF_OK;
+}
+
+wf_status wf_check_checkpoint(wf_context *ctx, wf_error *err)
+{
+    const char *path = ctx->checkpoint_path;
+    struct stat info;
+    ctx->resumes = false;
+    if (!path || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0)
+        return WF_OK;
+    if (!wf_model_file_is(path, " run"))
+        return wf_fail(err, WF_ERR_IO,
+                       "%s: this file is no checkpoint, and would be replaced; name another", path);
+    ctx->resumes = ctx->may_resume;
+    if (ctx->may_resume || ctx->may_overwrite) return WF_OK;
+    return wf_fail(
+        err, WF_ERR_IO,
+        "%s: this checkpoint exists; go on from it with --resume, or replace it with --overwrite",
+        path);
 }
 
 static bool copy_path(char **to, const char *path)
@@ -131,13 +155,15 @@ wf_status wf_context_create(const wf_context_options *given, wf_context **out, w
         .pipeline = opts.pipeline,
         .thread_flops = CPU_FLOPS_PER_THREAD,
         .is_deterministic = opts.deterministic,
-        .resumes = opts.resume,
+        .may_resume = opts.resume,
+        .may_overwrite = opts.overwrite,
         .device_memory_bytes = opts.device_memory_bytes ? opts.device_memory_bytes : SIZE_MAX,
     };
     wf_status st = choose_temp_dir(&ctx->host, opts.temp_dir, err);
     if (!copy_path(&ctx->checkpoint_path, opts.checkpoint_path) ||
         !copy_path(&ctx->timeline_path, opts.timeline_path))
         st = wf_fail_memory(err);
+    if (st == WF_OK) st = wf_check_checkpoint(ctx, err); /* Before any input is read. */
     if (st == WF_OK) st = open_devices(ctx, opts.device, err);
     if (st == WF_OK)
         *out = ctx;

@@ -11,7 +11,8 @@ struct wf_context {
     size_t device_memory_bytes; /* SIZE_MAX if there is no limit. */
 
     bool is_deterministic;
-    bool resumes;
+    bool may_resume, may_overwrite;
+    bool resumes;                          /* The run at hand does. */
     char *checkpoint_path, *timeline_path; /* Either may be NULL. */
 
     bool is_auto;
@@ -25,6 +26,10 @@ struct wf_context {
 /* A context for runs within a job, on one device. It says nothing, keeps no checkpoint, and must
  * not be freed. */
 wf_context wf_inner_context(const wf_context *ctx, wf_device *device);
+
+/* Fails if the checkpoint would replace a file that it must not, and notes whether there is a run
+ * to resume. */
+wf_status wf_check_checkpoint(wf_context *ctx, wf_error *err);
 
 /* Roughly what the CPU would take over this many floating-point operations. */
 double wf_cpu_seconds(const wf_context *ctx, double n_flops);

@@ -7,13 +7,13 @@
 #include "train/pipeline.h"
 
 #include <math.h>
-#include <unistd.h>
 
 typedef struct run {
     const wf_host *host;
     const wf_trainer *trainer;
     wf_checkpointer checkpointer; /* Its path may be NULL. */
     wf_position start, at;
+    double n_saved; /* The epochs that the checkpoint holds. */
     double began;
     double *losses;
 } run;
@@ -31,10 +31,16 @@ static uint64_t progress_at(const wf_trainer *trainer, wf_position at)
            (uint64_t)(share * (double)trainer->progress_per_epoch);
 }
 
-static wf_status save(const run *r, wf_error *err)
+static double epochs_done(const run *r)
+{
+    return (double)progress_at(r->trainer, r->at) / (double)r->trainer->progress_per_epoch;
+}
+
+static wf_status save(run *r, wf_error *err)
 {
     const double loss = r->losses[r->at.epoch - (r->at.n_elements == 0)];
     if (!r->checkpointer.path || r->trainer->has_diverged(r->losses[0], loss)) return WF_OK;
+    r->n_saved = epochs_done(r);
     return wf_checkpoint_save(&r->checkpointer, r->at, r->losses, err);
 }
 
@@ -80,18 +86,14 @@ static wf_status start(run *r, const wf_context *ctx, wf_device *device, wf_erro
                                         trainer->state(trainer->self), trainer->n_epochs};
     WF_TRY(wf_output_check(path, 0, NULL, 0, err));
     WF_TRY(wf_checkpointer_open(&r->checkpointer, ctx, err));
-    if (!ctx->resumes) {
-        if (access(path, F_OK) == 0)
-            wf_say(r->host, WF_WARNING, "%s will be replaced; resume would go on from it", path);
-        return WF_OK;
-    }
+    if (!ctx->resumes) return WF_OK;
     wf_position at;
     WF_TRY(wf_checkpoint_resume(&r->checkpointer, &at, r->losses, err));
     if (at.n_elements >= n_elements_of(trainer) || (at.epoch == trainer->n_epochs && at.n_elements))
         return wf_fail(err, WF_ERR_FORMAT, "%s: its run had come further than this one goes", path);
     r->start = r->at = at;
-    wf_say(r->host, WF_NOTE, "%s: resuming after %.4g of %u epochs", path,
-           (double)progress_at(trainer, r->at) / (double)trainer->progress_per_epoch,
+    r->n_saved = epochs_done(r);
+    wf_say(r->host, WF_NOTE, "%s: resuming after %.4g of %u epochs", path, r->n_saved,
            trainer->n_epochs);
     return WF_OK;
 }
@@ -108,6 +110,11 @@ static wf_status run_epochs(run *r, const wf_context *ctx, wf_arena *arena, cons
                               .timeline = ctx->timeline_path ? &timeline : NULL};
     const wf_status st = wf_run_pipeline(r->trainer, arena, layout, &course, seconds, err);
     if (st == WF_ERR_CANCELLED && r->at.n_elements) WF_TRY(save(r, err));
+    if (st == WF_ERR_CANCELLED && r->n_saved > 0)
+        return wf_fail(
+            err, st,
+            "cancelled; %s holds the run after %.4g of %u epochs, to go on from with --resume",
+            r->checkpointer.path, r->n_saved, r->trainer->n_epochs);
     return st == WF_OK && course.timeline
                ? wf_timeline_draw(&timeline, arena->device, ctx->timeline_path, err)
                : st;

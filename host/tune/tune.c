@@ -184,6 +184,11 @@ wf_status wf_graph_tune(wf_context *ctx, const wf_graph *graph, const wf_tune_op
     wf_status st = read_options(tuner, opts, err);
     if (st == WF_OK) st = wf_graph_check_edges(graph, err);
     if (st == WF_OK) st = search(tuner, &n, err);
+    if (st == WF_ERR_CANCELLED && tuner->opts.checkpoint_path && tuner->finished.size)
+        wf_error_set(
+            err, st,
+            "cancelled; %s holds the %zu finished runs, and the same search goes on from there",
+            tuner->opts.checkpoint_path, WF_N_ITEMS(wf_finished_run, tuner->finished));
     if (st == WF_OK) st = wf_tuner_rank(tuner, out, err);
     ctx->gpu = inner.gpu;
     free(tuner->points);

@@ -6,6 +6,9 @@
 #include "vectors/key_escape.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+#define MAX_EXTENSION 1024 /* Bytes of a key after its first space. */
 
 /* Finds the space after the next key, skipping LFs before it. *key_bytes is SIZE_MAX at the end. */
 static wf_status find_key(wf_input *in, const wf_row_sink *sink, size_t *key_bytes, wf_error *err)
@@ -29,6 +32,36 @@ static wf_status find_key(wf_input *in, const wf_row_sink *sink, size_t *key_byt
     return WF_OK;
 }
 
+/* Whether what follows a key of this length cannot be the row's values, so the key goes on. */
+static bool is_misplaced(wf_span rest, size_t key_bytes, size_t dim, bool has_line_ends)
+{
+    const size_t end = key_bytes + 1 + dim * sizeof(float);
+    if (end > rest.size) return true;
+    if (end < rest.size && rest.data[end] == '\n') return false;
+    if (has_line_ends) return end < rest.size;
+
+    /* Read as floats, misplaced bytes are mostly huge, and the end of a key is tiny. */
+    for (size_t i = 0; i < dim; i++) {
+        float value;
+        memcpy(&value, rest.data + key_bytes + 1 + i * sizeof value, sizeof value);
+        if (!(fabsf(value) < 1e12f) || (i == 0 && value != 0 && fabsf(value) < 1e-18f)) return true;
+    }
+    return false;
+}
+
+/* gensim writes the spaces in a key as they are. Returns the length that fits the row. */
+static size_t extend_key(wf_span rest, size_t key_bytes, size_t dim, bool has_line_ends)
+{
+    if (!is_misplaced(rest, key_bytes, dim, has_line_ends)) return key_bytes;
+    for (size_t end = key_bytes + 1; end < WF_MIN(rest.size, key_bytes + MAX_EXTENSION); end++) {
+        if ((unsigned char)rest.data[end] < ' ') break;
+        if (rest.data[end] == ' ' && wf_utf8_is_valid((wf_span){rest.data, end}) &&
+            !is_misplaced(rest, end, dim, has_line_ends))
+            return end;
+    }
+    return key_bytes;
+}
+
 wf_status wf_read_binary_vectors(wf_input *in, wf_row_sink *sink, wf_error *err)
 {
     wf_span rest;
@@ -37,14 +70,16 @@ wf_status wf_read_binary_vectors(wf_input *in, wf_row_sink *sink, wf_error *err)
     wf_parse_vector_header(rest, &n_promised, &dim);
     WF_TRY(wf_sink_set_dim(sink, dim, 1, err));
 
-    for (;;) {
+    for (bool has_line_ends = false;;) {
         size_t key_bytes;
         float *values;
         WF_TRY(find_key(in, sink, &key_bytes, err));
         if (key_bytes == SIZE_MAX) return wf_sink_check_count(sink, n_promised, err);
 
+        WF_TRY(wf_input_peek(in, key_bytes + MAX_EXTENSION + 2 + dim * sizeof *values, &rest, err));
+        key_bytes = extend_key(rest, key_bytes, dim, has_line_ends);
         const size_t row_bytes = key_bytes + 1 + dim * sizeof *values;
-        WF_TRY(wf_input_peek(in, row_bytes, &rest, err));
+        has_line_ends = rest.size > row_bytes && rest.data[row_bytes] == '\n';
         if (rest.size < row_bytes)
             return wf_fail(err, WF_ERR_FORMAT,
                            "%s: the file ends inside row %" PRIu64 " of %" PRIu64, sink->file,

@@ -5,6 +5,8 @@
 #include "io/number.h"
 #include "vectors/key_escape.h"
 
+#include <math.h>
+
 /* Takes the first field, and any more that are not numbers: GloVe's own files have such keys. */
 static wf_span take_key(wf_span *line, size_t n_fields)
 {
@@ -71,11 +73,54 @@ static wf_status add_row(wf_row_sink *sink, wf_span line, uint64_t number, wf_er
     WF_TRY(wf_sink_next_row(sink, &values, err));
     if (!parse_row(line, 1, sink->dim, &key, values)) {
         const size_t n_fields = count_fields(line);
-        if (n_fields <= sink->dim ||
-            !parse_row(line, n_fields - sink->dim, sink->dim, &key, values))
+        wf_span rest = line; /* gensim writes a key of white space as it is. */
+        const size_t n_spaces = (size_t)(wf_next_field(&WF_SPAN(line)).data - line.data);
+        if (n_fields == sink->dim && n_spaces > 1 &&
+            take_values(&rest, sink->dim, values) == sink->dim)
+            key = (wf_span){line.data, n_spaces - 1};
+        else if (n_fields <= sink->dim ||
+                 !parse_row(line, n_fields - sink->dim, sink->dim, &key, values))
             return explain_row(sink, line, number, err);
     }
     return wf_sink_add(sink, key, number, err);
+}
+
+/* Whether the last value is shorter than a program makes the others, or stops inside its exponent.
+ */
+static bool ends_short(wf_span line)
+{
+    size_t shortest = SIZE_MAX;
+    if (line.data[line.size - 1] == ' ') return false;
+    wf_next_field(&line);
+    wf_span last = wf_next_field(&line);
+    for (wf_span next; (next = wf_next_field(&line)).size; last = next)
+        shortest = WF_MIN(shortest, last.size);
+    const bool has_half_exponent = last.size > 3 && (last.data[last.size - 3] | ' ') == 'e';
+    return shortest != SIZE_MAX && shortest >= 6 && (last.size + 1 < shortest || has_half_exponent);
+}
+
+/* A file that was cut can only be told by its last line, which then has no line end. */
+static wf_status check_end(const wf_input *in, wf_span line, wf_error *err)
+{
+    if (wf_input_ended_line(in) || !ends_short(line)) return WF_OK;
+    return wf_fail_at(err, wf_input_name(in), wf_input_line_number(in),
+                      "the last value looks cut short; if it is whole, end the line");
+}
+
+/* Node ids may be keys, but fractions throughout are values. */
+static wf_status check_keys(const wf_row_sink *sink, wf_error *err)
+{
+    uint32_t n_fractions = 0;
+    for (uint32_t id = 0; id < sink->keys.count; id++) {
+        double value;
+        if (!wf_parse_double(wf_keys_get(&sink->keys, id), &value)) return WF_OK;
+        n_fractions += value != floor(value);
+    }
+    if (2 * n_fractions <= sink->keys.count) return WF_OK;
+    return wf_fail_at(err, sink->file, 1,
+                      "the rows have no keys, only values; put each row's word before them, as "
+                      "with: paste -d ' ' words.txt %s",
+                      sink->file);
 }
 
 wf_status wf_read_text_vectors(wf_input *in, wf_row_sink *sink, wf_error *err)
@@ -100,8 +145,9 @@ wf_status wf_read_text_vectors(wf_input *in, wf_row_sink *sink, wf_error *err)
             if (has_header) continue;
         }
         WF_TRY(add_row(sink, line, number, err));
+        WF_TRY(check_end(in, line, err));
     }
-    return has_header ? wf_sink_check_count(sink, n_promised, err) : WF_OK;
+    return has_header ? wf_sink_check_count(sink, n_promised, err) : check_keys(sink, err);
 }
 
 wf_status wf_format_text_row(const wf_keyed_rows *rows, uint32_t row, wf_buffer *out, wf_error *err)

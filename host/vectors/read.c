@@ -3,10 +3,28 @@
 
 #include "core/error.h"
 #include "io/cut.h"
+#include "io/number.h"
 
 #include <inttypes.h>
 
 #define SAMPLE_BYTES (2 * WF_MIB) /* Enough for a row of text at the largest dimension. */
+
+static bool has_control_bytes(wf_span text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        const unsigned char c = (unsigned char)text.data[i];
+        if (c < ' ' && c != '\t' && c != '\n' && c != '\r') return true;
+    }
+    return false;
+}
+
+/* Or with a header. A key may hold any bytes. */
+static bool starts_with_a_row(wf_span text)
+{
+    wf_span line = wf_cut(&text, '\n');
+    wf_next_field(&line);
+    return wf_next_field(&WF_SPAN(line)).size && wf_utf8_is_valid(line) && !has_control_bytes(line);
+}
 
 /* Binary has a header, then something that is neither a row of text nor a botched one. */
 static bool looks_binary(wf_span start)
@@ -16,14 +34,36 @@ static bool looks_binary(wf_span start)
     wf_span rest = start;
     if (wf_is_text_row(wf_cut(&rest, '\n'), dim)) return false;
 
-    for (size_t i = 0; i < start.size; i++) {
-        const unsigned char c = (unsigned char)start.data[i];
-        if (c < ' ' && c != '\t' && c != '\n' && c != '\r') return true;
-    }
+    if (has_control_bytes(start)) return true;
     /* A few floats can all be printable, but they are seldom UTF-8 as well. */
     const char *space = memchr(start.data, ' ', start.size);
     const size_t n_left = space ? start.size - (size_t)(space + 1 - start.data) : 0;
     return space && !wf_utf8_is_valid((wf_span){space + 1, WF_MIN(n_left, wf_size_mul(dim, 4))});
+}
+
+/* Binary files that are often taken for vectors. */
+static wf_status refuse_other_formats(const char *file, wf_span start, wf_error *err)
+{
+    const char *fault = NULL;
+    if (wf_starts_with(start, "\xba\x16\x4f\x2f"))
+        fault = "a fastText model, which is not read; use the .vec file beside it";
+    else if (start.size > 1 && *start.data == '\x80' && start.data[1] >= 2 && start.data[1] <= 5)
+        fault = "a Python pickle, which is not read; in gensim, write the vectors with "
+                "save_word2vec_format";
+    else if (wf_starts_with(start, "\x89warpfit"))
+        fault = "a checkpoint or a model of warpfit's, not vectors; to get a checkpoint's vectors, "
+                "run its command again with --resume";
+    else if (has_control_bytes(start) && !wf_starts_with(start, "\xff\xfe") &&
+             !wf_starts_with(start, "\xfe\xff") && !starts_with_a_row(start))
+        fault = "a binary file of no known format; from Stanford's GloVe, use the text output, "
+                "which has the words";
+    return fault ? wf_fail(err, WF_ERR_FORMAT, "%s: this is %s", file, fault) : WF_OK;
+}
+
+static wf_status read_text(wf_input *in, wf_span start, wf_row_sink *sink, wf_error *err)
+{
+    WF_TRY(refuse_other_formats(sink->file, start, err));
+    return wf_read_text_vectors(in, sink, err);
 }
 
 static wf_status read_rows(wf_input *in, wf_row_sink *sink, wf_error *err)
@@ -35,7 +75,7 @@ static wf_status read_rows(wf_input *in, wf_row_sink *sink, wf_error *err)
     else if (looks_binary(start))
         WF_TRY(wf_read_binary_vectors(in, sink, err));
     else
-        WF_TRY(wf_read_text_vectors(in, sink, err));
+        WF_TRY(read_text(in, start, sink, err));
 
     if (sink->n_rows == 0) return wf_fail(err, WF_ERR_FORMAT, "%s: empty: no vectors", sink->file);
     wf_bad_bytes_warn(&sink->bad, sink->host);

@@ -1,6 +1,7 @@
 /* Nearest neighbours and analogies: builds the queries, and sends them to a device in batches. */
 #include "vectors/vectors.h"
 
+#include "core/blas.h"
 #include "core/error.h"
 #include "core/size.h"
 #include "train/arena.h"
@@ -122,6 +123,7 @@ static wf_status run(void *job, wf_arena *arena, wf_error *err)
 {
     searcher s = *(const searcher *)job;
     size_t n_queries;
+    WF_TRY(wf_reserve_blas(s.host->n_threads, err));
     WF_TRY(wf_fit(arena, reserve, &s, 1, s.search.n_queries, &n_queries, err));
     reserve(&s, arena, n_queries);
     WF_TRY(wf_device_status(arena->device, err));

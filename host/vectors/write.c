@@ -88,8 +88,8 @@ wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_k
     wf_status st = write_file(host, path, rows, how, &output, err);
     if (st == WF_OK && how == &npy)
         st = write_file(host, keys_path.text, rows, &npy_keys, &keys, err);
-    if (st == WF_OK && keys) st = wf_output_publish(keys, err);
-    if (st == WF_OK) st = wf_output_publish(output, err);
+    if (st == WF_OK)
+        st = keys ? wf_output_publish_pair(keys, output, err) : wf_output_publish(output, err);
 
     wf_output_free(output);
     wf_output_free(keys);

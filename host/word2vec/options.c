@@ -80,7 +80,7 @@ static wf_status inherit_method(wf_word2vec_options *opts, wf_error *err)
     return st;
 }
 
-wf_status wf_word2vec_options_settle(const wf_context *ctx, const wf_word2vec_options *given,
+wf_status wf_word2vec_options_settle(wf_context *ctx, const wf_word2vec_options *given,
                                      wf_word2vec_options *opts, wf_error *err)
 {
     WF_TRY(read_options(given, opts, err));

@@ -144,7 +144,7 @@ def test_unusable_input_is_named(warpfit, text, save, spoil, says):
 
 
 def test_an_endless_word_is_refused_at_the_limit(warpfit):
-    Path("huge").touch()
+    Path("huge").write_text("a" * 2**21)
     os.truncate("huge", 10 * 2**30)
     warpfit.fails("word2vec", "huge", "-o", "out.txt", says="past the limit of 1.0 MiB")
 

@@ -1,10 +1,16 @@
 """Every command that reads tables says how it read them, and can be told."""
 
+import csv
+import io
+import json
+import random
+import subprocess
 from pathlib import Path
 
 import pytest
 import warpfit as wf
 
+N_DIALECTS = 150
 VECTORS = "".join(f"n{i} {i % 2 + i / 9} {i * 7 % 5} 1\n" for i in range(12))
 
 # The command, its header and rows, and the key of its result.
@@ -98,3 +104,50 @@ def test_a_format_overrides_the_name(warpfit, save):
 def test_python_takes_the_dialect_too():
     Path("g").write_text("buyer:thing\na:b\nb:c\n")
     assert wf.graph("g", dim=1, separator=":", header="yes").keys == ["a", "b", "c"]
+
+
+def in_a_random_dialect(rng, header, rows):
+    separator = rng.choice(",;\t|")
+    comma = rng.random() < 0.4
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n")
+    padding = [""] * rng.choice([0, len(header) - 1])
+    for title in rng.sample(["Survey", "Made in May", "Draft, second"], rng.choice([0, 0, 1, 2])):
+        writer.writerow([title, *padding])
+    for row in [header, *rows] if rng.random() < 0.8 else rows:
+        if rng.random() < 0.1:
+            text.write(rng.choice(["", separator * (len(header) - 1)]) + "\n")
+        writer.writerow(
+            str(x).replace(".", ",") if comma and isinstance(x, float) else x for x in row
+        )
+    saved = text.getvalue().replace("\n", rng.choice(["\n", "\r\n", "\r"]))
+    saved = saved.rstrip("\r\n") if rng.random() < 0.2 else saved
+    return saved.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("is_usual", [False, True])
+def test_any_dialect_gives_the_clean_result_or_a_refusal(release, save, name, is_usual):
+    command, header, rows, key = COMMANDS[name]
+    header = ["name", "label", "score"][: len(header)] if is_usual else header
+    command = [release.path, *command.split(), "--json", "--threads=1"]
+    save("v", VECTORS)
+
+    def result_of(content):
+        save("t", content)
+        result = subprocess.run(command, capture_output=True, text=True)
+        assert result.returncode == 0 or (result.returncode == 1 and "warpfit: t" in result.stderr)
+        if result.returncode:
+            return None
+        report = json.loads(result.stdout)
+        return [report.get(figure) for figure in (key, "rows", "documents", "edges", "known")]
+
+    clean = result_of(lines(rows, "\t"))
+    rng, n_read = random.Random(name), 0
+    for _ in range(N_DIALECTS):
+        content = in_a_random_dialect(rng, header, rows)
+        result = result_of(content)
+        assert result in (clean, None), content
+        n_read += result is not None
+    assert n_read > (0.7 if is_usual else 0.1) * N_DIALECTS

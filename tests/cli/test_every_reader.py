@@ -60,7 +60,8 @@ def test_a_file_reads_the_same_however_it_was_saved(cpu_only, kind):
     assert [name for name in forms if result_of(cpu_only, reader, forms[name]) != clean] == []
 
 
-@pytest.mark.parametrize("kind", READERS)
+# A checkpoint is an output too, and test_no_loss.py has the rules for it.
+@pytest.mark.parametrize("kind", [kind for kind in READERS if kind != "checkpoint"])
 def test_a_file_that_cannot_be_read_is_named(cpu_only, save, kind):
     reader = READERS[kind]
     cpu_only.fails(*reader.args, says=f"warpfit: {reader.name}: cannot ")

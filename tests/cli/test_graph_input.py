@@ -154,7 +154,7 @@ BROKEN = {
     "quad.nt": (NT + "<x:a> <x:p> <x:b> <x:g> .\n", "quad.nt:5: "),
     "clash.ttl": (
         "_:B1 <x:p> _:a .\n_:b1 <x:p> _:a .\n_:B2 <x:p> _:a .\n",
-        "clash.ttl:3: found both",
+        "clash.ttl:2: found both",
     ),
     "cut.nt.gz": (gzip.compress(NT.encode())[:-9], "the gzip data is cut off"),
     "prefix.ttl": (
@@ -168,7 +168,7 @@ BROKEN = {
     "graph.owl": ('<?xml version="1.0"?>\n<rdf:RDF/>', "rapper -o ntriples"),
     "ragged.tsv": (TSV + "a\tb\n", "ragged.tsv:5: 2 cells, but the rows before it have 3"),
     "names.txt": ("a\nb\n", "names.txt:1: too few cells"),
-    "graph.json": ('{"@id": "a", "p": "b"}', "JSON and Matrix Market files are not read"),
+    "graph.json": ('{"@id": "a", "p": "b"}', "JSON is not read"),
     "wide.tsv": ("a\tb\tc\td\te\n", "wide.tsv:1: over 3 cells"),
     "hole.tsv": (TSV + "a\t\tb\n", "hole.tsv:5: cell 2 is empty"),
 }

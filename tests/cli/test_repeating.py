@@ -47,7 +47,7 @@ def test_the_same_bytes_whatever_the_threads_memory_and_stops(release, long_text
     assert "spilling" in release.last.stderr
 
     for how in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
-        with start(release, *run, "--checkpoint=run", "--threads=1") as process:
+        with start(release, *run, "--checkpoint=run", "--overwrite", "--threads=1") as process:
             next(line for line in process.stderr if line.startswith("epoch"))
             process.send_signal(how)
         assert process.returncode == -how
@@ -131,16 +131,15 @@ def test_a_run_that_diverges_leaves_the_last_good_checkpoint(warpfit, text):
     run = ["word2vec", *SMALL, "-o", "v", "--checkpoint=run", "--sample=0", "--threads=1"]
     run.append("--method=combined")
     warpfit.run(*run)
-    warpfit.fails(*run, "--lr=2", says="diverged")
+    warpfit.fails(*run, "--lr=2", "--overwrite", says="diverged")
 
 
 def test_what_cannot_be_resumed(warpfit, text, save, communities):
     run = ["word2vec", *SMALL, "-o", "v", "--resume"]
     warpfit.fails(*run, says="resume needs a checkpoint", status=2)
-    warpfit.fails(*run, "--checkpoint=run", says="run: cannot resume")
     warpfit.run("glove", *SMALL, "-o", "v", "--checkpoint=run")
     warpfit.fails(*run, "--checkpoint=run", says="this is a warpfit GloVe run, not")
-    assert "run will be replaced" in warpfit.run(*run[:-1], "--checkpoint=run").stderr
+    warpfit.run(*run[:-1], "--checkpoint=run", "--overwrite")
     whole = Path("run").read_bytes()
     warpfit.fails(*run, "--checkpoint", save("cut", whole[:-1]), says="cut off")
     warpfit.fails(

@@ -275,7 +275,7 @@ def test_a_cut_or_damaged_model_is_an_error(warpfit, save):
         fails(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :], "m: the file is damaged")
     fails(whole + b"x", "something follows its end")
     fails(b"", "not a model of warpfit, LIBLINEAR")
-    fails(resealed(24, struct.pack("<I", 2)), "its format is version 2")
+    fails(resealed(24, struct.pack("<I", 99)), "its format is version 99")
     fails(resealed(8, b"regression\0"), "this is a warpfit regression, not a warpfit SVM model")
     fails(resealed(48, struct.pack("<Q", 4)), "its parts disagree")
 

@@ -77,7 +77,7 @@ def test_text_in_any_format(warpfit, name, content, flags):
 
 
 def test_a_whole_number_is_one_label_however_a_column_spells_it(warpfit, save):
-    table = "text,labels\nred,{}\nrose,{}\nblue,{}\nsky,1.5\n"
+    table = "text,labels\nred,{}\nrose,{}\nblue,{}\nsky,7\n"
     expected = scores(warpfit, "a.csv", table.format("1", "1", "-20"))
     assert scores(warpfit, "b.csv", table.format("1.0", "+1;1.00", "-20.0")) == expected
     assert warpfit.json("svm", "test", "m", "b.csv")["micro_f1"] == 1
@@ -140,8 +140,9 @@ def test_the_order_of_rows_changes_no_label_or_sign(warpfit, save):
 def test_the_model_fixes_the_index_base(warpfit, save):
     warpfit.run("svm", "train", save("a", "1 0:1\n2 1:1\n3 2:1\n"), "-o", "m")
     assert warpfit.run("svm", "predict", "m", save("b", "1:1\n2:1 9:5\n")).stdout == "2\n3\n"
-    result = warpfit.run("svm", "predict", "m", save("b", "1 3 4\n 1:1\n"))
-    assert result.stdout == "2\n" and "indices are taken as they are written" in result.stderr
+    args = ["svm", "predict", "m", save("b", "1 3 4\n 1:1\n")]
+    warpfit.fails(*args, says="only one has the header that counts features from 0")
+    assert warpfit.run(*args, "--format=libsvm").stdout == "2\n"
 
 
 def test_memory_follows_the_data_and_not_its_claims(release, save):
@@ -206,7 +207,7 @@ def test_a_hard_problem_gets_a_warning(warpfit, save, scale, flags):
         (CSV, ["--text=abstract"], "title"),
         ('{"text":"x","labels":"a"}\n{"text":\n', [], "a:2: column"),
         ('{"body":"x","tags":"a"}\n', [], 'no column "text"; this object has "body", "tags"'),
-        ('[{"text":"x","labels":"a"}]\n', [], "one whole object on each line"),
+        ('[{"text":"x","labels":"a"}]\n', [], "make JSON Lines of it"),
         pytest.param('{"text":' + "[" * 100_000, [], "the limit of 1000", id="nested"),
         pytest.param("1" + " 1:1" * 5_000_000, [], "a:1: the line is longer than", id="long"),
     ],

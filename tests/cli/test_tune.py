@@ -130,8 +130,7 @@ def test_a_checkpoint_of_each_version(warpfit, communities, root, version):
 
 
 def test_another_search_leaves_the_checkpoint_alone(warpfit, communities, save):
-    warpfit.fails(*TUNE, "--random=1", "--resume", says="there is no checkpoint")
-    warpfit.run(*TUNE, "--random=1")
+    assert "starts afresh" in warpfit.run(*TUNE, "--random=1", "--resume").stderr
     for flag, what in (
         ("--dim=6", "dim 4, not 6;"),
         ("--seed=2", "seed 1, not 2;"),

@@ -100,7 +100,9 @@ def test_broken_files_are_named(warpfit, save, content, says):
 
 
 def test_an_endless_line_is_refused_at_the_limit(warpfit):
-    warpfit.fails("convert", "/dev/zero", "out.bin", says="longer than the limit of 16.0 MiB")
+    Path("huge").write_text("a" * 2**25)
+    warpfit.fails("convert", "huge", "out.bin", says="longer than the limit of 16.0 MiB")
+    warpfit.fails("convert", "/dev/zero", "out.bin", says="a binary file of no known format")
 
 
 def test_an_array_needs_its_keys(warpfit, save):

@@ -113,7 +113,7 @@ def test_lists_in_memory_do_what_their_files_do(command, triples, save):
         (wf.word2vec, [], {}, ValueError, "empty"),
         (wf.word2vec, [["a"]], {}, ValueError, "no word occurs"),
         (wf.word2vec, [["a", "new york"]], {}, ValueError, "'new york' holds white space"),
-        (wf.word2vec, [["a"], "b c"], {}, TypeError, "list of tokens"),
+        (wf.word2vec, [["a"], "b c"], {}, TypeError, "lists of tokens"),
         (wf.glove, "corpus.txt", {"negative": 5}, TypeError, "no option negative"),
         (wf.graph, [("a", "b"), ("a", "p", "b")], {}, ValueError, "edges must all be"),
         (wf.graph, [("a", "b"), ("a", "")], {}, ValueError, "edges:2: a name is empty"),

@@ -81,8 +81,8 @@ def test_tuned_thresholds_decide_as_in_the_command(cpu_only, save):
     svm.save("model")
     rows = save("rows", "".join(f"0 0:{x}\n" for x in X[:, 0]))
     lines = cpu_only.run("svm", "predict", "model", rows, "--scores").stdout.splitlines()
-    expected = [line.split(":")[0] for line in lines]
-    assert svm.predict(X).astype(str).tolist() == SVM.load("model").predict(X).tolist() == expected
+    expected = [int(line.split(":")[0]) for line in lines]
+    assert svm.predict(X).tolist() == SVM.load("model").predict(X).tolist() == expected
     assert np.any(svm.predict(X) != (svm.decision_function(X) > 0))
 
 
@@ -143,9 +143,10 @@ def test_a_regressor_loads_the_commands_model(parabola, cpu_only):
     fit = cpu_only.json("regress", "t.csv", "--x=a,b", "--y=y", "--degree=2", "-o", "model")
     model = Regressor.load("model")
     assert [model.intercept_, *model.coef_] == pytest.approx(fit["coefficients"])
-    assert model.predict(x) == pytest.approx(y, abs=1e-3)
-    with pytest.raises(ValueError, match="x has 1 columns, but the model was fitted to 2"):
-        model.predict(x[:, :1])
+    frame = pd.DataFrame(x, columns=["a", "b"])
+    assert model.predict(frame) == pytest.approx(y, abs=1e-3)
+    with pytest.raises(ValueError, match="yet now missing:\n- b"):
+        model.predict(frame[["a"]])
     with pytest.raises(ValueError, match="not a warpfit regression"):
         Regressor.load("t.csv")
 

@@ -23,10 +23,12 @@ typedef enum wf_format {
     WF_FORMAT_LIBSVM = 4,
     WF_FORMAT_EDGES = 5, /* A table that starts with the two ends of an edge. */
     WF_FORMAT_TRIPLES = 6,
-    WF_FORMAT_NTRIPLES = 7,
-    WF_FORMAT_TURTLE = 8,
-    WF_FORMAT_NQUADS = 9,
-    WF_FORMAT_TRIG = 10,
+    WF_FORMAT_ADJLIST = 7,
+    WF_FORMAT_MTX = 8,
+    WF_FORMAT_NTRIPLES = 9,
+    WF_FORMAT_TURTLE = 10,
+    WF_FORMAT_NQUADS = 11,
+    WF_FORMAT_TRIG = 12,
 } wf_format;
 
 typedef enum wf_header { WF_HEADER_AUTO = 0, WF_HEADER_YES = 1, WF_HEADER_NO = 2 } wf_header;
@@ -69,7 +71,7 @@ typedef struct wf_context_options {
     wf_dialect dialect;
 
     /* These serve word2vec and GloVe, also as a graph's solver. */
-    bool resume;
+    bool resume, overwrite;
     const char *checkpoint_path, *timeline_path;
 
     wf_progress_fn *on_progress;

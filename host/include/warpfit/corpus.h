@@ -9,6 +9,7 @@ typedef struct wf_corpus wf_corpus;
 typedef enum wf_tokenize {
     WF_TOKENIZE_WHITESPACE = 0, /* Split at ASCII white space; change nothing. */
     WF_TOKENIZE_WORDS = 1,      /* Fold case; split at all but letters, marks and digits. */
+    WF_TOKENIZE_LETTERS = 2,    /* The same, but also at joiners, such as a soft hyphen. */
 } wf_tokenize;
 
 typedef struct wf_corpus_options {

@@ -8,7 +8,7 @@ typedef struct wf_graph wf_graph;
 
 typedef struct wf_graph_read_options {
     uint32_t size;
-    bool literals;
+    bool literals, skip_bad_lines;
     const char *const *excluded;
     size_t n_excluded;
     const char *entities_path, *pagerank_path;
@@ -30,6 +30,11 @@ wf_status wf_graph_from_text(wf_context *ctx, const char *text, size_t n_bytes,
 wf_status wf_graph_create(wf_context *ctx, const char *const *subjects,
                           const char *const *predicates, const char *const *objects, size_t n,
                           const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
+
+/* What a column of this name holds, in a table of edges: 0 for the subject, 1 for the predicate, 2
+ * for the object, and -1 for none of them. */
+int wf_graph_column_role(const char *name);
+
 void wf_graph_free(wf_graph *graph);
 
 uint32_t wf_graph_node_count(const wf_graph *graph);

@@ -16,6 +16,8 @@ wf_status wf_points_read(wf_context *ctx, const char *path, const char *x, const
 wf_status wf_points_create(const double *x, const double *y, size_t n_rows, uint32_t n_columns,
                            wf_points **out, wf_error *err);
 
+/* Names the columns of x, which otherwise go by their numbers. A model then finds them by name. */
+wf_status wf_points_name_columns(wf_points *points, const char *const *names, wf_error *err);
 void wf_points_free(wf_points *points);
 
 typedef enum wf_regress_design {
@@ -57,6 +59,9 @@ wf_status wf_regress_plot(const wf_report *const *reports, size_t n_reports, con
  * "age^2". Orthonormal ones instead multiply those terms made orthogonal in that order, and of
  * length 1 over the rows, as by R's poly; the first is then the mean of the fitted values. */
 const wf_figure *wf_regressor_coefficients(const wf_regressor *model, bool orthonormal, size_t *n);
+
+/* The name of a column of x, or its number from 1 if it had none. NULL past the last. */
+const char *wf_regressor_column(const wf_regressor *model, uint32_t column);
 
 /* Writes a y for each row of x; NaN if the row holds one. */
 wf_status wf_regressor_predict(const wf_regressor *model, const double *x, size_t n_rows,

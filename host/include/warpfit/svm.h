@@ -80,6 +80,14 @@ float wf_svm_index_weight(const wf_svm *svm, uint32_t label, uint32_t index);
 float wf_svm_word_weight(const wf_svm *svm, uint32_t label, const char *word);
 float wf_svm_bias(const wf_svm *svm, uint32_t label);
 
+/* The index that the first column of a matrix stands for. It is 1 if the model's features count
+ * from 1, as LIBSVM's files do, and a matrix of this width has no column for a feature 0. */
+uint32_t wf_svm_first_index(const wf_svm *svm, uint64_t n_columns);
+
+/* Any text, which is saved with the model. Python keeps there what its classes and columns were. */
+const char *wf_svm_note(const wf_svm *svm);
+wf_status wf_svm_set_note(wf_svm *svm, const char *note, wf_error *err);
+
 #define WF_SVM_AS_TRAINED UINT32_MAX
 
 /* A document gets the labels that score above their threshold, made up to min_labels with the best

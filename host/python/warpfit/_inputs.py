@@ -12,10 +12,10 @@ import numpy as np
 from ._library import Handle, call, lib
 from ._options import fill
 from ._run import Run
-from ._strings import Path, c_paths, c_strings
+from ._strings import Path, c_paths, c_strings, in_row_order
 
 Paths: TypeAlias = Path | Iterable[Path]
-Sentences: TypeAlias = Iterable[Collection[str]]
+Sentences: TypeAlias = Iterable[Collection[str] | Collection[int]]
 Edges: TypeAlias = Iterable[Sequence[object]]
 
 SENTENCES_AT_ONCE = 32  # So that their text stays in the cache.
@@ -40,13 +40,24 @@ def _refuse_white_space(sentences: list[Collection[str]], lines: bytes) -> None:
             raise ValueError(f"the token {token!r} holds white space; join its parts with _")
 
 
-def _join(sentences: Iterator[Collection[str]], keeps_tokens: bool) -> Iterator[bytes]:
-    """A line for each sentence, in pieces. All the work for each token is done in C."""
+def _as_token(token: object) -> str:
+    if not isinstance(token, str | Integral):
+        raise TypeError(f"a token must be a string or a whole number, not {token!r}")
+    return str(token)
+
+
+def _join(sentences: Iterator[Any], keeps_tokens: bool) -> Iterator[bytes]:
+    """A line for each sentence, in pieces. For strings, all the work for each is done in C."""
     text = bytearray()
     while some := list(islice(sentences, SENTENCES_AT_ONCE)):
-        if any(isinstance(sentence, str) for sentence in some):
-            raise TypeError("a sentence must be a list of tokens, not a string")
-        lines = "\n".join([*map(" ".join, some), ""]).encode()
+        for kind in set(map(type, some)):
+            if issubclass(kind, str | bytes | Mapping):
+                raise TypeError(f"sentences must be lists of tokens, not a {kind.__name__} each")
+        try:
+            lines = "\n".join([*map(" ".join, some), ""]).encode()
+        except TypeError:
+            some = [list(map(_as_token, sentence)) for sentence in some]
+            lines = "\n".join([*map(" ".join, some), ""]).encode()
         if keeps_tokens:
             _refuse_white_space(some, lines)
         text += lines
@@ -67,7 +78,7 @@ def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any])
             if any(isinstance(name, str) and " " in name for name in names):
                 error.add_note("A string is a path. Give texts as lists of tokens: text.split().")
             raise
-    pieces = _join(items, options.get("tokenize") != "words")
+    pieces = _join(items, options.get("tokenize") in (None, "whitespace"))
     return run.call(lib.wf_corpus_from_pieces, run.feed(pieces), None, opts)[0]
 
 
@@ -80,7 +91,9 @@ def read_records(run: Run, counts: Any, keys: Collection[str]) -> Handle:
     words, contexts = (ids[is_kept].astype(np.uint32) for ids in (cells.row, cells.col))
     values = cells.data[is_kept].astype(np.float64, copy=False)
     arrays = words, contexts, values
-    return run.call(lib.wf_records_create, c_strings(keys), len(keys), *arrays, len(values))[0]
+    return run.call(
+        lib.wf_records_create, c_strings(in_row_order(keys)), len(keys), *arrays, len(values)
+    )[0]
 
 
 def _labels(values: Mapping[Any, object]) -> Handle:
@@ -108,15 +121,38 @@ def _columns(edges: list[Sequence[object]]) -> list[Any]:
     terms = list(chain.from_iterable(edges))
     if not all(issubclass(kind, str | Integral) for kind in set(map(type, terms))):
         raise ValueError("a name in the edges is missing, or neither a string nor a whole number")
+    if (
+        len(edges[0]) == 3
+        and isinstance(terms[0], str)
+        and not any(isinstance(o, str) for o in terms[2::3])
+    ):
+        raise ValueError("the third items are numbers, but weights are not read; leave them out")
     names = c_strings(list(map(str, terms)))
     subjects, *predicates, objects = names.reshape(len(edges), -1).T.copy()
     return [subjects, predicates[0] if predicates else None, objects]
 
 
+def _rows(table: Any) -> list[Any]:
+    """A DataFrame's columns go by their names, if those say which are the ends of an edge."""
+    named = {
+        lib.wf_graph_column_role(str(name).encode()): name
+        for name in reversed(list(getattr(table, "columns", [])))
+    }
+    if 0 in named and 2 in named:
+        if (
+            1 not in named
+            and list(table.columns)[::2] == [named[0], named[2]]
+            and table.dtypes.iloc[1].kind == "O"
+        ):
+            named[1] = table.columns[1]
+        table = table[[named[role] for role in range(3) if role in named]]
+    return list(np.asarray(table, object).tolist())
+
+
 def read_graph(run: Run, source: Paths | Edges, options: Mapping[str, Any]) -> Handle:
     opts = _graph_read_options(options)
     # Iterating over a DataFrame would give the names of its columns.
-    are_paths, items = _peek(np.asarray(source).tolist() if hasattr(source, "shape") else source)
+    are_paths, items = _peek(_rows(source) if hasattr(source, "shape") else source)
     given = list(items)
     if are_paths:
         return run.call(lib.wf_graph_read, c_paths(given), len(given), opts)[0]

@@ -1,7 +1,7 @@
 """Python's strings as C's."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,3 +37,14 @@ def c_string(path: Path) -> bytes:
     if b"\0" in (encoded := os.fsencode(path)):
         raise ValueError(f"{path!r} holds a NUL character")
     return encoded
+
+
+def in_row_order(keys: Iterable[str]) -> list[str]:
+    """A dict gives each key's row, as a vectoriser's vocabulary_ does."""
+    if isinstance(keys, set | frozenset):
+        raise TypeError("the keys are a set, which has no order; give a list")
+    if not isinstance(keys, Mapping):
+        return list(keys)
+    if set(keys.values()) != set(range(len(keys))):
+        raise TypeError("the keys are a dict, so its values must be the rows, from 0")
+    return sorted(keys, key=keys.__getitem__)

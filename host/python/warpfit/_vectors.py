@@ -11,7 +11,7 @@ from ._library import Handle, call, ffi, lib, view
 from ._options import check_keywords, unsigned
 from ._report import Report
 from ._run import Run, RunOptions
-from ._strings import Path, c_string
+from ._strings import Path, c_string, in_row_order
 
 Hits = list[tuple[str, float]]
 HIT = np.dtype([("row", np.uint32), ("cosine", np.float32)])
@@ -29,7 +29,10 @@ class Vectors:
     report: Report | None = None
 
     def __init__(self, keys: Iterable[str], values: ArrayLike) -> None:
-        names, matrix = list(map(str.encode, keys)), np.ascontiguousarray(values, np.float32)
+        names, matrix = (
+            list(map(str.encode, in_row_order(keys))),
+            np.ascontiguousarray(values, np.float32),
+        )
         if matrix.ndim != 2 or len(matrix) != len(names):
             raise ValueError(f"{len(names)} keys need as many rows, not the shape {matrix.shape}")
         lengths, text = (

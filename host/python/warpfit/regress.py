@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import count, takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +13,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._keywords import RegressParameters
-from ._library import call, lib, read_items
+from ._library import call, lib, read_items, text_of
 from ._model import RegressorModel
 from ._options import fill
 from ._progress import Progress
 from ._report import read_report
 from ._run import Run
-from ._strings import Path
+from ._strings import Path, c_strings
 
 __all__ = ["Regressor"]
 
@@ -45,6 +47,8 @@ class Regressor(RegressParameters, RegressorMixin, BaseEstimator):  # type: igno
         opts, run = fill("regress", parameters), Run(parameters)
         x, target = map(_dense, validate_data(self, X, y, accept_sparse="csr", y_numeric=True))
         (points,) = call(lib.wf_points_create, x, target, *x.shape)
+        if hasattr(self, "feature_names_in_"):
+            call(lib.wf_points_name_columns, points, c_strings(self.feature_names_in_))
         model, report = run.call(lib.wf_regress_train, points, opts)
         self._adopt(RegressorModel(model))
         self.report_ = read_report(report)
@@ -58,15 +62,20 @@ class Regressor(RegressParameters, RegressorMixin, BaseEstimator):  # type: igno
         return y
 
     def save(self, path: Path) -> None:
-        """Writes the model for `warpfit regress predict`, which needs --x to find the columns."""
+        """Writes the model for `warpfit regress predict`, with the names of its columns."""
         check_is_fitted(self, "_model")
         self._model.save(path)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Reads a saved model. X needs its columns in the order that they were fitted in."""
-        regressor = cls()
-        regressor._adopt(RegressorModel.load(path))
+        regressor, model = cls(), RegressorModel.load(path)
+        regressor._adopt(model)
+        pointers = map(partial(lib.wf_regressor_column, model.handle), count())
+        names = list(map(text_of, takewhile(bool, pointers)))
+        regressor.n_features_in_, regressor.degree = len(names), len(regressor.coef_) // len(names)
+        if not all(name.isdigit() and int(name) < 1000 for name in names):  # Years are names.
+            regressor.feature_names_in_ = np.array(names, object)
         return regressor
 
     def __sklearn_tags__(self) -> Any:

@@ -1,6 +1,8 @@
 """Linear SVMs, as a scikit-learn estimator."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -10,20 +12,21 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ._keywords import SvmParameters
-from ._library import lib, text_of, view
+from ._library import call, lib, text_of, view
 from ._model import SvmModel
 from ._options import fill
 from ._progress import Progress
 from ._report import read_report
 from ._run import Run
-from ._strings import Path, c_strings
+from ._strings import Path, c_string, c_strings
 
 __all__ = ["SVM"]
 
 TAG = np.dtype([("label", np.uint32), ("score", np.float32)])
+MAX_COLUMNS = 2**20  # Larger labels are codes, not the columns of a matrix.
 UNSEEN_SCORE = -1  # Of a label that no training row had: every row lies on its margin.
 
 
@@ -33,6 +36,15 @@ def _label_names(classes: NDArray[Any]) -> list[str]:
     if "" in names or len(set(names)) < len(names):
         raise ValueError("classes must not be blank, or differ only in white space and _")
     return names
+
+
+def _classes_of(names: list[str]) -> NDArray[Any]:
+    """Labels that are all spelt as Python spells bools, whole numbers or floats become those."""
+    for kind in ("True".__eq__, int, float):
+        with suppress(ValueError):
+            if [str(kind(name)) for name in names] == names:
+                return np.array(list(map(kind, names)))
+    return np.array(names)
 
 
 def _documents(fields: dict[str, Any]) -> Any:
@@ -78,12 +90,11 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         documents.update(labels=c_strings(names)[ids], label_starts=label_starts)
 
         handle, report = run.call(lib.wf_svm_train, _documents(documents), opts)
-        model = SvmModel(handle)
-        place_of = {name: place for place, name in enumerate(names)}
-        self._places = np.array([place_of[name] for name in _model_labels(model)])
+        self._model, self.classes_, self.report_ = SvmModel(handle), classes, read_report(report)
         self._is_multilabel, self._has_sparse_labels = label_starts is not None, issparse(y)
         self._may_be_tuned = self.tune_thresholds
-        self._model, self.classes_, self.report_ = model, classes, read_report(report)
+        self._find_places()
+        self._write_note()
         return self
 
     def predict(self, X: Any) -> Any:
@@ -116,7 +127,7 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def coef_(self) -> NDArray[np.float32]:
-        """Read weight by weight, at each use. A model of texts, or a loaded one, has none."""
+        """Read weight by weight, at each use. Only a model fitted to a matrix has them."""
         n_features = self.n_features_in_
 
         def weights(label: int) -> list[float]:
@@ -133,17 +144,54 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def load(cls, path: Path, *, multilabel: bool = False) -> Self:
-        """Reads any model that `warpfit svm predict` reads. Its classes are strings."""
+        """Reads any model that `warpfit svm predict` reads. One saved here comes back as it was."""
         svm = cls()
         svm._model = SvmModel.load(path)
-        svm.classes_, svm._places = np.unique(_model_labels(svm._model), return_inverse=True)
         svm._is_multilabel, svm._has_sparse_labels, svm._may_be_tuned = multilabel, False, True
+        if not svm._read_note():
+            classes = _classes_of(_model_labels(svm._model))
+            are_columns = multilabel and classes.dtype.kind == "i" and classes.min() >= 0
+            if are_columns and classes.max() < MAX_COLUMNS:
+                classes = np.arange(classes.max() + 1)
+            svm.classes_ = np.unique(classes)
+        svm._find_places()
         return svm
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.classifier_tags.multi_label = True
         return tags
+
+    def _find_places(self) -> None:
+        """Where each of the model's labels lies in classes_."""
+        place_of = {name: place for place, name in enumerate(_label_names(self.classes_))}
+        self._places = np.array([place_of[name] for name in _model_labels(self._model)])
+
+    def _write_note(self) -> None:
+        """Keeps in the model what only Python knows of X and y."""
+        note = {
+            "classes": self.classes_.tolist(),
+            "dtype": self.classes_.dtype.str,
+            "is_multilabel": self._is_multilabel,
+            "has_sparse_labels": self._has_sparse_labels,
+            "n_features": getattr(self, "n_features_in_", None),
+            "feature_names": list(getattr(self, "feature_names_in_", [])),
+        }
+        call(lib.wf_svm_set_note, self._model.handle, c_string(json.dumps(note, default=str)))
+
+    def _read_note(self) -> bool:
+        text = text_of(lib.wf_svm_note(self._model.handle))
+        if not text.startswith('{"classes": '):
+            return False
+        note = json.loads(text)
+        self.classes_ = np.array(note["classes"], note["dtype"])
+        self._is_multilabel |= note["is_multilabel"]
+        self._has_sparse_labels = note["has_sparse_labels"]
+        if note["n_features"]:
+            self.n_features_in_ = note["n_features"]
+        if note["feature_names"]:
+            self.feature_names_in_ = np.array(note["feature_names"], object)
+        return True
 
     def _is_binary(self) -> bool:
         return len(self.classes_) == 2 and not self._is_multilabel
@@ -163,20 +211,33 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if is_flat and isinstance(next(iter(X), None), str):
             if reset:
                 self.__dict__.pop("n_features_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             return {"n_rows": len(X), "texts": c_strings(X)}
 
-        rows = csr_array(validate_data(self, X, accept_sparse="csr", reset=reset))
+        knows_columns = reset or hasattr(self, "n_features_in_")
+        check = partial(validate_data, self, reset=reset) if knows_columns else check_array
+        rows = csr_array(check(X, accept_sparse="csr"))
         if not rows.has_canonical_format:
             rows = rows.copy()
             rows.sum_duplicates()
+        first = 0 if knows_columns else self._first_index(rows)
         if rows.shape[1] > np.iinfo(np.int32).max:
             raise ValueError(f"X has more columns than the limit of {np.iinfo(np.int32).max}")
         return {
             "n_rows": rows.shape[0],
             "starts": rows.indptr.astype(np.uint64),
-            "indices": np.ascontiguousarray(rows.indices, np.int32),
+            "indices": np.ascontiguousarray(rows.indices + 1 if first else rows.indices, np.int32),
             "values": np.ascontiguousarray(rows.data, np.float32),
         }
+
+    def _first_index(self, rows: Any) -> int:
+        """The feature in the first column, for a model that was trained on a file."""
+        first_index = partial(lib.wf_svm_first_index, self._model.handle)
+        if first_index(rows.shape[1]) and first_index(rows.shape[1] + 1) and 0 not in rows.indices:
+            raise ValueError(
+                "X is not as wide as the model, so its columns may count from 0 or from 1"
+            )
+        return int(first_index(rows.shape[1]))
 
     def _tag(self, X: Any, rule: dict[str, Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """Where each row's tags start, and each tag's place in classes_ and its score."""
