@@ -1,6 +1,7 @@
 """GloVe on wiki17m, beside Stanford's tools in the same run.
 
-With --pairings instead, compares every optimiser and schedule.
+With --pairings instead, compares every optimiser and schedule, and with --rounds the CPU's and
+the GPU's default schedules.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import itertools
 import json
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import harness
@@ -125,11 +127,13 @@ def compare(tools: Path, folder: Path, threads: int) -> int:
     )
 
 
-def compare_pairings(folder: Path, threads: int) -> int:
+def compare_pairings(
+    folder: Path, threads: int, pairings: Iterable[tuple[str, str]], epochs: int
+) -> int:
     corpus = harness.unpack_corpus(folder)
     rows, falls = [], []
-    for optimizer, schedule in itertools.product(OPTIMIZERS, SCHEDULES):
-        flags = [f"--optimizer={optimizer}", f"--schedule={schedule}", f"--epochs={PAIRING_EPOCHS}"]
+    for optimizer, schedule in pairings:
+        flags = [f"--optimizer={optimizer}", f"--schedule={schedule}", f"--epochs={epochs}"]
         cost, scores = glove(corpus, threads, *flags)
         report = json.loads(cost.output)
         losses = [f"{report['loss'][epoch]:.4f}" for epoch in (0, -1)]
@@ -162,11 +166,16 @@ def main() -> int:
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("--stanford", type=Path, help="the folder with Stanford's four programs")
     what.add_argument("--pairings", action="store_true")
+    what.add_argument("--rounds", action="store_true")
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.pairings:
-            return compare_pairings(Path(folder), args.threads)
+            pairings = itertools.product(OPTIMIZERS, SCHEDULES)
+            return compare_pairings(Path(folder), args.threads, pairings, PAIRING_EPOCHS)
+        if args.rounds:
+            defaults = [("adagrad", "plain"), ("adagrad", "rounds"), ("adam", "rounds")]
+            return compare_pairings(Path(folder), args.threads, defaults, EPOCHS)
         return compare(args.stanford.resolve(), Path(folder), args.threads)
 
 

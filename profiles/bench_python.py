@@ -97,7 +97,7 @@ def compare(trainer: str, corpus: Path, vectors: Path) -> tuple[list[list[str]],
     rows = [
         [
             f"{trainer}, {name}",
-            ", ".join(f"{run.training:.1f}" for run in turns),
+            f"{median(run.training for run in turns):.1f}",
             f"{rests[name]:.2f}",
             f"{added[name]:+.1%}",
         ]
@@ -115,7 +115,7 @@ def main() -> int:
             own_rows, added = compare(trainer, corpus, vectors)
             rows += own_rows
             targets[f"Python adds under 5% to {trainer}"] = added < 0.05
-    print_table(["Seconds", "training, each turn", "all else, median", "added to the run"], rows)
+    print_table(["Median seconds", "training", "all else", "added to the run"], rows)
     return print_targets(targets)
 
 

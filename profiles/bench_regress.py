@@ -1,4 +1,4 @@
-"""Regression on generated rows, beside scikit-learn and pandas in the same run.
+"""Regression on generated rows, beside NumPy and pandas in the same run.
 
 Prints tables of docs/performance.md. bench_regress_designs.py compares the designs.
 """
@@ -15,7 +15,7 @@ import harness
 import numpy as np
 from numpy.typing import NDArray
 
-TOLERANCE, MAX_EPOCHS, REPEATS, CHUNK_ROWS = 1e-3, 100, 3, 100_000
+TOLERANCE, REPEATS, CHUNK_ROWS = 1e-6, 3, 100_000
 FORMS = {"4 decimals": "{:.4f},{:.4f}\n", "17 digits": "{:.17g},{:.17g}\n"}
 Array = NDArray[np.float64]
 
@@ -61,22 +61,15 @@ def time_pandas(table: Path) -> float:
     return min(once() for _ in range(REPEATS))
 
 
-def time_sgd(x: Array, y: Array, degree: int) -> tuple[float, int, float, float]:
-    """Its seconds, epochs and error, and the least error. Scaling and scoring are not timed."""
-    from sklearn.linear_model import SGDRegressor
-    from sklearn.preprocessing import scale
-
-    columns = scale(np.stack([x**power for power in range(1, degree + 1)], axis=1))
-    least = float(np.linalg.lstsq(columns, y - y.mean())[1][0]) / len(y)
-    model = SGDRegressor(penalty=None, random_state=np.random.RandomState(1))
-    seconds, epochs, mse = 0.0, 0, float("inf")
-    while epochs < MAX_EPOCHS and mse > least * (1 + TOLERANCE):
+def time_lstsq(x: Array, y: Array, degree: int) -> tuple[float, float]:
+    """Its least seconds, and its error. Making the columns of powers is not timed."""
+    columns = np.asfortranarray(np.vander(x, degree + 1))
+    times = []
+    for _ in range(REPEATS):
         began = time.perf_counter()
-        model.partial_fit(columns, y)
-        seconds += time.perf_counter() - began
-        epochs += 1
-        mse = float(np.mean((model.predict(columns) - y) ** 2))
-    return seconds, epochs, mse, least
+        squares = np.linalg.lstsq(columns, y)[1][0]
+        times.append(time.perf_counter() - began)
+    return min(times), float(squares) / len(y)
 
 
 def compare_reading(tables: dict[str, Path], runs: dict[str, dict[str, float]]) -> dict[str, bool]:
@@ -96,17 +89,15 @@ def compare_fitting(n_rows: int, runs: dict[int, dict[str, float]]) -> dict[str,
     rows, columns_mb = [], 16 * n_rows / 1e6
     targets: dict[str, bool] = {}
     for degree, run in runs.items():
-        seconds, epochs, mse, least = time_sgd(x, y, degree)
-        theirs = [f"{seconds:.2f}", str(epochs), f"{mse / least - 1:.3%}"]
-        own = [f"{run['train']:.3f}", f"{abs(run['mse'] / least - 1):.3%}"]
-        rows.append([str(degree), *theirs, *own, f"{seconds / run['train']:.0f}x"])
-        rows[-1].append(f"{run['mb']:.0f} ({run['mb'] / columns_mb:.2f}x the columns)")
+        seconds, least = time_lstsq(x, y, degree)
+        times = [f"{seconds:.3f}", f"{run['train']:.3f}", f"{seconds / run['train']:.1f}x"]
+        rows.append([str(degree), *times, f"{run['mb']:.0f}"])
         targets |= {
-            f"degree {degree}: within 0.1% of the optimum": run["mse"] <= least * (1 + TOLERANCE),
-            f"degree {degree}: 10x sooner than SGDRegressor": seconds >= 10 * run["train"],
+            f"degree {degree}: the error of lstsq": abs(run["mse"] / least - 1) < TOLERANCE,
+            f"degree {degree}: sooner than lstsq": seconds >= run["train"],
             f"degree {degree}: under twice the columns' memory": run["mb"] < 2 * columns_mb,
         }
-    header = ["Degree", "SGDRegressor s", "Epochs", "Excess", "warpfit s", "Excess", "Ratio", "MB"]
+    header = ["Degree", "`lstsq` s", "warpfit s", "Ratio", "Peak MB"]
     harness.print_table(header, rows)
     return targets
 

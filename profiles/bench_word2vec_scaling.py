@@ -33,18 +33,17 @@ def threads(lab: Lab) -> dict[str, bool]:
     def seconds(n_threads: int) -> float:
         return lab.run(SETTINGS | {"epochs": 4, "threads": n_threads}).seconds
 
-    rows, ratios = [], []
-    for turn in range(1, TURNS + 1):
+    turns = []
+    for _ in range(TURNS):
         one, two = seconds(1), seconds(2)
         with ThreadPoolExecutor(2) as pool:
             apart = sum(one / each for each in pool.map(seconds, (1, 1)))
-        ratios.append(one / two)
-        rows.append(
-            [f"turn {turn}", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x", f"{apart:.2f}x"]
-        )
+        turns.append((one, two, one / two, apart))
+    one, two, gain, apart = map(median, zip(*turns, strict=True))
     header = ["Seconds, four epochs", "one thread", "two", "gain", "gain of two separate runs"]
-    harness.print_table(header, rows)
-    return {"two threads at least 1.8x faster than one, in the median turn": median(ratios) >= 1.8}
+    row = ["wiki17m", f"{one:.1f}", f"{two:.1f}", f"{gain:.2f}x", f"{apart:.2f}x"]
+    harness.print_table(header, [row])
+    return {"two threads at least 1.8x faster than one, in the median": gain >= 1.8}
 
 
 def growth(lab: Lab) -> dict[str, bool]:
@@ -64,7 +63,7 @@ def growth(lab: Lab) -> dict[str, bool]:
     def row(costs: list[harness.Cost]) -> list[str]:
         return [
             f"{json.loads(costs[0].output)['words']:,}",
-            ", ".join(f"{cost.seconds:.1f}" for cost in costs),
+            f"{fmean(cost.seconds for cost in costs):.1f}",
             f"{max(cost.peak_mb for cost in costs):.0f}",
         ]
 
@@ -73,7 +72,7 @@ def growth(lab: Lab) -> dict[str, bool]:
     large = run(10)
     small += [run(1) for _ in range(5)]
     ratio = large.seconds / fmean(cost.seconds for cost in small)
-    header = [f"Words, one epoch, `--memory {MEMORY_MB}M`", "seconds, each run", "peak MB"]
+    header = [f"Words, one epoch, `--memory {MEMORY_MB}M`", "seconds", "peak MB"]
     harness.print_table(header, [row(small), row([large])])
     print(f"Ten times the corpus takes {ratio:.1f} times as long.\n")
     return {
