@@ -86,6 +86,7 @@ def quality(work: Path, threads: int) -> dict[str, bool]:
     return {
         "at least 0.90 on AIFB": scores["graph", "AIFB"] >= 0.90,
         "at least 0.78 on MUTAG": scores["graph", "MUTAG"] >= 0.78,
+        "kglove: at least 0.70 on each": min(scores["kglove", name] for name in LABELLED) >= 0.70,
     }
 
 

@@ -13,7 +13,7 @@ static const struct command {
     {"glove", cli_glove, "train GloVe vectors from text or records"},
     {"cooccur", cli_cooccur, "count co-occurrence records"},
     {"graph", cli_graph, "embed the nodes and predicates of a graph"},
-    {"kglove", cli_graph, "the same, with KGloVe's published solver and settings"},
+    {"kglove", cli_graph, "the same, with KGloVe's matrix and solver"},
     {"tune", cli_tune, "search for the graph options that best predict labels"},
     {"regress", cli_regress, "fit a least-squares model to a table, or apply one"},
     {"svm", cli_svm, "train, apply or test linear SVMs that tag documents"},

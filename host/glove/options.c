@@ -27,7 +27,7 @@ static const wf_option options[] = {
     {"lr", FIELD(lr), "the learning rate", .max = WF_GLOVE_MAX_RATE,
      .automatic = "0.05; for adam 0.001, or 0.02 in rounds", .is_saved = true},
     {"init-range", FIELD(init_range), "values start within this of 0", .max = 10,
-     .automatic = "0.5 over their number", .is_saved = true},
+     .automatic = "0.5 over their number"},
     {"seed", FIELD(seed), "the seed of the first values and the shuffle", .initial = 1,
      .is_saved = true},
 

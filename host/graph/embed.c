@@ -2,8 +2,9 @@
 
 #include "core/error.h"
 #include "core/options.h"
+#include "glove/options.h"
 #include "graph/options.h"
-#include "train/context.h"
+#include "train/checkpoint.h"
 
 #define PREDICATE_MARK "#predicate"
 
@@ -11,7 +12,11 @@ wf_status wf_embedding_open(wf_embedding *e, wf_context *ctx, const wf_graph *gr
                             const wf_graph_options *opts, wf_error *err)
 {
     *e = (wf_embedding){.ctx = ctx, .graph = graph};
-    WF_TRY(wf_graph_options_read(opts, &e->opts, err));
+    wf_graph_options given;
+    WF_TRY(wf_options_read(&wf_graph_table, opts, &given, err));
+    if (given.solver == WF_GRAPH_GLOVE)
+        WF_TRY(wf_inherit_resumed(ctx, WF_GLOVE_RUN, &wf_graph_table, &given, err));
+    WF_TRY(wf_graph_options_read(&given, &e->opts, err));
     wf_options_settle(&wf_graph_table, &e->opts, &ctx->host);
     return wf_choose_sources(graph, &e->opts, &e->sources, err);
 }

@@ -7,7 +7,9 @@
 #include "graph/svd.h"
 
 #define SVD_PASSES 4 /* A first guess, and three power iterations. */
-#define GLOVE_EPOCHS 250
+#define GLOVE_EPOCHS 30
+#define GLOVE_RATE 0.05
+#define GLOVE_X_MAX 0.1
 #define FIELD(name) WF_FIELD(wf_graph_options, name)
 #define READ_FIELD(name) WF_FIELD(wf_graph_read_options, name)
 #define FOR_GLOVE .needs = "solver=glove", .is_saved = true, .group = "Solver"
@@ -56,16 +58,19 @@ static const wf_option options[] = {
      .initial = 256, .is_saved = true},
     {"predicates", FIELD(predicates), "give predicates no paint and no vectors", .initial = true,
      .is_saved = true},
-    {"only-entities", FIELD(only_entities), "embed no other nodes; a list of entities implies it"},
+    {"only-entities", FIELD(only_entities),
+     "embed only the nodes of type owl:Thing, or those in a list of entities"},
 
     {"solver", FIELD(solver), "what makes vectors of the matrix",
      .choices = WF_CHOICES("svd", "glove"), .is_saved = true, .group = "Solver"},
     {"epochs", FIELD(epochs), "passes over the matrix", .min = 1, .max = WF_MAX_EPOCHS,
-     .automatic = "4 for svd, 250 for glove", .is_saved = true, .group = "Solver"},
+     .automatic = "4 for svd, 30 for glove", .is_saved = true, .group = "Solver"},
     {"seed", FIELD(seed), "the seed of every random draw", .initial = 1, .is_saved = true,
      .group = "Solver"},
-    {"lr", FIELD(lr), "the learning rate", .initial = 0.01, FOR_GLOVE},
-    {"x-max", FIELD(x_max), "the entry that gets full weight", .initial = 0.6, FOR_GLOVE},
+    {"lr", FIELD(lr), "the learning rate", .automatic = "0.05", FOR_GLOVE},
+    {"x-max", FIELD(x_max), "the entry that gets full weight", .automatic = "0.1", FOR_GLOVE},
+    {"init-range", FIELD(init_range), "values start within this of 0",
+     .automatic = "0.5 over their number", FOR_GLOVE},
     {"optimizer", FIELD(optimizer), "the rule for a step", .initial = WF_GLOVE_ADAGRAD_TEXTBOOK,
      .choices = wf_glove_optimizers, FOR_GLOVE},
     {"schedule", FIELD(schedule), "how workers share the rows", .choices = wf_glove_schedules,
@@ -115,7 +120,7 @@ wf_glove_options wf_graph_glove_options(const wf_graph_options *opts)
                               .seed = opts->seed,
                               .lr = opts->lr,
                               .x_max = opts->x_max,
-                              .init_range = 1};
+                              .init_range = opts->init_range};
 }
 
 wf_status wf_graph_options_read(const wf_graph_options *given, wf_graph_options *opts,
@@ -123,10 +128,12 @@ wf_status wf_graph_options_read(const wf_graph_options *given, wf_graph_options 
 {
     WF_TRY(wf_options_read(&wf_graph_table, given, opts, err));
     if (opts->epochs == 0) opts->epochs = opts->solver == WF_GRAPH_SVD ? SVD_PASSES : GLOVE_EPOCHS;
+    if (opts->solver == WF_GRAPH_SVD)
+        return wf_check_range("dim", opts->dim, 1, WF_SVD_MAX_DIM, err);
+    if (opts->lr == 0) opts->lr = GLOVE_RATE;
+    if (opts->x_max == 0) opts->x_max = GLOVE_X_MAX;
     const wf_glove_options glove = wf_graph_glove_options(opts);
-    return opts->solver == WF_GRAPH_GLOVE
-               ? wf_glove_options_check(&glove, err)
-               : wf_check_range("dim", opts->dim, 1, WF_SVD_MAX_DIM, err);
+    return wf_glove_options_check(&glove, err);
 }
 
 wf_status wf_graph_options_check(const wf_graph_options *opts, wf_error *err)

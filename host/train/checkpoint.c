@@ -17,9 +17,6 @@ wf_status wf_inherit_resumed(wf_context *ctx, const char *kind, const wf_option_
                              void *opts, wf_error *err)
 {
     WF_TRY(wf_check_checkpoint(ctx, err));
-    if (ctx->checkpoint_path && ctx->may_resume && !ctx->resumes)
-        wf_say(&ctx->host, WF_NOTE, "%s: there is no checkpoint yet, so the run starts afresh",
-               ctx->checkpoint_path);
     if (!ctx->resumes) return WF_OK;
     wf_model_file file;
     const wf_status st = wf_model_file_load(ctx->checkpoint_path,

@@ -86,6 +86,8 @@ static wf_status start(run *r, const wf_context *ctx, wf_device *device, wf_erro
                                         trainer->state(trainer->self), trainer->n_epochs};
     WF_TRY(wf_output_check(path, 0, NULL, 0, err));
     WF_TRY(wf_checkpointer_open(&r->checkpointer, ctx, err));
+    if (ctx->may_resume && !ctx->resumes)
+        wf_say(r->host, WF_NOTE, "%s: there is no checkpoint yet, so the run starts afresh", path);
     if (!ctx->resumes) return WF_OK;
     wf_position at;
     WF_TRY(wf_checkpoint_resume(&r->checkpointer, &at, r->losses, err));

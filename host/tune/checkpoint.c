@@ -47,28 +47,20 @@ static uint32_t sum_labels(const wf_tuner *tuner)
 
 #define SUM(field) add_bytes(0, &(field), sizeof(field))
 
+/* The constants are the defaults of that version. */
 static wf_status compare_version_1(const wf_tuner *tuner, wf_span stored, wf_error *err)
 {
     const wf_graph_options *opts = &tuner->graph_opts;
     const wf_eval_options *eval = &tuner->eval_opts;
-    const uint32_t sums[] = {sum_graph(tuner->graph),
-                             sum_labels(tuner),
-                             opts->solver,
-                             opts->dim,
-                             opts->epochs,
-                             opts->max_per_row,
-                             opts->predicates,
-                             SUM(opts->seed),
-                             SUM(opts->lr),
-                             SUM(opts->x_max),
-                             opts->optimizer,
-                             opts->schedule,
-                             opts->in_flight,
-                             eval->folds,
-                             eval->repeats,
-                             eval->normalize,
-                             SUM(eval->seed)};
-    if (stored.size == sizeof sums && memcmp(stored.data, sums, sizeof sums) == 0) return WF_OK;
+    const double lr = opts->lr > 0 ? opts->lr : 0.01, x_max = opts->x_max > 0 ? opts->x_max : 0.6;
+    const uint32_t sums[] = {
+        sum_graph(tuner->graph), sum_labels(tuner), opts->solver,    opts->dim,   opts->epochs,
+        opts->max_per_row,       opts->predicates,  SUM(opts->seed), SUM(lr),     SUM(x_max),
+        opts->optimizer,         opts->schedule,    opts->in_flight, eval->folds, eval->repeats,
+        eval->normalize,         SUM(eval->seed)};
+    const bool starts_alike = opts->solver == WF_GRAPH_SVD || opts->init_range == 1;
+    if (starts_alike && stored.size == sizeof sums && memcmp(stored.data, sums, sizeof sums) == 0)
+        return WF_OK;
     return wf_fail(err, WF_ERR_FORMAT, "%s: its run had other edges, labels or options",
                    tuner->opts.checkpoint_path);
 }

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -73,11 +74,21 @@ def test_too_little_device_memory_says_what_is_needed(warpfit, communities):
     warpfit.fails("graph", communities, "-o", "v", *small, says="but 1024 bytes (1.0 KiB) are free")
 
 
-def test_kglove_is_graph_with_the_published_settings(warpfit, communities):
-    settings = "--solver=glove --alpha=0.7 --epsilon=1e-5 --max-per-row=0 --lr=0.01 --x-max=0.6"
+def test_kglove_resumes_a_run_with_the_settings_that_it_had(cpu_only, root, communities):
+    shutil.copy(root / "tests/fixtures/kglove-v1.checkpoint", "run")
+    run = ["kglove", communities, "--dim=4", "--threads=1"]
+    report = cpu_only.json(*run, "--checkpoint=run", "--resume", "-o", "resumed")
+    thesis = "--lr=0.01 --x-max=0.6 --epochs=250 --init-range=1"
+    assert cpu_only.json(*run, *thesis.split(), "-o", "v")["loss"] == pytest.approx(
+        report["loss"], rel=1e-3
+    )
+
+
+def test_kglove_is_graph_with_its_own_defaults(warpfit, communities):
+    settings = "--solver=glove --alpha=0.7 --epsilon=1e-5 --max-per-row=0 --lr=0.05 --x-max=0.1"
     shared = [communities, "--dim=4", "--threads=1"]
     report = warpfit.json("kglove", *shared, "-o", "k.txt")
-    assert len(report["loss"]) == 250 and report["loss"][-1] < report["loss"][0] / 2
+    assert len(report["loss"]) == 30 and report["loss"][-1] < report["loss"][0] / 2
     warpfit.run("graph", *shared, *settings.split(), "-o", "g.txt")
     assert Path("k.txt").read_text() == Path("g.txt").read_text()
     likes = load("k.txt")["likes"]

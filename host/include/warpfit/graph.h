@@ -70,7 +70,7 @@ typedef struct wf_graph_options {
     double alpha, epsilon;
 
     /* For the GloVe solver. */
-    double lr, x_max;
+    double lr, x_max, init_range;
     wf_glove_optimizer optimizer;
     wf_glove_schedule schedule;
     uint32_t in_flight;

@@ -69,7 +69,7 @@ def graph(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
 
 
 def kglove(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
-    """As graph, with KGloVe's published solver and settings as the defaults."""
+    """As graph, with KGloVe's matrix and solver as the defaults."""
     return _embed_graph(lib.wf_kglove_options_init, edges, options)
 
 
