@@ -62,6 +62,7 @@ static void parse(job *j, int argc, char **argv)
         .min_arguments = 3,
         .max_arguments = 3,
         .shared = "Layout Device json quiet",
+        .formats = CLI_TABLE_FORMATS,
         .groups = {{"Classify and regress", options, j},
                    {"Classify and regress", wf_eval_table.options, &j->opts}},
     };

@@ -71,11 +71,19 @@ static const char *parse_size(const char *text, double *value)
     return is_size ? NULL : "a size such as 512M or 4G";
 }
 
-static const char *parse_choice(const wf_option *option, const char *text, double *value)
+static bool is_listed(const char *word, const char *list)
 {
-    for (*value = 0; option->choices[(size_t)*value]; ++*value)
-        if (strcmp(text, option->choices[(size_t)*value]) == 0) return NULL;
-    return cli_value_name(option);
+    for (const char *at = list; word && *word && at && (at = strstr(at, word)); at++)
+        if ((at == list || strchr(" |", at[-1])) && strchr(" |", at[strlen(word)])) return true;
+    return false;
+}
+
+static const char *parse_choice(const cli_flag *flag, const char *text, double *value)
+{
+    const char *const *choices = flag->option->choices, *allowed = cli_value_name(flag);
+    for (*value = 0; choices[(size_t)*value] && is_listed(text, allowed); ++*value)
+        if (strcmp(text, choices[(size_t)*value]) == 0) return NULL;
+    return allowed;
 }
 
 static const char *parse_character(const char *text, double *value)
@@ -90,9 +98,10 @@ static const char *parse_character(const char *text, double *value)
     return strlen(text) == 1 ? NULL : "one character, tab or space";
 }
 
-static const char *parse_number(const wf_option *option, const char *text, double *value)
+static const char *parse_number(const cli_flag *flag, const char *text, double *value)
 {
-    if (option->choices) return parse_choice(option, text, value);
+    const wf_option *option = flag->option;
+    if (option->choices) return parse_choice(flag, text, value);
     if (option->is_bytes) return parse_size(text, value);
     if (option->type == WF_OPTION_CHARACTER) return parse_character(text, value);
     char *rest;
@@ -108,7 +117,7 @@ static const char *set_flag(cli_flag *flag, const char *text, int argc)
 {
     const wf_option *option = flag->option;
     void *field = (char *)flag->values + option->offset;
-    double value = !option->initial;
+    double value = option->initial == 0;
     flag->is_given = true;
     if (option->type == WF_OPTION_TEXT) {
         *(const char **)field = text;
@@ -124,7 +133,7 @@ static const char *set_flag(cli_flag *flag, const char *text, int argc)
         *(uint64_t *)field = strtoull(text, &rest, 10);
         if (!isdigit((unsigned char)*text) || *rest || errno) return "a whole number under 2^64";
     } else {
-        const char *wanted = text ? parse_number(option, text, &value) : NULL;
+        const char *wanted = text ? parse_number(flag, text, &value) : NULL;
         if (wanted) return wanted;
         wf_option_set(option, flag->values, value);
     }
@@ -133,14 +142,7 @@ static const char *set_flag(cli_flag *flag, const char *text, int argc)
 
 /* ---- The command line ------------------------------------------------------------------------ */
 
-static bool is_listed(const char *word, const char *list)
-{
-    for (const char *at = list; word && at && (at = strstr(at, word)); at++)
-        if ((at == list || at[-1] == ' ') && strchr(" ", at[strlen(word)])) return true;
-    return false;
-}
-
-static void add_flags(const cli_group *group)
+static void add_flags(const cli_group *group, const char *formats)
 {
     for (const wf_option *option = group->options; option->name; option++) {
         if (is_listed(option->name, group->except) ||
@@ -150,7 +152,9 @@ static void add_flags(const cli_group *group)
         assert(n_flags < MAX_FLAGS);
         cli_flag flag = {option, group->values, option->group ? option->group : group->title};
         snprintf(flag.name, sizeof flag.name, "%s%s",
-                 option->type == WF_OPTION_SWITCH && option->initial ? "no-" : "", option->name);
+                 option->type == WF_OPTION_SWITCH && option->initial != 0 ? "no-" : "",
+                 option->name);
+        flag.choices = strcmp(flag.name, "format") == 0 ? formats : NULL;
         flag.is_repeat = find_flag(flag.name) != NULL;
         flags[n_flags++] = flag;
     }
@@ -206,7 +210,7 @@ cli_arguments cli_parse(const cli_syntax *syntax, int argc, char **argv)
     char letters[2 * MAX_FLAGS + 3] = "";
     usage = syntax->usage;
     for (size_t i = 0; i < CLI_MAX_GROUPS && syntax->groups[i].options; i++)
-        add_flags(&syntax->groups[i]);
+        add_flags(&syntax->groups[i], syntax->formats);
     list_flags(options, letters);
 
     for (int code, at; at = -1, (code = getopt_long(argc, argv, letters, options, &at)) != -1;) {

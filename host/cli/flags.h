@@ -18,8 +18,9 @@ typedef struct cli_syntax {
     const char *examples;
     const char *about;
     int min_arguments;
-    int max_arguments;  /* -1 for any number. */
-    const char *shared; /* Which of the options that all commands share it takes, as in only. */
+    int max_arguments;   /* -1 for any number. */
+    const char *shared;  /* Which of the options that all commands share it takes, as in only. */
+    const char *formats; /* Those that it reads, as "text|table", if it does not read all. */
     cli_group groups[CLI_MAX_GROUPS];
 } cli_syntax;
 
@@ -33,7 +34,8 @@ typedef struct cli_flag {
     const wf_option *option;
     void *values;
     const char *title;
-    char name[32]; /* A switch that starts on has "no-" before its name. */
+    const char *choices; /* Between bars, if it takes only some of its option's. */
+    char name[32];       /* A switch that starts on has "no-" before its name. */
     bool is_repeat, is_given;
 } cli_flag;
 

@@ -74,6 +74,7 @@ int cli_glove(int argc, char **argv)
                  "from those records. " CLI_ABOUT_CORPORA,
         .max_arguments = -1,
         .shared = "format " CLI_TRAINING,
+        .formats = CLI_CORPUS_FORMATS,
         .groups = {{"Output", cli_vectors_options, run},
                    {"Training", wf_glove_table.options, &opts},
                    {"Corpus", glove_options, &j}},
@@ -109,6 +110,7 @@ int cli_cooccur(int argc, char **argv)
         .min_arguments = 1,
         .max_arguments = -1,
         .shared = "format Device Memory json quiet",
+        .formats = CLI_CORPUS_FORMATS,
         .groups = {{"Output", cooccur_options, &j}},
     };
     parse(&j, syntax, argc, argv);

@@ -31,10 +31,12 @@ static void parse(job *j, bool is_kglove, int argc, char **argv)
         .about = "Makes a vector for each node and each predicate of a graph. The graph is "
                  "N-Triples, Turtle, or a table with an edge or a triple in each row. Each node "
                  "spreads paint along its edges, which makes its row of a matrix, and a solver "
-                 "turns the rows into vectors. kglove is graph with KGloVe's published settings.",
+                 "turns the rows into vectors. kglove is graph with KGloVe's matrix and solver. "
+                 "Only that solver keeps a checkpoint, or draws a timeline.",
         .min_arguments = 1,
         .max_arguments = -1,
         .shared = "Layout " CLI_TRAINING,
+        .formats = CLI_GRAPH_FORMATS,
         .groups = {{"Output", cli_vectors_options, run},
                    {"Paint", wf_graph_table.options, &j->opts},
                    {"Graph", wf_graph_read_table.options, &j->reading},

@@ -5,8 +5,10 @@
 
 enum { HELP_COLUMN = 28, WIDTH = 100 };
 
-const char *cli_value_name(const wf_option *option)
+const char *cli_value_name(const cli_flag *flag)
 {
+    if (flag->choices) return flag->choices;
+    const wf_option *option = flag->option;
     static const char *const usual[] = {"", "N", "N", "X", "CHAR", "TEXT", "TEXT"};
     static char joined[512];
     for (int i = 0, at = 0; option->choices && option->choices[i]; i++)
@@ -40,9 +42,9 @@ static void describe(const cli_flag *flag, FILE *to)
         fprintf(to, " (default: %s)", option->automatic);
     else if (option->choices)
         fprintf(to, " (default: %s)", option->choices[(size_t)value]);
-    else if (option->type == WF_OPTION_TEXT && value)
+    else if (option->type == WF_OPTION_TEXT && value != 0)
         fprintf(to, " (default: %s)", *(const char **)((char *)flag->values + option->offset));
-    else if (option->type != WF_OPTION_SWITCH && (value || option->initial))
+    else if (option->type != WF_OPTION_SWITCH && (value != 0 || option->initial != 0))
         fprintf(to, " (default: %g)", value);
 }
 
@@ -51,7 +53,7 @@ static void print_flag(const cli_flag *flag)
     const wf_option *option = flag->option;
     int column = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
     column += printf("--%s%s", flag->name, option->type == WF_OPTION_SWITCH ? "" : " ");
-    column = print_wrapped(cli_value_name(option), "|", column, 6);
+    column = print_wrapped(cli_value_name(flag), "|", column, 6);
     if (column + 2 > HELP_COLUMN) column = printf("\n") - 1;
     printf("%*s", HELP_COLUMN - column, "");
 

@@ -6,4 +6,4 @@
 void cli_print_help(const cli_syntax *syntax, const cli_flag *flags, size_t n_flags);
 
 /* Such as "N" or "first|second". It lasts until the next call. */
-const char *cli_value_name(const wf_option *option);
+const char *cli_value_name(const cli_flag *flag);

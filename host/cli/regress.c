@@ -102,6 +102,7 @@ static void parse(job *j, int argc, char **argv)
             "design gives the exact answer. The others are kinds of stochastic gradient descent.",
         .max_arguments = 1,
         .shared = "Layout Device Output",
+        .formats = CLI_TABLE_FORMATS,
         .groups = {{"Descent", options, j},
                    {"Descent", wf_regress_table.options, &opts,
                     .except = "design workers samples"}},

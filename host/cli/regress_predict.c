@@ -46,6 +46,7 @@ int cli_regress_predict(int argc, char **argv)
         .min_arguments = 2,
         .max_arguments = 2,
         .shared = "Layout Device json quiet",
+        .formats = CLI_TABLE_FORMATS,
         .groups = {{"Model", options, &j}},
     };
     const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);

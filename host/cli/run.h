@@ -9,6 +9,11 @@
 
 #define CLI_MAX_STAGES 6
 
+#define CLI_TABLE_FORMATS "auto|table"
+#define CLI_CORPUS_FORMATS "auto|text"
+#define CLI_DOCUMENT_FORMATS "auto|table|text|jsonl|libsvm"
+#define CLI_GRAPH_FORMATS "auto|table|edges|triples|adjlist|mtx|ntriples|turtle|nquads|trig"
+
 /* The shared options of a command that trains in epochs. */
 #define CLI_TRAINING "Device Memory Checkpoints Profiling Output"
 

@@ -34,6 +34,7 @@ static int train(int argc, char **argv)
         .min_arguments = 1,
         .max_arguments = -1,
         .shared = "Layout Device Output",
+        .formats = CLI_DOCUMENT_FORMATS,
         .groups = {{"Output", options, &j, .only = "out"},
                    {"Documents", wf_documents_table.options, &documents},
                    {"Training", wf_svm_table.options, &opts}},
@@ -67,7 +68,7 @@ static int convert(int argc, char **argv)
         .about = "Rewrites a model of warpfit, LIBLINEAR, SVM-light or SVM-perf.",
         .min_arguments = 2,
         .max_arguments = 2,
-        .shared = "",
+        .shared = "quiet",
         .groups = {{"Output", options, &j, .only = "to"}},
     };
     const cli_arguments args = cli_run_parse(&run, syntax, argc, argv);

@@ -29,6 +29,7 @@ static wf_status start(command *c, cli_syntax syntax, int argc, char **argv)
     wf_svm_predict_options_init(&c->opts, sizeof c->opts);
     syntax.min_arguments = 2;
     syntax.max_arguments = -1;
+    syntax.formats = CLI_DOCUMENT_FORMATS;
     syntax.shared = "Layout Device pipeline json quiet";
     const cli_arguments args = cli_run_parse(&c->run, syntax, argc, argv);
     c->documents.paths = args.items + 1;

@@ -62,6 +62,7 @@ static void parse(job *j, int argc, char **argv)
         .min_arguments = 1,
         .max_arguments = -1,
         .shared = "Layout Device Memory pipeline json quiet",
+        .formats = CLI_GRAPH_FORMATS,
         .groups = {{"Search", wf_tune_table.options, &j->opts},
                    {"Search", options, j},
                    {"Paint", wf_graph_table.options, &j->graph_opts,

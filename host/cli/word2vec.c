@@ -18,6 +18,7 @@ int cli_word2vec(int argc, char **argv)
         .min_arguments = 1,
         .max_arguments = -1,
         .shared = "format " CLI_TRAINING,
+        .formats = CLI_CORPUS_FORMATS,
         .groups = {{"Output", cli_vectors_options, &run},
                    {"Training", wf_word2vec_table.options, &opts},
                    {"Corpus", wf_corpus_table.options, &reading}},

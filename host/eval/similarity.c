@@ -51,7 +51,7 @@ static wf_status read_pairs(wf_questions *q, const wf_host *host, const wf_vecto
         WF_TRY(wf_questions_next(q, err));
         if (q->row.n_filled == 0) break;
         if (!parse_rating(q, &column, &next.value[RATING])) {
-            if (score->n_items == 0)
+            if (score->n_items == 0 && wf_table_dialect(q->table).header != WF_HEADER_YES)
                 n_headers++;
             else if (n_skipped++ == 0)
                 first_skipped = wf_input_line_number(q->in);
@@ -64,12 +64,13 @@ static wf_status read_pairs(wf_questions *q, const wf_host *host, const wf_vecto
         next.value[COSINE] = wf_vectors_cosine(vectors, rows[0], rows[1]);
         WF_TRY(wf_buffer_append(pairs, &next, sizeof next, err));
     }
-    if (score->n_items == 0 && n_headers > 0)
+    if (score->n_items == 0 && n_headers + n_skipped > 0)
         return wf_fail(err, WF_ERR_FORMAT, "%s: no line is two words and a rating",
                        wf_input_name(q->in));
     if (n_headers)
-        wf_say(host, WF_NOTE, "%s: lines taken as a header, before the first pair: %" PRIu64,
-               wf_input_name(q->in), n_headers);
+        wf_say(host, n_headers > 1 ? WF_WARNING : WF_NOTE,
+               "%s: lines taken as a header, before the first pair: %" PRIu64, wf_input_name(q->in),
+               n_headers);
     if (n_skipped)
         wf_warn_at(host, wf_input_name(q->in), first_skipped,
                    "not two words and a rating (%" PRIu64 " skipped)", n_skipped);

@@ -217,6 +217,8 @@ static wf_status build(builder *b, const wf_host *host, const wf_svm_request *re
     if (svm->vocabulary.input == WF_SVM_TEXT)
         wf_warn_of_clauses(host, &svm->vocabulary.keys, wf_svm_input_name(request));
     if (b->has_files) WF_TRY(merge_spellings(b, err));
+    if (b->has_files)
+        WF_TRY(wf_svm_warn_of_cases(&b->labels, host, wf_svm_input_name(request), err));
     WF_TRY(check_learnable(b, wf_svm_input_name(request), err));
     WF_TRY(finish_labels(b, err));
     WF_TRY(finish_columns(b, err));

@@ -138,6 +138,26 @@ wf_status wf_svm_find_labels(wf_svm_labeler *labeler, wf_span names, wf_keys *kn
     return WF_OK;
 }
 
+wf_status wf_svm_warn_of_cases(const wf_keys *labels, const wf_host *host, const char *file,
+                               wf_error *err)
+{
+    wf_keys seen = {0};
+    wf_buffer folded = {0};
+    wf_status st = WF_OK;
+    for (uint32_t label = 0, id = 0; st == WF_OK && label == seen.count && label < labels->count;
+         label++, folded.size = 0) {
+        st = wf_utf8_fold(wf_keys_get(labels, label), &folded, err);
+        if (st == WF_OK) st = wf_keys_add(&seen, WF_SPAN(folded), &id, err);
+        if (st == WF_OK && id != label)
+            wf_say(host, WF_WARNING,
+                   "%s: the labels %s and %s differ only in case, and count as two", file,
+                   wf_quoted(wf_keys_get(labels, id)), wf_quoted(wf_keys_get(labels, label)));
+    }
+    wf_keys_free(&seen);
+    wf_buffer_free(&folded);
+    return st;
+}
+
 void wf_svm_labeler_warn(const wf_svm_labeler *labeler, const wf_host *host)
 {
     if (labeler->unmapped.count == 0) return;

@@ -6,10 +6,9 @@
 #include "core/keys.h"
 
 typedef struct wf_svm_labeler {
-    uint32_t depth; /* The most levels; 0 if labels are not paths. */
-    bool
-        keeps_spelling; /* If not, a label that is not known is looked for in its plain spelling. */
-    wf_keys names;      /* Case-folded. */
+    uint32_t depth;      /* The most levels; 0 if labels are not paths. */
+    bool keeps_spelling; /* If not, an unknown label is looked for in its plain spelling. */
+    wf_keys names;       /* Case-folded. */
     wf_buffer firsts;
     wf_buffer links;
     wf_keys paths; /* The map's, with their ancestors. Each stands for itself. */
@@ -34,6 +33,10 @@ wf_status wf_svm_spell_plainly(wf_svm_labeler *labeler, bool are_numbers_alike, 
 
 /* Tells the user of the names that the map lacks, which were left out. */
 void wf_svm_labeler_warn(const wf_svm_labeler *labeler, const wf_host *host);
+
+/* Warns of the first two labels that differ only in case, as one is likely to be mistyped. */
+wf_status wf_svm_warn_of_cases(const wf_keys *labels, const wf_host *host, const char *file,
+                               wf_error *err);
 
 /* Copies labels in their natural order: numbers by value, and then the rest by their bytes.
  * ranks gets the new number of each. */

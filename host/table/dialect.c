@@ -14,7 +14,7 @@
     "id name node entity word text title abstract label labels class category tag tags value "     \
     "weight score rating user item source target from to src dst destination subject predicate "   \
     "object head relation tail node1 node2 node_1 node_2 id_1 id_2 "                               \
-    "source_id target_id ?s ?p ?o"
+    "source_id target_id word1 word2 ?s ?p ?o"
 
 enum { SURVEYED_ROWS = 256, JUDGED_COLUMNS = 64 };
 

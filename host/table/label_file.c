@@ -43,6 +43,27 @@ typedef struct request {
     const wf_host *host; /* May be NULL. */
 } request;
 
+/* The name of the only column that has one of these; NULL if there are none or several. */
+static const char *usual_column(const wf_table *table, const char *names)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < wf_table_width(table); i++) {
+        if (!wf_cell_is_one_of(wf_span_of(wf_table_name(table, i)), names)) continue;
+        if (found) return NULL;
+        found = wf_table_name(table, i);
+    }
+    return found;
+}
+
+static request with_usual_columns(const wf_table *table, request wanted)
+{
+    const char *name = usual_column(table, "name id node entity word"),
+               *value = usual_column(table, "label labels class category value score");
+    if (!wanted.has_values || wanted.name_column || wanted.value_column || !name || !value)
+        return wanted;
+    return (request){wanted.path, name, value, true, wanted.host};
+}
+
 static wf_status find_columns(const wf_table *table, request wanted, const char *file, size_t *name,
                               size_t *value, wf_error *err)
 {
@@ -127,7 +148,7 @@ static wf_status load(request wanted, wf_labels **out, wf_error *err)
     wf_status st = start_labels(wf_input_name(in), out, err);
     if (st == WF_OK) st = wf_input_as_text(in, err);
     if (st == WF_OK) st = wf_table_open(in, &rules, &table, err);
-    if (st == WF_OK) st = read_table(table, wanted, *out, err);
+    if (st == WF_OK) st = read_table(table, with_usual_columns(table, wanted), *out, err);
     wf_table_free(table);
     wf_input_free(in);
     return finish_labels(st, out, err);

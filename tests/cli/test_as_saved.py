@@ -187,6 +187,7 @@ def test_documents_that_would_be_misread(warpfit, save, content, flags, says):
 @pytest.mark.parametrize(
     ("content", "says"),
     [
+        (CSV + "a green pear,Fruit\n", 'the labels "fruit" and "Fruit" differ only in case'),
         (CSV + "not yet tagged,\n", "d:5: this document has no label"),
         (
             "__label__a 苹果已经熟透了\n__label__b 橡树长得很高大\n",
@@ -378,3 +379,17 @@ def test_ratings_among_other_columns(warpfit, save, head):
 )
 def test_several_labels_for_a_name_are_refused(warpfit, save, labels, says):
     warpfit.fails("eval", "classify", save("v", "oak 1\nelm 2\n"), save("l", labels), says=says)
+
+
+@pytest.mark.parametrize("columns", ["{1},{0}", "{2},{0},{1}"])
+def test_a_header_tells_the_names_from_their_labels(warpfit, save, columns):
+    save("v", "oak 1 0\nelm 1 0.1\nwren 0 1\ntit 0.1 1\n")
+    rows = ["name class note", "oak t x", "elm t y", "wren b z", "tit b w"]
+    save("l", "".join(columns.format(*row.split()) + "\n" for row in rows))
+    assert warpfit.json("eval", "classify", "v", "l", "--folds=2")["score"] == 1
+
+
+def test_a_bad_first_rating_is_not_taken_for_a_header(warpfit, save):
+    save("v", "oak 1 0\nelm 1 0.2\nfig 1 1\n")
+    save("q", "word1,word2,score\noak,elm,#DIV/0!\noak,fig,3\nelm,fig,4\n")
+    assert "q:2: not two words and a rating" in warpfit.run("eval", "similarity", "v", "q").stderr

@@ -4,6 +4,7 @@
 
 #include "core/size.h"
 #include "graph/graph.h"
+#include "io/model_file.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,6 +92,7 @@ static void read_graph(const char *path, wf_graph_read_options opts)
 static void edges(wf_span input)
 {
     read_graph(fuzz_save("in", input), (wf_graph_read_options){.literals = 1});
+    read_graph(fuzz_save("in.adjlist", input), (wf_graph_read_options){0});
 }
 
 /* NULL if it is refused. */
@@ -137,6 +139,7 @@ static void rdf(wf_span input)
         read_graph(fuzz_save(names[i], input), (wf_graph_read_options){.literals = 1});
         compare_with_one_parser(names[i], input);
     }
+    read_graph(names[0], (wf_graph_read_options){.skip_bad_lines = true});
 }
 
 /* ---- Tables, labels and questions ------------------------------------------------------------ */
@@ -335,8 +338,9 @@ static void train_glove(wf_context *ctx)
 
 static void checkpoint(wf_span input)
 {
-    wf_context *resuming = fuzz_make_context(fuzz_save_sealed("in", input));
-    train_word2vec(fuzz_context, "in");
+    train_word2vec(fuzz_context, fuzz_save_sealed("in", input));
+    if (!wf_model_file_is("in", " run")) return; /* No context would take it. */
+    wf_context *resuming = fuzz_make_context("in");
     train_word2vec(resuming, NULL);
     train_glove(resuming);
     wf_context_free(resuming);
