@@ -87,5 +87,5 @@ static void multiply(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix
         wf_cpu_multiply_row(&a, row, b, wf_row(product, row));
 }
 
-const wf_sparse_kernels WF_ISA(wf_cpu_sparse) = {multiply, wf_cpu_transpose_bytes,
-                                                 wf_cpu_transpose};
+const wf_sparse_kernels WF_ISA(wf_cpu_sparse) = {multiply, wf_cpu_transpose_bytes, wf_cpu_transpose,
+                                                 wf_cpu_take_changes, wf_cpu_merge_changes};

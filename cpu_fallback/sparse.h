@@ -1,4 +1,4 @@
-/* One sparse row times a dense matrix. */
+/* What the CPU's sparse kernels share, within one instruction set. */
 #pragma once
 
 #include "backend/sparse.h"
@@ -15,3 +15,10 @@ static inline void wf_cpu_multiply_row(const wf_sparse *a, uint32_t row, wf_matr
 {
     wf_cpu_multiply_tile(a, row, b, 0, b.stride, product);
 }
+
+#define wf_cpu_take_changes WF_ISA(wf_cpu_take_changes)
+#define wf_cpu_merge_changes WF_ISA(wf_cpu_merge_changes)
+void wf_cpu_take_changes(wf_device *device, wf_stream stream, wf_matrix now, wf_matrix before,
+                         float *squares);
+void wf_cpu_merge_changes(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix changes,
+                          const float *squares, wf_matrix rows);

@@ -5,7 +5,8 @@
 
 static const wf_w2v_method *const methods[] = {[WF_W2V_WINDOWS] = &wf_cpu_w2v_pairs,
                                                [WF_W2V_GROUPS] = &wf_cpu_w2v_groups,
-                                               [WF_W2V_TILES] = &wf_cpu_w2v_tiles};
+                                               [WF_W2V_TILES] = &wf_cpu_w2v_tiles,
+                                               [WF_W2V_BAGS] = &wf_cpu_w2v_bags};
 
 static size_t workspace_bytes(const wf_device *device, const wf_w2v_setup *setup,
                               const wf_w2v_model *model)

@@ -6,6 +6,7 @@
 
 #define wf_cpu_w2v_subsample WF_ISA(wf_cpu_w2v_subsample)
 #define wf_cpu_w2v_group WF_ISA(wf_cpu_w2v_group)
+#define wf_cpu_w2v_bags WF_ISA(wf_cpu_w2v_bags)
 #define wf_cpu_w2v_groups WF_ISA(wf_cpu_w2v_groups)
 #define wf_cpu_w2v_pairs WF_ISA(wf_cpu_w2v_pairs)
 #define wf_cpu_w2v_tiles WF_ISA(wf_cpu_w2v_tiles)
@@ -14,6 +15,7 @@ void wf_cpu_w2v_subsample(wf_device *device, wf_stream stream, const wf_w2v_setu
                           const wf_w2v_plan *batch, const uint32_t *tokens);
 void wf_cpu_w2v_group(wf_device *device, wf_stream stream, const wf_w2v_setup *setup,
                       const wf_w2v_plan *batch);
+extern const wf_w2v_method wf_cpu_w2v_bags;
 extern const wf_w2v_method wf_cpu_w2v_groups;
 extern const wf_w2v_method wf_cpu_w2v_pairs;
 extern const wf_w2v_method wf_cpu_w2v_tiles;

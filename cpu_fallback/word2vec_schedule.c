@@ -12,8 +12,7 @@ size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model)
 }
 
 /* The segments advance side by side, so that threads work on text that is far apart, and the rate
- * falls across the batch as they do. Threads race on the model, as in Hogwild! (Niu et al. 2011).
- */
+ * falls across the batch as they do. Threads race on the model (Hogwild!, Niu et al. 2011). */
 static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
                          const wf_w2v_step *step)
 {

@@ -178,8 +178,7 @@ template <unsigned n_lanes> __device__ uint32_t n_teams()
     return gridDim.x * (block_threads / n_lanes);
 }
 
-/* The plain and atomic schedules. At most in_flight teams work; each takes span records at a time.
- */
+/* The plain and atomic schedules. At most in_flight teams work, on span records at a time. */
 template <unsigned n_lanes, unsigned span>
 __global__ void __launch_bounds__(block_threads, min_blocks)
     train_spans(wf_glove_model model, const wf_glove_item *items, uint32_t n_items, double *loss)

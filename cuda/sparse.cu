@@ -6,6 +6,7 @@
 #include "sparse.cuh"
 
 #include "device.cuh"
+#include "overlap.cuh"
 #include "transpose.cuh"
 
 namespace wf
@@ -84,6 +85,7 @@ void multiply(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b, wf_
 
 } // namespace
 
-const wf_sparse_kernels cuda_sparse = {multiply, transpose_bytes, transpose};
+const wf_sparse_kernels cuda_sparse = {multiply, transpose_bytes, transpose, take_changes,
+                                       merge_changes};
 
 } // namespace wf

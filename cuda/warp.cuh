@@ -1,6 +1,5 @@
 /* Building blocks for kernels: lanes and warps, float4 arithmetic, and random draws.
- * Blocks are one-dimensional and hold whole warps, and every lane of a warp joins its collectives.
- */
+ * Blocks are one-dimensional and hold whole warps, and every lane joins its warp's collectives. */
 #pragma once
 
 #include "backend/matrix.h"

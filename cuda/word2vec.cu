@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(block_threads, 4) take_sums(w2v_round work)
 
 const w2v_method &method_of(const wf_w2v_setup *setup)
 {
-    static const w2v_method *const methods[] = {&w2v_pairs, &w2v_groups, &w2v_tiles};
+    static const w2v_method *const methods[] = {&w2v_pairs, &w2v_groups, &w2v_tiles, &w2v_bags};
     return *methods[wf_w2v_items_of(setup)];
 }
 

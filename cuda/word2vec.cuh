@@ -52,7 +52,7 @@ void w2v_train_rounds(wf_device *device, wf_stream stream, w2v_round work, const
     }
 }
 
-extern const w2v_method w2v_pairs, w2v_groups, w2v_tiles;
+extern const w2v_method w2v_pairs, w2v_groups, w2v_tiles, w2v_bags;
 
 template <typename T> __device__ T *stash_part(const w2v_round &work, uint32_t slot, size_t part)
 {

@@ -56,8 +56,7 @@ template <typename F> __device__ void copy_rows(const panel &p, wf_matrix own, F
 }
 
 /* A warp takes 32 pairs, its lanes across the dimensions, and sums all their dot products at once.
- * Lane c x n_copies + k gets that of column c and copy k. Past the last of either, it is repeated.
- */
+ * Lane c x n_copies + k gets that of column c and copy k. Lanes past the last of either repeat. */
 template <unsigned n_copies>
 __device__ float dot_patch(const panel &p, wf_matrix other, uint32_t first_column,
                            uint32_t first_copy)

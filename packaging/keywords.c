@@ -13,6 +13,8 @@ static const struct kind {
     {"ContextOptions", &wf_context_table},
     {"CorpusOptions", &wf_corpus_table},
     {"Word2vecOptions", &wf_word2vec_table},
+    {"EmbedOptions", &wf_embed_table},
+    {"MapOptions", &wf_map_table},
     {"CooccurOptions", &wf_cooccur_table},
     {"GloveOptions", &wf_glove_table},
     {"GraphReadOptions", &wf_graph_read_table},

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "train": {"core", "backend", "io", "plot"},
     "sparse": {"core", "backend", "io", "train"},
     "corpus": BELOW_JOBS,
-    "vectors": BELOW_JOBS,
+    "vectors": BELOW_JOBS | {"corpus"},
     "eval": BELOW_JOBS | {"vectors"},
     "word2vec": BELOW_JOBS | {"vectors", "corpus"},
     "glove": BELOW_JOBS | {"vectors", "corpus"},

@@ -32,6 +32,12 @@ typedef struct wf_matrix_kernels {
     void (*init)(wf_device *device, wf_stream stream, wf_matrix matrix, uint64_t seed, float scale);
 } wf_matrix_kernels;
 
+static inline void wf_clear_matrix(wf_device *device, wf_stream stream, wf_matrix matrix)
+{
+    device->runtime->fill(device, stream, matrix.values, 0,
+                          (size_t)matrix.n_rows * matrix.stride * sizeof *matrix.values);
+}
+
 /* Uniform in (-scale, scale), from the Wang hash of the element's index without padding. */
 static inline WF_HD float wf_initial_value(wf_matrix matrix, uint32_t row, uint32_t column,
                                            uint64_t seed, float scale)

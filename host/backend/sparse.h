@@ -1,5 +1,4 @@
-/* A sparse matrix times a dense one: the SVD's products, and the SVM's scores. And its transpose.
- */
+/* Sparse matrices: their products with dense ones, their transposes, and merging changes. */
 #pragma once
 
 #include "backend/matrix.h"
@@ -36,6 +35,22 @@ typedef struct wf_sparse_kernels {
     /* a has values, and starts at 0. The rows of both are sorted by column. */
     void (*transpose)(wf_device *device, wf_stream stream, wf_sparse a, uint64_t n_entries,
                       wf_sparse_room out, void *scratch);
+
+    /* Replaces before by now - before, and gives the square of each of those rows' lengths. */
+    void (*take_changes)(wf_device *device, wf_stream stream, wf_matrix now, wf_matrix before,
+                         float *squares);
+
+    /* Adds to each row, by the overlap rule, the changes that a lists for it without values. */
+    void (*merge_changes)(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix changes,
+                          const float *squares, wf_matrix rows);
 } wf_sparse_kernels;
+
+/* Several writers each bring a change to one row. Their sum would diverge where they agree, and
+ * their mean would learn slowly where they do not. This scale of the sum leaves unrelated changes
+ * whole, and makes one of equal ones. */
+static inline WF_HD float wf_overlap_scale(float sum_of_squares, float square_of_sum)
+{
+    return square_of_sum > sum_of_squares ? sum_of_squares / square_of_sum : 1;
+}
 
 WF_END_C

@@ -28,6 +28,7 @@ typedef struct wf_w2v_setup {
     const wf_alias *noise;      /* The distribution of negatives. */
     const float *paces; /* For tiles, per word: what the rate of its rows is multiplied by. */
     uint64_t seed;
+    wf_word2vec_model model;
     wf_word2vec_method method; /* Never auto. */
     uint32_t n_words;
     uint32_t window;

@@ -14,18 +14,20 @@ static inline WF_HD uint32_t wf_w2v_n_segments(const wf_w2v_setup *setup, const 
     return (uint32_t)wf_div_up(plan->n_tokens, setup->segment);
 }
 
-typedef enum wf_w2v_items { WF_W2V_WINDOWS, WF_W2V_GROUPS, WF_W2V_TILES } wf_w2v_items;
+/* Bags are the tiles of CBOW, which has no other method. */
+typedef enum wf_w2v_items { WF_W2V_WINDOWS, WF_W2V_GROUPS, WF_W2V_TILES, WF_W2V_BAGS } wf_w2v_items;
 
 static inline WF_HD wf_w2v_items wf_w2v_items_of(const wf_w2v_setup *setup)
 {
-    return setup->method == WF_WORD2VEC_SUCCESSIVE ? WF_W2V_TILES
-           : setup->method == WF_WORD2VEC_ORIGINAL ? WF_W2V_WINDOWS
-                                                   : WF_W2V_GROUPS;
+    return setup->model == WF_WORD2VEC_CBOW          ? WF_W2V_BAGS
+           : setup->method == WF_WORD2VEC_SUCCESSIVE ? WF_W2V_TILES
+           : setup->method == WF_WORD2VEC_ORIGINAL   ? WF_W2V_WINDOWS
+                                                     : WF_W2V_GROUPS;
 }
 
 static inline WF_HD bool wf_w2v_has_tiles(const wf_w2v_setup *setup)
 {
-    return wf_w2v_items_of(setup) == WF_W2V_TILES;
+    return setup->method == WF_WORD2VEC_SUCCESSIVE;
 }
 
 static inline WF_HD bool wf_w2v_has_groups(const wf_w2v_setup *setup)
@@ -171,6 +173,13 @@ static inline WF_HD float wf_w2v_pool_weight(const wf_w2v_setup *setup, uint32_t
 {
     return (float)all_nearness *
            ((float)(setup->n_samples - 1) / (float)(setup->window * setup->pool));
+}
+
+/* What turns the weighted sum of a window into its mean. A word alone on its line has no bag. */
+static inline WF_HD float wf_w2v_bag_share(const wf_w2v_setup *setup, wf_w2v_reach reach)
+{
+    const uint32_t all_nearness = wf_w2v_all_nearness(setup, reach);
+    return all_nearness ? (float)setup->window / (float)all_nearness : 0;
 }
 
 /* ---- Learning -------------------------------------------------------------------------------- */

@@ -15,6 +15,8 @@ int cli_regress_predict(int argc, char **argv);
 int cli_svm(int argc, char **argv);
 int cli_svm_predict(int argc, char **argv);
 int cli_svm_test(int argc, char **argv);
+int cli_embed(int argc, char **argv);
+int cli_plot(int argc, char **argv);
 int cli_nearest(int argc, char **argv);
 int cli_analogy(int argc, char **argv);
 int cli_eval(int argc, char **argv);

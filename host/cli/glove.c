@@ -73,7 +73,7 @@ int cli_glove(int argc, char **argv)
         .about = "Counts how often words are near each other, and trains a vector for each word "
                  "from those records. " CLI_ABOUT_CORPORA,
         .max_arguments = -1,
-        .shared = "format " CLI_TRAINING,
+        .shared = "Layout " CLI_TRAINING,
         .formats = CLI_CORPUS_FORMATS,
         .groups = {{"Output", cli_vectors_options, run},
                    {"Training", wf_glove_table.options, &opts},
@@ -109,7 +109,7 @@ int cli_cooccur(int argc, char **argv)
                  "vocab_count and cooccur write. " CLI_ABOUT_CORPORA,
         .min_arguments = 1,
         .max_arguments = -1,
-        .shared = "format Device Memory json quiet",
+        .shared = "Layout Device Memory json quiet",
         .formats = CLI_CORPUS_FORMATS,
         .groups = {{"Output", cooccur_options, &j}},
     };

@@ -12,3 +12,7 @@ wf_status cli_read_graph(cli_run *run, const wf_graph_read_options *opts, wf_gra
 
 /* Says, before training, whether the disk has room for the vectors. */
 wf_status cli_check_room(cli_run *run, uint32_t n_rows, uint32_t dim);
+
+/* Fails unless the vectors, which are the first input, have the word or some of its n-grams. The
+ * failure names a key that may have been meant. */
+wf_status cli_check_word(cli_run *run, const wf_vectors *vectors, const char *word);

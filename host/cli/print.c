@@ -31,18 +31,24 @@ bool cli_print_json_part(const char *before, cJSON *object, size_t n_skipped)
     return is_printed;
 }
 
-void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors, uint32_t row)
+cli_key cli_key_of(const wf_vectors *vectors, uint32_t row)
 {
-    size_t length, size;
-    const char *key = wf_vectors_key(vectors, row, &length);
+    cli_key key;
+    key.text = wf_vectors_key(vectors, row, &key.length);
+    return key;
+}
+
+void cli_json_add_key(cJSON *object, const char *name, cli_key key)
+{
+    size_t size;
     char *joined;
     FILE *text = cli_must_have(open_memstream(&joined, &size));
 
     /* cJSON's strings end at NUL, so it quotes the pieces between them. */
-    for (const char *piece = key; piece <= key + length; piece += strlen(piece) + 1) {
+    for (const char *piece = key.text; piece <= key.text + key.length; piece += strlen(piece) + 1) {
         cJSON *string = cJSON_CreateStringReference(piece);
         char *quoted = cli_must_have(cJSON_PrintUnformatted(string));
-        fprintf(text, "%s%.*s", piece == key ? "\"" : "\\u0000", (int)strlen(quoted) - 2,
+        fprintf(text, "%s%.*s", piece == key.text ? "\"" : "\\u0000", (int)strlen(quoted) - 2,
                 quoted + 1);
         cJSON_free(quoted);
         cJSON_Delete(string);
@@ -59,27 +65,25 @@ void cli_json_add_hits(cJSON *object, const char *name, const wf_vectors *vector
     cJSON *array = cli_must_have(cJSON_AddArrayToObject(object, name));
     for (uint32_t i = 0; i < k && hits[i].row != WF_NO_ROW; i++) {
         cJSON *hit = cli_must_have(cJSON_CreateObject());
-        cli_json_add_key(hit, "word", vectors, hits[i].row);
+        cli_json_add_key(hit, "word", cli_key_of(vectors, hits[i].row));
         cJSON_AddNumberToObject(hit, "cosine", round(hits[i].cosine * 1e6) / 1e6);
         cJSON_AddItemToArray(array, hit);
     }
 }
 
 /* Then a tab. One inside a key, or a line end, would shift the columns, so it becomes a space. */
-static void print_key(const wf_vectors *vectors, uint32_t row)
+static void print_key(cli_key key)
 {
-    size_t length;
-    const char *key = wf_vectors_key(vectors, row, &length);
-    for (size_t i = 0; i < length; i++)
-        putchar(key[i] == '\t' || key[i] == '\n' || key[i] == '\r' ? ' ' : key[i]);
+    for (const char *at = key.text; at < key.text + key.length; at++)
+        putchar(*at == '\t' || *at == '\n' || *at == '\r' ? ' ' : *at);
     putchar('\t');
 }
 
-void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hits, uint32_t k)
+void cli_print_hits(const wf_vectors *vectors, cli_key query, const wf_hit *hits, uint32_t k)
 {
     for (uint32_t i = 0; i < k && hits[i].row != WF_NO_ROW; i++) {
-        if (query != WF_NO_ROW) print_key(vectors, query);
-        print_key(vectors, hits[i].row);
+        if (query.text) print_key(query);
+        print_key(cli_key_of(vectors, hits[i].row));
         printf("%.4f\n", hits[i].cosine);
     }
 }

@@ -14,15 +14,21 @@ void cli_print_json(cJSON *object);
 /* Prints the object's text, less some bytes at its start, and frees it. */
 bool cli_print_json_part(const char *before, cJSON *object, size_t n_skipped);
 
-/* Adds a row's key, which may hold NUL, to an object. */
-void cli_json_add_key(cJSON *object, const char *name, const wf_vectors *vectors, uint32_t row);
+/* A key ends in NUL, but may also hold one. */
+typedef struct cli_key {
+    const char *text;
+    size_t length;
+} cli_key;
+
+cli_key cli_key_of(const wf_vectors *vectors, uint32_t row);
+void cli_json_add_key(cJSON *object, const char *name, cli_key key);
 
 /* Adds up to k hits to an object, as an array of {"word", "cosine"}. */
 void cli_json_add_hits(cJSON *object, const char *name, const wf_vectors *vectors,
                        const wf_hit *hits, uint32_t k);
 
-/* Prints up to k lines: the query's key unless it is WF_NO_ROW, a hit's key, and its cosine. */
-void cli_print_hits(const wf_vectors *vectors, uint32_t query, const wf_hit *hits, uint32_t k);
+/* Prints up to k lines: the query unless it has no text, a hit's key, and its cosine. */
+void cli_print_hits(const wf_vectors *vectors, cli_key query, const wf_hit *hits, uint32_t k);
 
 void cli_json_add_figures(cJSON *object, const wf_figure *figures, size_t n);
 

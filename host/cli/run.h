@@ -10,7 +10,7 @@
 #define CLI_MAX_STAGES 6
 
 #define CLI_TABLE_FORMATS "auto|table"
-#define CLI_CORPUS_FORMATS "auto|text"
+#define CLI_CORPUS_FORMATS "auto|text|table|jsonl"
 #define CLI_DOCUMENT_FORMATS "auto|table|text|jsonl|libsvm"
 #define CLI_GRAPH_FORMATS "auto|table|edges|triples|adjlist|mtx|ntriples|turtle|nquads|trig"
 

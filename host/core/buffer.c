@@ -40,3 +40,9 @@ void wf_buffer_free(wf_buffer *buffer)
     free(buffer->data);
     *buffer = (wf_buffer){0};
 }
+
+void *wf_copy_of(const void *bytes, size_t n_bytes)
+{
+    void *copy = malloc(n_bytes + 1);
+    return copy && n_bytes ? memcpy(copy, bytes, n_bytes) : copy;
+}

@@ -19,6 +19,8 @@ wf_status wf_buffer_append(wf_buffer *buffer, const void *bytes, size_t n_bytes,
 void wf_buffer_shift(wf_buffer *buffer, size_t n_bytes);
 void wf_buffer_free(wf_buffer *buffer);
 
+void *wf_copy_of(const void *bytes, size_t n_bytes); /* To be freed. NULL if memory ran out. */
+
 #define WF_FREE_BUFFERS(...)                                                                       \
     for (wf_buffer **each = (wf_buffer *[]){__VA_ARGS__, NULL}; *each; each++)                     \
     wf_buffer_free(*each)

@@ -9,8 +9,7 @@
 
 #define WF_NO_KEY UINT32_MAX
 
-/* A slot holds its key's size and first bytes, so nearly all words are found with one cache miss.
- */
+/* A slot holds its key's size and first bytes, so most words are found with one cache miss. */
 #define WF_KEY_HEAD_BYTES 11
 
 typedef struct wf_key_slot {

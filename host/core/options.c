@@ -78,7 +78,7 @@ wf_status wf_options_read(const wf_option_table *table, const void *given, void 
     return WF_OK;
 }
 
-/* The choice that an option needs. */
+/* The choice, or the other option, that an option needs. */
 static const wf_option *governor_of(const wf_option_table *table, const wf_option *option)
 {
     const size_t length = strcspn(option->needs, "=");
@@ -102,7 +102,10 @@ static const char *word_of(const wf_option *choice, const void *opts)
 
 bool wf_option_applies(const wf_option_table *table, const wf_option *option, const void *opts)
 {
-    return !option->needs || is_met_by(option, word_of(governor_of(table, option), opts));
+    if (!option->needs) return true;
+    const wf_option *governor = governor_of(table, option);
+    return governor->choices ? is_met_by(option, word_of(governor, opts))
+                             : wf_option_get(governor, opts) != 0;
 }
 
 void wf_options_settle(const wf_option_table *table, void *opts, const wf_host *host)
@@ -110,13 +113,17 @@ void wf_options_settle(const wf_option_table *table, void *opts, const wf_host *
     for (const wf_option *option = table->options; option->name; option++) {
         if (wf_option_is_default(option, opts) || wf_option_applies(table, option, opts)) continue;
         const wf_option *choice = governor_of(table, option);
-        if (strcmp(word_of(choice, opts), "auto") == 0) {
+        if (choice->choices && strcmp(word_of(choice, opts), "auto") == 0) {
             for (uint32_t value = 0; !wf_option_applies(table, option, opts); value++)
                 wf_option_set(choice, opts, value);
             continue;
         }
-        wf_say(host, WF_WARNING, "%s is ignored: it is for the %s %s, not %s", option->name,
-               choice->name, strchr(option->needs, '=') + 1, word_of(choice, opts));
+        if (choice->choices)
+            wf_say(host, WF_WARNING, "%s is ignored: it is for the %s %s, not %s", option->name,
+                   choice->name, strchr(option->needs, '=') + 1, word_of(choice, opts));
+        else
+            wf_say(host, WF_WARNING, "%s is ignored without the option %s", option->name,
+                   choice->name);
         wf_option_set(option, opts, option->initial);
     }
 }

@@ -3,10 +3,10 @@
 
 #include "backend/token.h"
 #include "core/error.h"
-#include "core/options.h"
 #include "core/size.h"
 #include "core/sort.h"
 #include "corpus/earlier_run.h"
+#include "corpus/phrases.h"
 #include "corpus/tokenizer.h"
 
 #include <inttypes.h>
@@ -33,8 +33,7 @@ static int by_rank(const void *left, const void *right)
     return a->text.size < b->text.size ? -1 : 1;
 }
 
-/* A radix sort orders the counts. Then only words with equal counts are compared, on all threads.
- */
+/* A radix sort orders the counts. Then all threads compare the words with equal counts. */
 static wf_status sort_by_rank(wf_buffer *list, const wf_host *host, wf_error *err)
 {
     const size_t n = WF_N_ITEMS(candidate, *list);
@@ -134,7 +133,7 @@ static wf_status list_candidates(const wf_corpus *corpus, const wf_keys *earlier
     for (uint32_t id = 0; id < corpus->words.count; id++) {
         const candidate word = {corpus->counts[id], wf_keys_get(&corpus->words, id), id};
         highest = WF_MAX(highest, word.count);
-        if (word.count >= min_count || wf_keys_find(earlier, word.text) != WF_NO_KEY)
+        if (word.count >= WF_MAX(min_count, 1) || wf_keys_find(earlier, word.text) != WF_NO_KEY)
             WF_TRY(wf_buffer_append(list, &word, sizeof word, err));
     }
     if (list->size == 0)
@@ -190,34 +189,16 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
 
     wf_warn_of_clauses(host, &corpus->words, name);
     wf_earlier_run run = {0};
-    wf_status st = opts->init_path ? wf_earlier_run_load(opts->init_path, &run, err) : WF_OK;
-    if (st == WF_OK && opts->init_path) st = add_earlier_words(corpus, &run, err);
+    const bool goes_on = wf_is_earlier_run(opts->init_path);
+    wf_status st = goes_on ? wf_earlier_run_load(opts->init_path, &run, err) : WF_OK;
+    if (st == WF_OK) st = wf_join_phrases(host, opts, &run.words, corpus, err);
+    if (st == WF_OK && goes_on) st = add_earlier_words(corpus, &run, err);
     if (st == WF_OK) st = rank_words(corpus, host, &run.words, opts, name, err);
-    if (st == WF_OK && opts->init_path) st = note_earlier_counts(corpus, &run, err);
+    if (st == WF_OK && goes_on) st = note_earlier_counts(corpus, &run, err);
     if (st == WF_OK && wf_corpus_length(corpus) == 0)
         st = wf_fail(err, WF_ERR_FORMAT, "%s: its words are all new, and too rare to keep", name);
     wf_earlier_run_free(&run);
     return st;
-}
-
-#define FIELD(name) WF_FIELD(wf_corpus_options, name)
-
-static const wf_option options[] = {
-    {"tokenize", FIELD(tokenize), "words folds case and drops punctuation",
-     .choices = WF_CHOICES("whitespace", "words", "letters"), .is_common = true},
-    {"min-count", FIELD(min_count), "drop words that occur less often", .initial = 5,
-     .is_common = true},
-    {"max-vocab", FIELD(max_vocab), "keep only the N commonest words", .automatic = "all"},
-    {"init", FIELD(init_path), "keep the words of an earlier run", .role = WF_READS,
-     .value = "CHECKPOINT"},
-    {0},
-};
-
-const wf_option_table wf_corpus_table = {sizeof(wf_corpus_options), options};
-
-void wf_corpus_options_init(wf_corpus_options *opts, size_t size)
-{
-    wf_options_init(&wf_corpus_table, opts, size);
 }
 
 uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus)

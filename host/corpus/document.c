@@ -54,7 +54,7 @@ wf_status wf_document_add_label(wf_document *doc, wf_span name, wf_error *err)
     if (doc->n_labels++ == MAX_LABELS)
         return wf_fail(err, WF_ERR_FORMAT, "the document has more labels than the limit of %u",
                        MAX_LABELS);
-    WF_TRY(append_name(doc, &doc->labels, name, '_', err));
+    WF_TRY(append_name(doc, &doc->labels, name, doc->keeps_spaces ? ' ' : '_', err));
     return wf_buffer_append(&doc->labels, "", 1, err);
 }
 
@@ -70,8 +70,7 @@ static wf_span take_until(wf_span *text, const char *stops)
 }
 
 /* pandas saves a list as ['a', "b's, too"], an array as ['a' 'b'], a tuple as ('a',) and a set as
- * {'a'} or set(). R saves c("a", "b"), and PostgreSQL {a,b}. Leaves what is between the brackets.
- */
+ * {'a'} or set(). R saves c("a", "b"), and PostgreSQL {a,b}. Leaves what the brackets hold. */
 static bool open_list(wf_span *cell)
 {
     static const char *const forms[][2] = {{"[", "]"},    {"{", "}"},  {"('", ")"},   {"(\"", ")"},
@@ -90,6 +89,7 @@ static bool open_list(wf_span *cell)
 static wf_status add_label_list(wf_document *doc, wf_span rest, const char *separators,
                                 wf_error *err)
 {
+    if (!*separators) separators = memchr(rest.data, ',', rest.size) ? "," : " ";
     while ((rest = trim(rest, " \n,[]")).size > 0) {
         const char quote[] = {*rest.data, '\0'};
         const bool is_quoted = *quote == '\'' || *quote == '"';

@@ -16,6 +16,7 @@ typedef struct wf_document {
     uint64_t
         members; /* Of JSON: a bit for each name of text that it has, then from 32 of labels. */
     bool has_spaced_label; /* A cell's label held a space, which may have been meant to part it. */
+    bool keeps_spaces;     /* In its labels, after all. Clearing leaves this. */
 } wf_document;
 
 /* Which parts of a table's row or a JSON object are wanted. labels and id may be NULL. */
@@ -24,6 +25,7 @@ typedef struct wf_columns {
     const char *labels;
     const char *id;
     const char *label_separators;
+    bool are_events; /* Its text may then be a number, and its labels keep their spaces. */
 } wf_columns;
 
 void wf_document_clear(wf_document *doc);

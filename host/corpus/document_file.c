@@ -82,6 +82,11 @@ static wf_status refuse_near_misses(const wf_document_file *file, wf_span start,
                       "of the label, give the format text");
 }
 
+static bool is_named_as_table(const char *path)
+{
+    return wf_path_is(path, ".csv") || wf_path_is(path, ".tsv");
+}
+
 /* NULL if neither its name nor its start tells. */
 static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hints hints)
 {
@@ -97,12 +102,11 @@ static wf_parser *choose_parser(const char *path, wf_span start, wf_document_hin
     if (memmem(start.data, start.size, WF_FASTTEXT_PREFIX, strlen(WF_FASTTEXT_PREFIX)))
         return wf_parse_fasttext;
     if (is_clearly_libsvm(line)) return wf_parse_libsvm;
-    if (wf_path_is(path, ".csv") || wf_path_is(path, ".tsv")) return wf_parse_table_record;
+    if (is_named_as_table(path)) return wf_parse_table_record;
     return NULL;
 }
 
-/* A model that learnt from numbered columns is tested on such a table, which has no names to find.
- */
+/* A model that learnt from numbered columns is tested on such a table, with no names to find. */
 static wf_parser *choose_by_columns(wf_input *in, const wf_columns *columns,
                                     wf_document_hints hints)
 {
@@ -114,15 +118,24 @@ static wf_parser *choose_by_columns(wf_input *in, const wf_columns *columns,
 wf_status wf_document_file_open(const char *path, const wf_columns *columns,
                                 wf_document_hints hints, wf_document_file *file, wf_error *err)
 {
-    wf_span start;
     *file = (wf_document_file){0};
+    WF_TRY(wf_input_open(path, &file->in, err));
+    WF_TRY(wf_input_as_text(file->in, err));
+    return wf_document_file_adopt(file->in, columns, hints, file, err);
+}
+
+wf_status wf_document_file_adopt(wf_input *in, const wf_columns *columns, wf_document_hints hints,
+                                 wf_document_file *file, wf_error *err)
+{
+    wf_span start;
+    *file = (wf_document_file){in};
     if (hints.dialect.format > WF_FORMAT_LIBSVM)
         return wf_fail(err, WF_ERR_ARGUMENT,
                        "the format of documents is table, text, jsonl or libsvm");
-    WF_TRY(wf_input_open(path, &file->in, err));
-    WF_TRY(wf_input_as_text(file->in, err));
+    const char *name = wf_input_name(in);
+    hints.names_columns |= is_named_as_table(name) && wf_is_table_with(in, columns->text);
     WF_TRY(wf_input_peek(file->in, 64 * WF_KIB, &start, err));
-    file->parse = choose_parser(path, start, hints);
+    file->parse = choose_parser(name, start, hints);
     if (!hints.dialect.format) WF_TRY(refuse_near_misses(file, start, err));
     if (!file->parse) file->parse = choose_by_columns(file->in, columns, hints);
     if (file->parse == wf_parse_table_record)

@@ -23,6 +23,10 @@ typedef struct wf_document_file {
 /* Free *file even on failure. */
 wf_status wf_document_file_open(const char *path, const wf_columns *columns,
                                 wf_document_hints hints, wf_document_file *file, wf_error *err);
+
+/* The same, taking over an input that is switched to text. */
+wf_status wf_document_file_adopt(wf_input *in, const wf_columns *columns, wf_document_hints hints,
+                                 wf_document_file *file, wf_error *err);
 void wf_document_file_free(wf_document_file *file);
 
 /* Appends the next record and a LF. *line is 0 at the end. */

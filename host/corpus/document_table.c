@@ -46,13 +46,13 @@ static void survey_row(void *user, const wf_table_row *row)
 }
 
 /* As words, numbers would lose their sign, their fraction and their size. */
-static wf_status survey_columns(wf_document_table *table, wf_error *err)
+static wf_status survey_columns(wf_document_table *table, bool takes_numbers, wf_error *err)
 {
     survey s = {table};
     WF_TRY(wf_table_preview(table->table, survey_row, &s, err));
     table->has_indicators = WF_N_ITEMS(size_t, table->columns[LABELS]) > 1 && !s.has_named_labels;
     const uint64_t measured = s.numbers & ~s.words & (s.words ? s.signs : UINT64_MAX);
-    if (!measured || !table->columns[LABELS].size) return WF_OK;
+    if (!measured || takes_numbers || !table->columns[LABELS].size) return WF_OK;
     const size_t column = WF_ITEMS(size_t, table->columns[TEXT])[__builtin_ctzll(measured)];
     return wf_fail_at(err, table->file, wf_table_dialect(table->table).skip_rows + 1,
                       "column %zu, %s, holds numbers, not text; give numbers as features in "
@@ -63,14 +63,15 @@ static wf_status survey_columns(wf_document_table *table, wf_error *err)
 wf_status wf_document_table_open(wf_input *in, const wf_columns *columns, wf_dialect dialect,
                                  wf_document_table *out, wf_error *err)
 {
-    const wf_table_rules rules = {dialect, columns->text, .skips_totals = columns->labels != NULL};
+    const wf_table_rules rules = {dialect, columns->are_events ? columns->labels : columns->text,
+                                  .skips_totals = columns->labels != NULL};
     WF_TRY(wf_table_open(in, &rules, &out->table, err));
     const char *const lists[N_PARTS] = {columns->id, columns->labels, columns->text};
     for (int part = N_PARTS; part-- > 0;)
         if (lists[part])
             WF_TRY(wf_table_find_list(out->table, lists[part], &out->columns[part], err));
     out->file = wf_input_name(in);
-    return survey_columns(out, err);
+    return survey_columns(out, columns->are_events, err);
 }
 
 void wf_document_table_free(wf_document_table *table)

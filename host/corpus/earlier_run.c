@@ -4,16 +4,27 @@
 #include "io/unicode.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MAX_COUNT ((uint64_t)1 << 53) /* Of a word. */
+
+static bool is_pipe(const char *path)
+{
+    struct stat info;
+    return strcmp(path, "-") == 0 || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode));
+}
+
+bool wf_is_earlier_run(const char *path)
+{
+    return path && (is_pipe(path) || access(path, R_OK) != 0 || wf_model_file_is(path, ""));
+}
 
 wf_status wf_earlier_run_load(const char *path, wf_earlier_run *run, wf_error *err)
 {
     *run = (wf_earlier_run){0};
-    struct stat info;
-    if (strcmp(path, "-") == 0 || (stat(path, &info) == 0 && S_ISFIFO(info.st_mode)))
+    if (is_pipe(path))
         return wf_fail(err, WF_ERR_ARGUMENT,
-                       "%s: the checkpoint to start from is read more than once, so it must be a "
+                       "%s: what a run starts from is read more than once, so it must be a "
                        "file, not a pipe",
                        path);
     WF_TRY(wf_model_file_load(path, (wf_model_format){WF_WORD2VEC_RUN, WF_RUN_VERSION}, &run->file,

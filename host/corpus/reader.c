@@ -9,10 +9,13 @@
 #include "core/bounds.h"
 #include "core/error.h"
 #include "core/options.h"
+#include "corpus/events.h"
+#include "corpus/texts.h"
 #include "corpus/tokenizer.h"
 #include "io/cut.h"
 #include "io/input.h"
 #include "io/paths.h"
+#include "table/table.h"
 #include "train/head_start.h"
 
 #include <stdlib.h>
@@ -38,6 +41,8 @@ typedef struct reader {
     wf_paths files;
     size_t n_opened;
     wf_input *in;
+    wf_texts table;    /* It owns that input, if that is a table or JSON Lines. */
+    wf_buffer remarks; /* wf_document_remarks, for the caller's thread to tell. */
     bool is_from_callback;
     bool is_at_file_start;
     uint64_t closed_bytes; /* On disk, of the files that are done. */
@@ -58,45 +63,90 @@ static wf_status start_text(reader *r, wf_error *err)
     return wf_input_as_text(r->in, err);
 }
 
-/* Their syntax would be learnt as words. */
-static wf_status refuse_tables(const reader *r, wf_error *err)
+/* The syntax of a table or of JSON would be learnt as words, so their text is taken out. */
+static wf_status open_file(reader *r, wf_error *err)
 {
     wf_span start;
-    const char *file = wf_input_name(r->in);
+    const wf_dialect dialect = r->host->dialect;
+    const char *path = wf_paths_get(&r->files, r->n_opened++), *given = r->opts.text_columns;
+    WF_TRY(wf_input_open(path, &r->in, err));
+    WF_TRY(start_text(r, err));
     WF_TRY(wf_input_peek(r->in, 1, &start, err));
-    const bool is_json = wf_json_kind_of(start) != WF_NO_JSON;
-    if (!is_json && !(wf_path_is(file, ".csv") && r->opts.tokenize == WF_TOKENIZE_WHITESPACE))
-        return WF_OK;
-    return wf_fail_at(err, file, 1,
-                      "this is %s, not plain text; take its text out first%s, or give the format "
-                      "text to read it as it is",
-                      is_json ? "JSON or JSON Lines" : "CSV",
-                      is_json ? ", as with jq -r .text" : "");
+    const bool is_json = wf_json_kind_of(start), is_csv = wf_path_is(path, ".csv");
+    const bool has_text = (is_csv || wf_path_is(path, ".tsv")) && wf_is_table_with(r->in, "text");
+    const bool is_table = given || dialect.format || has_text || is_json ||
+                          (is_csv && r->opts.tokenize == WF_TOKENIZE_WHITESPACE);
+    if (!is_table || dialect.format == WF_FORMAT_TEXT) return WF_OK;
+
+    const wf_status st = wf_texts_open(&r->table, r->in, (wf_columns){given ? given : "text"},
+                                       (wf_document_hints){dialect, .names_columns = true}, err);
+    if (st != WF_ERR_FORMAT || given || !err) return st;
+    const wf_error fault = *err;
+    return wf_fail(err, st,
+                   "%s; name the text's columns with the option text, or give the format "
+                   "text to read the file as it is",
+                   fault.message);
+}
+
+static void close_file(reader *r)
+{
+    if (r->table.file.in)
+        wf_texts_close(&r->table);
+    else
+        wf_input_free(r->in);
+    r->table = (wf_texts){0};
+    r->in = NULL;
+}
+
+/* A document becomes a line, and starts on the line that it has in the file. */
+static wf_status copy_documents(reader *r, wf_buffer *text, bool *is_last, wf_error *err)
+{
+    wf_texts *table = &r->table;
+    while (text->size < CHUNK_BYTES) {
+        const uint64_t last_line = WF_MAX(table->line, 1);
+        WF_TRY(wf_texts_next(table, err));
+        if ((*is_last = table->line == 0)) {
+            const wf_document_remarks remarks = wf_document_file_remarks(&table->file);
+            return wf_buffer_append(&r->remarks, &remarks, sizeof remarks, err);
+        }
+        for (uint64_t line = last_line; line < table->line; line++)
+            WF_TRY(wf_buffer_append(text, "\n", 1, err));
+        wf_buffer *own = &table->document.text;
+        for (size_t at = 0; at < own->size; at++)
+            own->data[at] = (char)(own->data[at] == '\n' ? ' ' : own->data[at]);
+        WF_TRY(wf_buffer_append(text, own->data, own->size, err));
+    }
+    return WF_OK;
+}
+
+static wf_status copy_words(reader *r, wf_buffer *to, bool *is_last, wf_error *err)
+{
+    wf_span text = {0};
+    size_t size = 0;
+    for (size_t wanted = CHUNK_BYTES; size == 0 && !*is_last; wanted *= 2) {
+        WF_TRY(wf_input_peek(r->in, wanted, &text, err));
+        *is_last = text.size < wanted;
+        size = *is_last ? text.size : wf_last_word_break(text, r->opts.tokenize);
+        /* A word past the limit is refused where lines are counted. Enough of it is here. */
+        if (size == 0 && text.size > 2 * WF_MAX_TOKEN_BYTES) size = text.size;
+    }
+    WF_TRY(wf_buffer_append(to, text.data, size, err));
+    wf_input_skip(r->in, size);
+    return WF_OK;
 }
 
 static wf_status read_chunk(reader *r, wf_chunk *chunk, wf_error *err)
 {
-    wf_span text;
-    size_t size = 0;
     bool is_last = false;
-    for (size_t wanted = CHUNK_BYTES; size == 0 && !is_last; wanted *= 2) {
-        WF_TRY(wf_input_peek(r->in, wanted, &text, err));
-        is_last = text.size < wanted;
-        size = is_last ? text.size : wf_last_word_break(text, r->opts.tokenize);
-        /* A word past the limit is refused where lines are counted. Enough of it is here. */
-        if (size == 0 && text.size > 2 * WF_MAX_TOKEN_BYTES) size = text.size;
-    }
     chunk->text.size = 0;
-    WF_TRY(wf_buffer_append(&chunk->text, text.data, size, err));
-    wf_input_skip(r->in, size);
+    WF_TRY((r->table.file.in ? copy_documents : copy_words)(r, &chunk->text, &is_last, err));
     chunk->file = wf_input_name(r->in);
     chunk->starts_file = r->is_at_file_start;
     r->is_at_file_start = false;
 
     if (is_last) {
         r->closed_bytes += wf_input_offset(r->in);
-        wf_input_free(r->in);
-        r->in = NULL;
+        close_file(r);
     }
     return WF_OK;
 }
@@ -108,9 +158,7 @@ static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
     for (set->count = 0; set->count < capacity && !is_full; set->count++) {
         if (!r->in) {
             if (r->n_opened == r->files.count) break;
-            WF_TRY(wf_input_open(wf_paths_get(&r->files, r->n_opened++), &r->in, err));
-            WF_TRY(start_text(r, err));
-            if (r->host->dialect.format != WF_FORMAT_TEXT) WF_TRY(refuse_tables(r, err));
+            WF_TRY(open_file(r, err));
         }
         WF_TRY(read_chunk(r, &set->chunks[set->count], err));
         /* Such a chunk holds a word that will be refused, so do not read much further. */
@@ -240,6 +288,8 @@ static wf_status read_tokens(reader *r, wf_error *err)
     progress.done = progress.total = on_disk ? on_disk : text_bytes;
     WF_TRY(wf_tell_progress(r->host, progress, began, err));
     wf_bad_bytes_warn(&r->bad, r->host);
+    for (size_t i = 0; i < WF_N_ITEMS(wf_document_remarks, r->remarks); i++)
+        wf_document_remarks_warn(WF_ITEMS(wf_document_remarks, r->remarks) + i, r->host);
     return WF_OK;
 }
 
@@ -248,6 +298,12 @@ static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_
                              const char *const *paths, size_t n_paths, wf_error *err)
 {
     WF_TRY(wf_options_read(&wf_corpus_table, opts, &r->opts, err));
+    wf_options_settle(&wf_corpus_table, &r->opts, r->host);
+    const bool has_events = r->opts.item_column != NULL;
+    if (has_events + (r->opts.text_columns != NULL) + (text != NULL) > 1)
+        return wf_fail(err, WF_ERR_ARGUMENT, "text and item name columns of files; give only one");
+    if (r->opts.phrase_score == WF_PHRASES_NPMI && r->opts.phrase_threshold > 1)
+        return wf_fail(err, WF_ERR_ARGUMENT, "no npmi passes a phrase-threshold of over 1");
 
     const char *name = "the text";
     if (text) {
@@ -259,7 +315,8 @@ static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_
         WF_TRY(wf_paths_expand(paths, n_paths, &r->files, err));
         name = n_paths > 1 ? "the inputs" : strcmp(*paths, "-") == 0 ? "standard input" : *paths;
     }
-    WF_TRY(read_tokens(r, err));
+    WF_TRY(has_events ? wf_read_events(r->host, paths, n_paths, &r->opts, r->corpus, err)
+                      : read_tokens(r, err));
     return wf_corpus_rank_words(r->corpus, r->host, &r->opts, name, err);
 }
 
@@ -286,8 +343,8 @@ static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, con
 
     for (int i = 0; i < 2 * MAX_CHUNKS; i++)
         wf_chunk_free(&r->sets[i / MAX_CHUNKS].chunks[i % MAX_CHUNKS]);
-    WF_FREE_BUFFERS(&r->repaired, &r->counts);
-    wf_input_free(r->in);
+    WF_FREE_BUFFERS(&r->repaired, &r->counts, &r->remarks);
+    close_file(r);
     wf_paths_free(&r->files);
     free(r);
     return st;

@@ -31,8 +31,7 @@ size_t wf_last_word_break(wf_span text, wf_tokenize mode)
     return 0;
 }
 
-/* The end of the run of letters, marks and digits that starts at an offset. Joiners may lie in it.
- */
+/* The end of the run of letters, marks and digits from an offset on. Joiners may lie in it. */
 static size_t end_of_letters(wf_span text, size_t start, bool joins, bool *is_ascii)
 {
     size_t end = start;

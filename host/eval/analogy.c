@@ -49,8 +49,8 @@ static wf_status answer(wf_context *ctx, const wf_vectors *vectors, const wf_que
 {
     wf_hit *hits = calloc(score->n_known, N_HITS * sizeof *hits);
     if (!hits) return wf_fail_memory(err);
-    const wf_status st =
-        wf_vectors_search(ctx, vectors, q->n_rows, queries, score->n_known, N_HITS, hits, err);
+    const wf_status st = wf_vectors_search(
+        ctx, vectors, q->n_rows, (wf_queries){queries, score->n_known}, N_HITS, hits, err);
     size_t n_right = 0;
     for (size_t i = 0; st == WF_OK && i < score->n_known; i++)
         n_right += best_answer(q, queries[i], hits + i * N_HITS) == answers[i];

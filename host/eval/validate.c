@@ -49,8 +49,7 @@ static const wf_option options[] = {
 
 const wf_option_table wf_eval_table = {sizeof(wf_eval_options), options};
 
-/* A split is one fold of one repeat. The test set, if there is one, is a last repeat of one fold.
- */
+/* A split is one fold of one repeat. A test set, if given, is a last repeat of one fold. */
 typedef struct validation {
     const wf_examples *examples;
     wf_eval_options opts;

@@ -2,8 +2,7 @@
 #include "graph/triples.h"
 #include "io/number.h"
 
-/* The next line that is not blank or a comment, without its first field. That is empty at the end.
- */
+/* The next line that is not blank or a comment, without its first field. It is empty at the end. */
 static wf_status next_line(wf_input *in, char comment, wf_span *first, wf_span *rest, wf_error *err)
 {
     do {

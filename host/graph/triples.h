@@ -51,8 +51,7 @@ wf_status wf_read_edge_list(wf_input *in, wf_triple_sink *sink, wf_error *err);
 wf_status wf_read_adjacency_list(wf_input *in, wf_triple_sink *sink, wf_error *err);
 wf_status wf_read_matrix_market(wf_input *in, wf_triple_sink *sink, wf_error *err);
 
-/* Completes the key of what belongs to its file, such as a blank node: /2 in the second, and so on.
- */
+/* Completes the key of what belongs to its file, such as a blank node: /2 in the second file. */
 static inline wf_status wf_scope_to_file(const wf_triple_sink *sink, wf_buffer *key, wf_error *err)
 {
     char scope[24] = "";

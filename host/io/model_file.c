@@ -87,7 +87,7 @@ bool wf_model_file_is(const char *path, const char *ending)
     if (wf_is_model_file(start) && start.size >= offsetof(header, version))
         memcpy(kind, start.data + offsetof(header, kind), sizeof kind - 1);
     wf_input_free(in);
-    return wf_path_ends_with(kind, ending);
+    return *kind && wf_path_ends_with(kind, ending);
 }
 
 static wf_status refuse(const wf_input *in, const char *fault, wf_error *err)

@@ -317,3 +317,14 @@ wf_status wf_check_outputs_differ(const char *vectors_path, const char *const *o
     if (!vectors_path || !wf_path_is(vectors_path, ".npy")) return WF_OK;
     return check_differs(wf_npy_keys_path(vectors_path).text, others, n_others, err);
 }
+
+wf_status wf_output_whole(const char *path, wf_span bytes, wf_error *err)
+{
+    wf_output *output = NULL;
+    wf_status st = wf_output_open(path, &output, err);
+    if (st == WF_OK && bytes.size) st = wf_output_write(output, bytes.data, bytes.size, err);
+    if (st == WF_OK) st = wf_output_finish(output, err);
+    if (st == WF_OK) st = wf_output_publish(output, err);
+    wf_output_free(output);
+    return st;
+}

@@ -3,7 +3,7 @@
  * are. */
 #pragma once
 
-#include "warpfit.h"
+#include "core/buffer.h"
 
 typedef struct wf_output wf_output;
 
@@ -17,6 +17,9 @@ wf_status wf_output_publish(wf_output *output, wf_error *err);
 
 /* Publishes both, or if the second fails puts the first back. */
 wf_status wf_output_publish_pair(wf_output *first, wf_output *second, wf_error *err);
+
+/* All of that, for a file that is in memory. */
+wf_status wf_output_whole(const char *path, wf_span bytes, wf_error *err);
 
 /* Removes the temporary file, if it was not published. */
 void wf_output_free(wf_output *output);

@@ -3,21 +3,13 @@
 #include "core/error.h"
 #include "core/size.h"
 #include "io/number.h"
-#include "io/output.h"
-#include "io/unicode.h"
+#include "plot/svg.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* In tenths of a pixel, so that coordinates are integers, which no locale changes. */
 enum { WIDTH = 6400, HEIGHT = 4000, LEFT = 800, RIGHT = 6150, TOP = 500, BOTTOM = 3450 };
-enum { CHARACTER = 70, LINE = 170, MAX_MARKED_POINTS = 60 };
-
-/* Colour-blind readers can tell these apart. A second round of them is dashed. */
-static const char *const colours[] = {"#1f5fa8", "#d55e00", "#009e73", "#cc79a7",
-                                      "#e69f00", "#56b4e9", "#000000", "#999999"};
+enum { MAX_MARKED_POINTS = 60 };
 
 /* Runs from tick number first to tick number last. A log axis measures powers of ten. */
 typedef struct axis {
@@ -80,26 +72,13 @@ static void fit_axes(const wf_plot *plot, axis *x, axis *y)
     if (plot->style == WF_PLOT_SPANS) fit_axis(y, low.y - 1, high.y + 1, 1);
 }
 
-static void put_text(FILE *svg, int x, int y, const char *attributes, const char *text)
-{
-    fprintf(svg, "<text x='%d' y='%d' %s>", x, y, attributes);
-    const bool is_utf8 = wf_utf8_is_valid(wf_span_of(text));
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (strchr("<>&", *c))
-            fprintf(svg, "&#%d;", *c);
-        else
-            fputc(*c < ' ' || (*c >= 0x80 && !is_utf8) ? '?' : *c, svg);
-    }
-    fputs("</text>\n", svg);
-}
-
 static void put_tick(FILE *svg, int x, int y, const char *attributes, axis a, long tick)
 {
     const double value = (double)tick * a.step;
     char text[WF_FLOAT_TEXT_BYTES + 1];
     const float shown = (float)(a.is_log ? pow(10, value) : value);
     *(isfinite(shown) ? wf_format_float(text, shown) : text) = '\0';
-    put_text(svg, x, y, attributes, text);
+    wf_put_text(svg, x, y, attributes, text);
 }
 
 /* The room that slanted names take under the axis. */
@@ -108,7 +87,7 @@ static int names_height(const wf_plot *plot)
     size_t longest = 0;
     for (size_t i = 0; i < plot->n_x_names; i++)
         longest = WF_MAX(longest, strlen(plot->x_names[i]));
-    return (int)longest * CHARACTER * 6 / 7;
+    return (int)longest * WF_CHARACTER * 6 / 7;
 }
 
 static int legend_width(const wf_plot *plot)
@@ -116,7 +95,7 @@ static int legend_width(const wf_plot *plot)
     size_t longest = 0;
     for (size_t i = 0; i < plot->n_series; i++)
         if (plot->series[i].name) longest = WF_MAX(longest, strlen(plot->series[i].name) + 5);
-    return (int)longest * CHARACTER;
+    return (int)longest * WF_CHARACTER;
 }
 
 static void put_frame(FILE *svg, const wf_plot *plot, axis x, axis y)
@@ -135,22 +114,23 @@ static void put_frame(FILE *svg, const wf_plot *plot, axis x, axis y)
                  BOTTOM + 120);
         fprintf(svg, "<path d='M%d %dv50' stroke='#888' stroke-width='10'/>\n", at, BOTTOM);
         if (is_named)
-            put_text(svg, at + 40, BOTTOM + 120, slant, plot->x_names[tick - 1]);
+            wf_put_text(svg, at + 40, BOTTOM + 120, slant, plot->x_names[tick - 1]);
         else
             put_tick(svg, at, BOTTOM + 200, "", x, tick);
     }
-    put_text(svg, (LEFT + RIGHT) / 2, TOP - 200, "font-size='160'", plot->title);
-    put_text(svg, (LEFT + RIGHT) / 2, HEIGHT + names_height(plot) - 130, "", plot->x_label);
-    put_text(svg, -(TOP + BOTTOM) / 2, 200, "transform='rotate(-90)'", plot->y_label);
+    wf_put_text(svg, (LEFT + RIGHT) / 2, TOP - 200, "font-size='160'", plot->title);
+    wf_put_text(svg, (LEFT + RIGHT) / 2, HEIGHT + names_height(plot) - 130, "", plot->x_label);
+    wf_put_text(svg, -(TOP + BOTTOM) / 2, 200, "transform='rotate(-90)'", plot->y_label);
 }
 
+/* The second round of colours is dashed. */
 static void put_line(FILE *svg, const wf_plot *plot, size_t index, axis x, axis y)
 {
     const wf_series *series = &plot->series[index];
     point p;
     fprintf(svg, "<polyline fill='none' stroke='%s' stroke-width='20' %spoints='",
-            colours[index % WF_COUNT(colours)],
-            index / WF_COUNT(colours) % 2 ? "stroke-dasharray='60' " : "");
+            wf_colours[index % WF_N_COLOURS],
+            index / WF_N_COLOURS % 2 ? "stroke-dasharray='60' " : "");
     for (size_t i = 0; i < series->n_points; i++)
         if (point_of(plot, series, i, &p)) fprintf(svg, "%d,%d ", place(x, p.x), place(y, p.y));
     fputs("'/>\n", svg);
@@ -160,7 +140,7 @@ static void put_line(FILE *svg, const wf_plot *plot, size_t index, axis x, axis 
 static void put_marks(FILE *svg, const wf_plot *plot, size_t index, axis x, axis y)
 {
     const wf_series *series = &plot->series[index];
-    const char *colour = colours[index % WF_COUNT(colours)];
+    const char *colour = wf_colours[index % WF_N_COLOURS];
     const int all = (RIGHT - LEFT) * 4 / 5 / (int)WF_MAX(plot->n_x_names + 1, series->n_points + 1);
     const int one = all / (int)plot->n_series, ground = y.is_log ? BOTTOM : place(y, 0);
     point p;
@@ -182,16 +162,16 @@ static void put_spans(FILE *svg, const wf_series *series, size_t index, axis x, 
     for (size_t i = 0; i + 1 < series->n_points; i += 2)
         fprintf(svg, "<path d='M%d %dH%d' stroke='%s' stroke-width='500'%s/>\n",
                 place(x, series->x[i]), place(y, series->y[i]), place(x, series->x[i + 1]),
-                colours[index % WF_COUNT(colours)], i % 4 ? " opacity='.7'" : "");
+                wf_colours[index % WF_N_COLOURS], i % 4 ? " opacity='.7'" : "");
 }
 
 static void put_legend_entry(FILE *svg, size_t index, const char *name)
 {
-    const int at = TOP + (int)index * LINE;
+    const int at = TOP + (int)index * WF_LINE;
     fprintf(svg, "<path d='M%d %dh180' stroke='%s' stroke-width='50'%s/>\n", RIGHT + 150, at,
-            colours[index % WF_COUNT(colours)],
-            index / WF_COUNT(colours) % 2 ? " stroke-dasharray='60'" : "");
-    put_text(svg, RIGHT + 390, at + 40, "text-anchor='start'", name);
+            wf_colours[index % WF_N_COLOURS],
+            index / WF_N_COLOURS % 2 ? " stroke-dasharray='60'" : "");
+    wf_put_text(svg, RIGHT + 390, at + 40, "text-anchor='start'", name);
 }
 
 static void put_plot(FILE *svg, const wf_plot *plot)
@@ -209,44 +189,31 @@ static void put_plot(FILE *svg, const wf_plot *plot)
     }
 }
 
-static void put_plots(FILE *svg, const wf_plot *plots, size_t n_plots)
+typedef struct page {
+    const wf_plot *plots;
+    size_t n_plots;
+} page;
+
+static void put_plots(FILE *svg, const void *user)
 {
+    const wf_plot *plots = ((const page *)user)->plots;
+    const size_t n_plots = ((const page *)user)->n_plots;
     int width = WIDTH, height = HEIGHT; /* Of a panel. */
     for (const wf_plot *plot = plots; plot < plots + n_plots; plot++) {
         width = WF_MAX(width, WIDTH + legend_width(plot));
         height = WF_MAX(height, HEIGHT + names_height(plot));
-        if (legend_width(plot)) height = WF_MAX(height, TOP + (int)plot->n_series * LINE);
+        if (legend_width(plot)) height = WF_MAX(height, TOP + (int)plot->n_series * WF_LINE);
     }
-    const int page_width = width * (n_plots > 1 ? 2 : 1);
-    const int page_height = height * (int)wf_div_up(n_plots, 2);
-    fprintf(svg,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
-            "font-family='sans-serif' font-size='120' text-anchor='middle' fill='#222'>\n"
-            "<rect width='100%%' height='100%%' fill='white'/>\n",
-            page_width / 10, page_height / 10, page_width, page_height);
+    wf_put_page(svg, width * (n_plots > 1 ? 2 : 1), height * (int)wf_div_up(n_plots, 2));
     put_plot(svg, plots);
     for (int i = 1; i < (int)n_plots; i++) {
         fprintf(svg, "<g transform='translate(%d %d)'>\n", i % 2 * width, i / 2 * height);
         put_plot(svg, &plots[i]);
         fputs("</g>\n", svg);
     }
-    fputs("</svg>\n", svg);
 }
 
 wf_status wf_write_plots(const char *path, const wf_plot *plots, size_t n_plots, wf_error *err)
 {
-    char *text = NULL;
-    size_t size;
-    wf_output *output = NULL;
-    FILE *svg = open_memstream(&text, &size);
-    if (!svg) return wf_fail_memory(err);
-    put_plots(svg, plots, n_plots);
-
-    wf_status st = fclose(svg) == 0 ? wf_output_open(path, &output, err) : wf_fail_memory(err);
-    if (st == WF_OK) st = wf_output_write(output, text, size, err);
-    if (st == WF_OK) st = wf_output_finish(output, err);
-    if (st == WF_OK) st = wf_output_publish(output, err);
-    wf_output_free(output);
-    free(text);
-    return st;
+    return wf_write_svg(path, put_plots, &(page){plots, n_plots}, err);
 }

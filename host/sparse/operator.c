@@ -66,8 +66,7 @@ static wf_status transpose_on_device(wf_operator *op, wf_arena *arena, wf_error 
 
 /* ---- Transposed by the host ------------------------------------------------------------------ */
 
-/* With a capacity of 0, nothing streams. The caller takes its own bytes later, so they only count.
- */
+/* With a capacity of 0, nothing streams. The caller's bytes count, but it takes them later. */
 static void reserve(void *self, wf_arena *arena, size_t capacity)
 {
     wf_operator *op = self;

@@ -42,7 +42,7 @@ void wf_settings_pack(const wf_settings *settings, wf_span stored[2])
     stored[1] = (wf_span){(const char *)settings->values, settings->count * sizeof(double)};
 }
 
-static double find(const wf_span stored[2], const char *name, double otherwise)
+double wf_settings_find(const wf_span stored[2], const char *name, double otherwise)
 {
     for (size_t i = 0, at = 0; i < WF_N_ITEMS(double, stored[1]) && at < stored[0].size; i++) {
         const size_t length = strnlen(stored[0].data + at, stored[0].size - at);
@@ -71,7 +71,7 @@ wf_status wf_settings_compare(const wf_settings *settings, const wf_span stored[
     const char *name = settings->names;
     for (size_t i = 0; i < settings->count; i++, name += strlen(name) + 1) {
         const wf_option *option = settings->options[i];
-        const double then = find(stored, name, option ? option->initial : -1);
+        const double then = wf_settings_find(stored, name, option ? option->initial : -1);
         if (then == settings->values[i]) continue;
         if (!option)
             return wf_fail(err, WF_ERR_FORMAT,
@@ -89,7 +89,7 @@ void wf_settings_inherit(const wf_span stored[2], const wf_option_table *table, 
                          bool only_choices)
 {
     for (const wf_option *option = table->options; option->name; option++) {
-        const double then = find(stored, option->name, option->initial);
+        const double then = wf_settings_find(stored, option->name, option->initial);
         if (option->is_saved && option->automatic && (option->choices || !only_choices) &&
             wf_option_is_default(option, opts) && wf_option_applies(table, option, opts) &&
             wf_option_check(option, then, NULL) == WF_OK)

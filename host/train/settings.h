@@ -20,8 +20,10 @@ void wf_settings_add_options(wf_settings *settings, const char *prefix,
 /* The name says what was summed, such as "input". */
 void wf_settings_add_sum(wf_settings *settings, const char *name, uint32_t sum);
 
-/* These three take or give a file's two arrays: the names, and then the values. */
+/* The rest take or give a file's two arrays: the names, and then the values. */
 void wf_settings_pack(const wf_settings *settings, wf_span stored[2]);
+
+double wf_settings_find(const wf_span stored[2], const char *name, double otherwise);
 
 /* Fails, naming the first difference. A setting that the file lacks has its default there. */
 wf_status wf_settings_compare(const wf_settings *settings, const wf_span stored[2],

@@ -40,8 +40,7 @@ wf_status wf_tuner_measure(const wf_tuner *tuner, const wf_vectors *vectors,
 /* For the points that have not run. It also finds what is wrong with the labels. */
 wf_status wf_tuner_estimate(const wf_tuner *tuner, double *seconds, wf_error *err);
 
-/* Loading comes first. It finds no runs if there is no file yet, and refuses one of another setup.
- */
+/* Loading comes first. It finds no runs without a file, and refuses a file of another setup. */
 wf_status wf_tuner_load(wf_tuner *tuner, wf_error *err);
 wf_status wf_tuner_save(const wf_tuner *tuner, wf_error *err);
 

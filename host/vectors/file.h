@@ -1,4 +1,4 @@
-/* Vector files: what the readers and writers of the three formats share. docs/formats.md describes
+/* Vector files: what the readers and writers of their formats share. docs/formats.md describes
  * the formats. */
 #pragma once
 
@@ -14,6 +14,12 @@ typedef struct wf_keyed_rows {
     uint32_t dim;
 } wf_keyed_rows;
 
+struct wf_vectors {
+    wf_keyed_rows rows;
+    wf_ngrams ngrams;
+    uint64_t *counts; /* May be NULL. */
+};
+
 /* ---- Reading --------------------------------------------------------------------------------- */
 
 /* Gathers rows as a reader finds them. Memory grows with the rows, not with a header's claim. */
@@ -23,6 +29,8 @@ typedef struct wf_row_sink {
     uint32_t dim;
     wf_keys keys;
     wf_buffer values;
+    wf_ngrams ngrams; /* Only a fastText model has these two. */
+    wf_buffer counts;
 
     uint64_t n_rows; /* Repeats included. */
     uint64_t first_repeat;
@@ -49,9 +57,11 @@ bool wf_is_text_row(wf_span line, uint64_t dim);
 wf_status wf_read_text_vectors(wf_input *in, wf_row_sink *sink, wf_error *err);
 wf_status wf_read_binary_vectors(wf_input *in, wf_row_sink *sink, wf_error *err);
 wf_status wf_read_npy_vectors(wf_input *in, wf_row_sink *sink, wf_error *err);
+wf_status wf_read_fasttext_model(wf_input *in, wf_row_sink *sink, wf_error *err);
+bool wf_is_fasttext_model(wf_span start);
 
-/* Picks the reader by the file's content. */
-wf_status wf_read_vector_file(const wf_host *host, const char *path, wf_keyed_rows *rows,
+/* Picks the reader by the file's content. Release *vectors even on failure. */
+wf_status wf_read_vector_file(const wf_host *host, const char *path, wf_vectors *vectors,
                               wf_error *err);
 
 /* ---- Writing --------------------------------------------------------------------------------- */
@@ -68,6 +78,14 @@ wf_row_format_fn wf_format_text_row, wf_format_binary_row, wf_format_npy_row, wf
 size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
 size_t wf_format_npy_header(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]);
 
-/* Picks the format by the file's name. */
+typedef struct wf_vector_format {
+    size_t (*header)(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]); /* May be NULL. */
+    wf_row_format_fn *row;
+    size_t value_bytes; /* Roughly. */
+    bool has_keys_apart;
+} wf_vector_format;
+
+/* Both pick the format by the file's name. */
+const wf_vector_format *wf_vector_format_of(const char *path);
 wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_keyed_rows *rows,
                                wf_error *err);

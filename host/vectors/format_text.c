@@ -85,8 +85,7 @@ static wf_status add_row(wf_row_sink *sink, wf_span line, uint64_t number, wf_er
     return wf_sink_add(sink, key, number, err);
 }
 
-/* Whether the last value is shorter than a program makes the others, or stops inside its exponent.
- */
+/* Whether the last value is shorter than a program makes the others, or stops in its exponent. */
 static bool ends_short(wf_span line)
 {
     size_t shortest = SIZE_MAX;

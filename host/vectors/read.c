@@ -45,9 +45,7 @@ static bool looks_binary(wf_span start)
 static wf_status refuse_other_formats(const char *file, wf_span start, wf_error *err)
 {
     const char *fault = NULL;
-    if (wf_starts_with(start, "\xba\x16\x4f\x2f"))
-        fault = "a fastText model, which is not read; use the .vec file beside it";
-    else if (start.size > 1 && *start.data == '\x80' && start.data[1] >= 2 && start.data[1] <= 5)
+    if (start.size > 1 && *start.data == '\x80' && start.data[1] >= 2 && start.data[1] <= 5)
         fault = "a Python pickle, which is not read; in gensim, write the vectors with "
                 "save_word2vec_format";
     else if (wf_starts_with(start, "\x89warpfit"))
@@ -72,6 +70,8 @@ static wf_status read_rows(wf_input *in, wf_row_sink *sink, wf_error *err)
     WF_TRY(wf_input_peek(in, SAMPLE_BYTES, &start, err));
     if (start.size >= 6 && memcmp(start.data, "\x93NUMPY", 6) == 0)
         WF_TRY(wf_read_npy_vectors(in, sink, err));
+    else if (wf_is_fasttext_model(start))
+        WF_TRY(wf_read_fasttext_model(in, sink, err));
     else if (looks_binary(start))
         WF_TRY(wf_read_binary_vectors(in, sink, err));
     else
@@ -87,19 +87,16 @@ static wf_status read_rows(wf_input *in, wf_row_sink *sink, wf_error *err)
     return WF_OK;
 }
 
-wf_status wf_read_vector_file(const wf_host *host, const char *path, wf_keyed_rows *rows,
+wf_status wf_read_vector_file(const wf_host *host, const char *path, wf_vectors *vectors,
                               wf_error *err)
 {
     wf_input *in;
     WF_TRY(wf_input_open(path, &in, err));
     wf_row_sink sink = {.host = host, .file = wf_input_name(in)};
     const wf_status st = read_rows(in, &sink, err);
-    if (st == WF_OK) {
-        *rows = (wf_keyed_rows){sink.keys, WF_ITEMS(float, sink.values), sink.dim};
-    } else {
-        wf_keys_free(&sink.keys);
-        wf_buffer_free(&sink.values);
-    }
+    *vectors = (wf_vectors){{sink.keys, WF_ITEMS(float, sink.values), sink.dim},
+                            sink.ngrams,
+                            WF_ITEMS(uint64_t, sink.counts)};
     wf_buffer_free(&sink.key);
     wf_input_free(in);
     return st;

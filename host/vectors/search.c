@@ -2,6 +2,7 @@
 #include "vectors/vectors.h"
 
 #include "core/blas.h"
+#include "core/bounds.h"
 #include "core/error.h"
 #include "core/size.h"
 #include "train/arena.h"
@@ -16,8 +17,7 @@ typedef struct searcher {
     const wf_host *host;
     const wf_keyed_rows *rows;
     float *inverse_norms;
-    const wf_query *asked;
-    size_t n_asked;
+    wf_queries asked;
     wf_hit *hits;
 
     wf_search search; /* Its n_queries is the size of a full batch. */
@@ -45,11 +45,9 @@ static const float *row_of(const wf_keyed_rows *rows, uint32_t row)
     return rows->values + (size_t)row * rows->dim;
 }
 
-double wf_vectors_cosine(const wf_vectors *vectors, uint32_t a, uint32_t b)
+double wf_cosine(const float *a, const float *b, uint32_t dim)
 {
-    const uint32_t dim = vectors->rows.dim;
-    const float *x = row_of(&vectors->rows, a), *y = row_of(&vectors->rows, b);
-    return dot(x, y, dim) * (inverse_norm(x, dim) * inverse_norm(y, dim));
+    return dot(a, b, dim) * (inverse_norm(a, dim) * inverse_norm(b, dim));
 }
 
 static void reserve(void *self, wf_arena *arena, size_t n)
@@ -82,9 +80,13 @@ static void build_query(const searcher *s, wf_query query, size_t index)
     memcpy(s->excluded + index * WF_N_EXCLUDED, terms, sizeof terms);
     for (size_t term = 0; term < WF_N_EXCLUDED; term++) {
         if (terms[term] == WF_NO_ROW) continue;
-        const float scale = (term == 0 ? -1.0f : 1.0f) * s->inverse_norms[terms[term]];
+        const uint32_t n_own = s->rows->keys.count;
+        const float *row = terms[term] < n_own
+                               ? row_of(s->rows, terms[term])
+                               : s->asked.outsiders + (size_t)(terms[term] - n_own) * dim;
+        const float scale = (term == 0 ? -1.0f : 1.0f) * (float)inverse_norm(row, dim);
         for (uint32_t i = 0; i < dim; i++)
-            values[i] += scale * row_of(s->rows, terms[term])[i];
+            values[i] += scale * row[i];
     }
     const float scale = (float)inverse_norm(values, dim);
     for (uint32_t i = 0; i < dim; i++)
@@ -93,7 +95,7 @@ static void build_query(const searcher *s, wf_query query, size_t index)
 
 static wf_status run_batches(const searcher *s, wf_device *device, wf_error *err)
 {
-    const size_t n_queries = s->n_asked;
+    const size_t n_queries = s->asked.count;
     const wf_runtime *runtime = device->runtime;
     const double began = wf_now();
     wf_search batch = s->search;
@@ -101,7 +103,7 @@ static wf_status run_batches(const searcher *s, wf_device *device, wf_error *err
         const size_t n = WF_MIN(n_queries - done, s->search.n_queries);
         batch.n_queries = (uint32_t)n;
         for (size_t i = 0; i < n; i++)
-            build_query(s, s->asked[done + i], i);
+            build_query(s, s->asked.items[done + i], i);
         runtime->upload(device, WF_STREAM_0, s->d_queries, s->queries,
                         n * batch.dim * sizeof(float));
         runtime->upload(device, WF_STREAM_0, s->d_excluded, s->excluded,
@@ -131,15 +133,14 @@ static wf_status run(void *job, wf_arena *arena, wf_error *err)
 }
 
 wf_status wf_vectors_search(wf_context *ctx, const wf_vectors *vectors, uint32_t n_rows,
-                            const wf_query *queries, size_t n_queries, uint32_t k, wf_hit *hits,
-                            wf_error *err)
+                            wf_queries queries, uint32_t k, wf_hit *hits, wf_error *err)
 {
+    const size_t n_queries = queries.count;
     if (n_queries == 0 || k == 0) return WF_OK;
     const uint32_t dim = vectors->rows.dim;
     searcher s = {.host = &ctx->host,
                   .rows = &vectors->rows,
                   .asked = queries,
-                  .n_asked = n_queries,
                   .hits = hits,
                   .inverse_norms = malloc(n_rows * sizeof(float)),
                   .search = {.n_rows = n_rows,
@@ -172,8 +173,8 @@ wf_status wf_vectors_nearest(wf_context *ctx, const wf_vectors *vectors, const u
     if (!queries) return wf_fail_memory(err);
     for (size_t i = 0; i < n_rows; i++)
         queries[i] = (wf_query){WF_NO_ROW, rows[i], WF_NO_ROW};
-    const wf_status st =
-        wf_vectors_search(ctx, vectors, wf_vectors_count(vectors), queries, n_rows, k, hits, err);
+    const wf_status st = wf_vectors_search(ctx, vectors, wf_vectors_count(vectors),
+                                           (wf_queries){queries, n_rows}, k, hits, err);
     free(queries);
     return st;
 }
@@ -182,6 +183,49 @@ wf_status wf_vectors_analogy(wf_context *ctx, const wf_vectors *vectors, uint32_
                              uint32_t c, uint32_t k, wf_hit *hits, wf_error *err)
 {
     WF_TRY(check_row(vectors, WF_MAX(a, WF_MAX(b, c)), err));
-    return wf_vectors_search(ctx, vectors, wf_vectors_count(vectors), &(wf_query){a, b, c}, 1, k,
-                             hits, err);
+    return wf_vectors_search(ctx, vectors, wf_vectors_count(vectors),
+                             (wf_queries){&(wf_query){a, b, c}, 1}, k, hits, err);
+}
+
+wf_status wf_vectors_analogy_of(wf_context *ctx, const wf_vectors *vectors, const char *a,
+                                const char *b, const char *c, uint32_t k, wf_hit *hits,
+                                wf_error *err)
+{
+    const char *const keys[WF_N_EXCLUDED] = {a, b, c};
+    const uint32_t n_rows = wf_vectors_count(vectors), dim = vectors->rows.dim;
+    uint32_t rows[WF_N_EXCLUDED];
+    float *values = malloc(WF_N_EXCLUDED * sizeof *values * dim);
+    wf_status st = values ? WF_OK : wf_fail_memory(err);
+    for (uint32_t i = 0; st == WF_OK && i < WF_N_EXCLUDED; i++) {
+        rows[i] = WF_MIN(wf_vectors_find(vectors, keys[i], strlen(keys[i])), n_rows + i);
+        st = wf_vectors_look_up(vectors, keys[i], strlen(keys[i]), values + (size_t)i * dim, err);
+    }
+    if (st == WF_OK)
+        st = wf_vectors_search(ctx, vectors, n_rows,
+                               (wf_queries){&(wf_query){rows[0], rows[1], rows[2]}, 1, values}, k,
+                               hits, err);
+    free(values);
+    return st;
+}
+
+wf_status wf_vectors_nearest_to(wf_context *ctx, const wf_vectors *vectors, const float *values,
+                                size_t n_queries, uint32_t k, wf_hit *hits, wf_error *err)
+{
+    const uint32_t n_rows = wf_vectors_count(vectors), dim = vectors->rows.dim;
+    WF_TRY(wf_check_range("the number of queries", (double)n_queries, 0, WF_MAX_KEYS, err));
+    for (size_t i = 0; i < n_queries * dim; i++)
+        if (!isfinite(values[i]))
+            return wf_fail(err, WF_ERR_ARGUMENT, "query %zu has a value that is not finite",
+                           i / dim);
+    wf_query *queries = calloc(n_queries + 1, sizeof *queries);
+    if (!queries) return wf_fail_memory(err);
+    for (uint32_t i = 0; i < n_queries; i++)
+        queries[i] = (wf_query){WF_NO_ROW, n_rows + i, WF_NO_ROW};
+    const wf_status st = wf_vectors_search(ctx, vectors, n_rows,
+                                           (wf_queries){queries, n_queries, values}, k, hits, err);
+    free(queries);
+    for (size_t i = 0; i < n_queries; i++)
+        for (size_t j = inverse_norm(values + i * dim, dim) > 0 ? k : 0; j < k; j++)
+            hits[i * k + j] = wf_no_hit();
+    return st;
 }

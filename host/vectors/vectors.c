@@ -4,6 +4,7 @@
 #include "core/bounds.h"
 #include "core/error.h"
 #include "train/context.h"
+#include "vectors/ngrams.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_
         free(values);
         return deliver(NULL, wf_fail_memory(err), out);
     }
-    vectors->rows = (wf_keyed_rows){.values = values, .dim = dim};
+    *vectors = (wf_vectors){{.values = values, .dim = dim}};
     return deliver(vectors, wf_keys_copy(&vectors->rows.keys, keys, err), out);
 }
 
@@ -86,7 +87,7 @@ wf_status wf_vectors_load(wf_context *ctx, const char *path, wf_vectors **out, w
     wf_vectors *vectors = calloc(1, sizeof *vectors);
     if (!vectors) return deliver(NULL, wf_fail_memory(err), out);
     wf_range_push("read vectors");
-    const wf_status st = wf_read_vector_file(&ctx->host, path, &vectors->rows, err);
+    const wf_status st = wf_read_vector_file(&ctx->host, path, vectors, err);
     wf_range_pop();
     return deliver(vectors, st, out);
 }
@@ -100,11 +101,17 @@ wf_status wf_vectors_save(wf_context *ctx, const wf_vectors *vectors, const char
     return st;
 }
 
-void wf_vectors_free(wf_vectors *vectors)
+void wf_vectors_release(wf_vectors *vectors)
 {
-    if (!vectors) return;
     wf_keys_free(&vectors->rows.keys);
     free(vectors->rows.values);
+    wf_ngrams_free(&vectors->ngrams);
+    free(vectors->counts);
+}
+
+void wf_vectors_free(wf_vectors *vectors)
+{
+    if (vectors) wf_vectors_release(vectors);
     free(vectors);
 }
 
@@ -135,4 +142,71 @@ uint32_t wf_vectors_find(const wf_vectors *vectors, const char *key, size_t leng
 {
     const uint32_t id = wf_keys_find(&vectors->rows.keys, (wf_span){key, length});
     return id == WF_NO_KEY ? WF_NO_ROW : id;
+}
+
+wf_status wf_vectors_guess(const wf_vectors *vectors, wf_span word, float *values, size_t *n_ngrams,
+                           wf_error *err)
+{
+    wf_buffer buckets = {0};
+    const wf_status st = wf_list_buckets(&vectors->ngrams, word, &buckets, err);
+    *n_ngrams = WF_N_ITEMS(uint32_t, buckets);
+    memset(values, 0, vectors->rows.dim * sizeof *values);
+    wf_add_buckets(&vectors->ngrams, vectors->rows.dim, &buckets, 1 / fmaxf((float)*n_ngrams, 1),
+                   values);
+    wf_buffer_free(&buckets);
+    return st;
+}
+
+wf_status wf_vectors_look_up(const wf_vectors *vectors, const char *key, size_t length,
+                             float *values, wf_error *err)
+{
+    const size_t row = wf_vectors_find(vectors, key, length), dim = vectors->rows.dim;
+    const wf_span word = {key, length};
+    size_t n_rows = 1;
+    if (row == WF_NO_ROW)
+        WF_TRY(wf_vectors_guess(vectors, word, values, &n_rows, err));
+    else
+        memcpy(values, vectors->rows.values + row * dim, dim * sizeof *values);
+    return n_rows ? WF_OK : wf_fail(err, WF_ERR_ARGUMENT, "%s has no vector", wf_quoted(word));
+}
+
+wf_ngrams wf_vectors_ngrams(const wf_vectors *vectors)
+{
+    return vectors->ngrams;
+}
+
+const uint64_t *wf_vectors_counts(const wf_vectors *vectors)
+{
+    return vectors->counts;
+}
+
+static wf_status attach_ngrams(wf_vectors *vectors, wf_ngrams given, wf_error *err)
+{
+    WF_TRY(wf_check_range("max_n", given.max_n, 0, WF_MAX_NGRAM, err));
+    WF_TRY(wf_check_range("n_buckets", given.n_buckets, 0, WF_MAX_BUCKETS, err));
+    for (uint32_t bucket = 0; bucket < given.n_buckets; bucket++) {
+        const uint32_t row = given.rows ? given.rows[bucket] : bucket;
+        if (row >= given.n_rows && row != WF_NO_ROW)
+            return wf_fail(err, WF_ERR_ARGUMENT, "bucket %u has no such row", bucket);
+    }
+    wf_ngrams_free(&vectors->ngrams);
+    wf_ngrams own = given;
+    own.rows = given.rows ? wf_copy_of(given.rows, given.n_buckets * sizeof *given.rows) : NULL;
+    own.values = wf_copy_of(given.values, sizeof(float) * given.n_rows * vectors->rows.dim);
+    if (own.values && (own.rows || !given.rows)) {
+        vectors->ngrams = own;
+        return WF_OK;
+    }
+    wf_ngrams_free(&own);
+    return wf_fail_memory(err);
+}
+
+wf_status wf_vectors_attach(wf_vectors *vectors, const wf_ngrams *ngrams, const uint64_t *counts,
+                            wf_error *err)
+{
+    if (ngrams) WF_TRY(attach_ngrams(vectors, *ngrams, err));
+    if (!counts) return WF_OK;
+    free(vectors->counts);
+    vectors->counts = wf_copy_of(counts, vectors->rows.keys.count * sizeof *counts);
+    return vectors->counts ? WF_OK : wf_fail_memory(err);
 }

@@ -4,10 +4,6 @@
 #include "backend/search.h"
 #include "vectors/file.h"
 
-struct wf_vectors {
-    wf_keyed_rows rows;
-};
-
 /* Copies the keys, and takes over the values, which it frees on failure. */
 wf_status wf_vectors_adopt(const wf_keys *keys, float *values, uint32_t dim, wf_vectors **out,
                            wf_error *err);
@@ -24,10 +20,22 @@ typedef struct wf_query {
     uint32_t a, b, c;
 } wf_query;
 
+typedef struct wf_queries {
+    const wf_query *items;
+    size_t count;
+    const float
+        *outsiders; /* More rows to ask with, which are numbered on from the vectors' own. */
+} wf_queries;
+
 /* Searches the first n_rows rows, and writes k hits for each query. */
 wf_status wf_vectors_search(wf_context *ctx, const wf_vectors *vectors, uint32_t n_rows,
-                            const wf_query *queries, size_t n_queries, uint32_t k, wf_hit *hits,
-                            wf_error *err);
+                            wf_queries queries, uint32_t k, wf_hit *hits, wf_error *err);
+
+/* The mean of a word's n-grams. *n_ngrams is 0, and so are the values, if it has none. */
+wf_status wf_vectors_guess(const wf_vectors *vectors, wf_span word, float *values, size_t *n_ngrams,
+                           wf_error *err);
+
+void wf_vectors_release(wf_vectors *vectors); /* Frees all but the struct. */
 
 /* 0 if either row is zero. */
-double wf_vectors_cosine(const wf_vectors *vectors, uint32_t a, uint32_t b);
+double wf_cosine(const float *a, const float *b, uint32_t dim);

@@ -10,18 +10,12 @@
 #define BLOCK_VALUES 32768   /* What a thread formats at a time. */
 #define BLOCKS_PER_REPORT 16 /* For each thread. */
 
-typedef struct format {
-    size_t (*header)(const wf_keyed_rows *rows, char header[WF_HEADER_BYTES]); /* May be NULL. */
-    wf_row_format_fn *row;
-    size_t value_bytes; /* Roughly. */
-} format;
+static const wf_vector_format text = {wf_format_word2vec_header, wf_format_text_row, 11};
+static const wf_vector_format binary = {wf_format_word2vec_header, wf_format_binary_row, 4};
+static const wf_vector_format npy = {wf_format_npy_header, wf_format_npy_row, 4, true};
+static const wf_vector_format npy_keys = {NULL, wf_format_key_row, 0};
 
-static const format text = {wf_format_word2vec_header, wf_format_text_row, 11};
-static const format binary = {wf_format_word2vec_header, wf_format_binary_row, 4};
-static const format npy = {wf_format_npy_header, wf_format_npy_row, 4};
-static const format npy_keys = {NULL, wf_format_key_row, 0};
-
-static const format *format_of(const char *path)
+const wf_vector_format *wf_vector_format_of(const char *path)
 {
     return wf_path_is(path, ".bin") ? &binary : wf_path_is(path, ".npy") ? &npy : &text;
 }
@@ -32,8 +26,8 @@ size_t wf_format_word2vec_header(const wf_keyed_rows *rows, char header[WF_HEADE
 }
 
 /* While one thread writes its block, the others format theirs. */
-static wf_status write_blocks(const wf_host *host, const wf_keyed_rows *rows, const format *how,
-                              wf_output *output, wf_error *err)
+static wf_status write_blocks(const wf_host *host, const wf_keyed_rows *rows,
+                              const wf_vector_format *how, wf_output *output, wf_error *err)
 {
     const double began = wf_now();
     const size_t n_rows = rows->keys.count, block_rows = wf_div_up(BLOCK_VALUES, rows->dim);
@@ -70,7 +64,7 @@ static wf_status write_blocks(const wf_host *host, const wf_keyed_rows *rows, co
 
 /* Leaves the file finished, but not published. */
 static wf_status write_file(const wf_host *host, const char *path, const wf_keyed_rows *rows,
-                            const format *how, wf_output **output, wf_error *err)
+                            const wf_vector_format *how, wf_output **output, wf_error *err)
 {
     char header[WF_HEADER_BYTES];
     WF_TRY(wf_output_open(path, output, err));
@@ -82,11 +76,11 @@ static wf_status write_file(const wf_host *host, const char *path, const wf_keye
 wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_keyed_rows *rows,
                                wf_error *err)
 {
-    const format *how = format_of(path);
+    const wf_vector_format *how = wf_vector_format_of(path);
     wf_output *output = NULL, *keys = NULL;
     const wf_keys_path keys_path = wf_npy_keys_path(path);
     wf_status st = write_file(host, path, rows, how, &output, err);
-    if (st == WF_OK && how == &npy)
+    if (st == WF_OK && how->has_keys_apart)
         st = write_file(host, keys_path.text, rows, &npy_keys, &keys, err);
     if (st == WF_OK)
         st = keys ? wf_output_publish_pair(keys, output, err) : wf_output_publish(output, err);
@@ -99,10 +93,10 @@ wf_status wf_write_vector_file(const wf_host *host, const char *path, const wf_k
 wf_status wf_vectors_check_output(const char *path, uint32_t n_rows, uint32_t dim,
                                   const char *const *inputs, size_t n_inputs, wf_error *err)
 {
-    const format *how = format_of(path);
+    const wf_vector_format *how = wf_vector_format_of(path);
     const size_t n_bytes = wf_size_mul((size_t)n_rows * dim, how->value_bytes);
     WF_TRY(wf_output_check(path, wf_path_ends_with(path, ".gz") ? n_bytes / 3 : n_bytes, inputs,
                            n_inputs, err));
-    return how == &npy ? wf_check_output(wf_npy_keys_path(path).text, inputs, n_inputs, err)
-                       : WF_OK;
+    return how->has_keys_apart ? wf_check_output(wf_npy_keys_path(path).text, inputs, n_inputs, err)
+                               : WF_OK;
 }

@@ -34,7 +34,9 @@ static wf_status make_corpus(wf_samples *s, wf_context *ctx, wf_sample_sizes siz
         const uint32_t word = draw(&count, sizes.n_words);
         WF_TRY(put_name(text, word, count % LINE_WORDS ? ' ' : '\n', err));
     }
-    const wf_corpus_options opts = {sizeof opts, .min_count = 1};
+    wf_corpus_options opts;
+    wf_corpus_options_init(&opts, sizeof opts);
+    opts.min_count = 1;
     WF_TRY(wf_corpus_from_text(ctx, text->data, text->size, &opts, &s->own.corpus, err));
     s->corpus = s->own.corpus;
     return WF_OK;

@@ -1,5 +1,4 @@
-/* Made-up input of every kind, the same on every machine. Whatever is counted follows Zipf's law.
- */
+/* Made-up input of every kind, the same on every machine. All counts follow Zipf's law. */
 #pragma once
 
 #include "core/buffer.h"

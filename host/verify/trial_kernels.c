@@ -206,31 +206,74 @@ wf_status wf_try_transpose(wf_trial *trial, wf_error *err)
     return wf_trial_add_floats(trial, out->values, n, err);
 }
 
-wf_status wf_try_sparse(wf_trial *trial, wf_error *err)
+/* Each row is twice as long as the last. Its columns are rows of a random matrix. */
+static wf_status take_sparse(wf_trial *trial, uint32_t n_entries, wf_sparse *a, wf_error *err)
 {
     enum { N_SPARSE_ROWS = 16 };
-    const uint32_t n_entries = (uint32_t)trial->variant * WF_SPARSE_RUN;
     wf_arena *arena = trial->arena;
     uint64_t *starts =
         wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, N_SPARSE_ROWS + 1, sizeof *starts);
     uint32_t *columns = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_entries, sizeof *columns);
     WF_TRY(wf_device_status(arena->device, err));
-    for (uint32_t row = 0; row <= N_SPARSE_ROWS; row++) /* Each is twice as long as the last. */
+    for (uint32_t row = 0; row <= N_SPARSE_ROWS; row++)
         starts[row] = n_entries >> (N_SPARSE_ROWS - row);
     for (uint32_t i = 0; i < n_entries; i++)
         columns[i] = wf_below(wf_wang_hash(i), N_ROWS);
-
-    wf_matrix values = wf_arena_take_matrix(arena, 1, n_entries);
-    const wf_sparse a = {
+    *a = (wf_sparse){
         wf_arena_view(arena, WF_FOR_INPUT, starts, (N_SPARSE_ROWS + 1) * sizeof *starts),
-        wf_arena_view(arena, WF_FOR_INPUT, columns, n_entries * sizeof *columns), values.values,
+        wf_arena_view(arena, WF_FOR_INPUT, columns, n_entries * sizeof *columns), NULL,
         N_SPARSE_ROWS};
+    return WF_OK;
+}
+
+wf_status wf_try_sparse(wf_trial *trial, wf_error *err)
+{
+    const uint32_t n_entries = (uint32_t)trial->variant * WF_SPARSE_RUN;
+    wf_arena *arena = trial->arena;
+    wf_sparse a;
+    WF_TRY(take_sparse(trial, n_entries, &a, err));
+    const wf_matrix values = wf_arena_take_matrix(arena, 1, n_entries);
     const wf_matrix b = random_matrix(trial, N_ROWS, 1),
-                    product = wf_arena_take_matrix(arena, N_SPARSE_ROWS, b.dim);
+                    product = wf_arena_take_matrix(arena, a.n_rows, b.dim);
     WF_TRY(wf_device_status(arena->device, err));
+    a.values = values.values;
     arena->device->matrix->init(arena->device, WF_STREAM_0, values, 2, 1);
     arena->device->sparse->multiply(arena->device, WF_STREAM_0, a, b, product);
     return add_matrix(trial, product, err);
+}
+
+/* The squares are one row. */
+static wf_status take_changes(wf_trial *trial, wf_matrix *changes, wf_matrix *squares,
+                              wf_error *err)
+{
+    wf_device *device = trial->arena->device;
+    const wf_matrix now = random_matrix(trial, N_ROWS, 1);
+    *changes = random_matrix(trial, N_ROWS, 2);
+    *squares = wf_arena_take_matrix(trial->arena, 1, N_ROWS);
+    WF_TRY(wf_device_status(device, err));
+    device->sparse->take_changes(device, WF_STREAM_0, now, *changes, squares->values);
+    return WF_OK;
+}
+
+wf_status wf_try_changes(wf_trial *trial, wf_error *err)
+{
+    wf_matrix changes, squares;
+    WF_TRY(take_changes(trial, &changes, &squares, err));
+    WF_TRY(add_matrix(trial, changes, err));
+    return add_matrix(trial, squares, err);
+}
+
+/* A long row meets each change several times, so its changes overlap. */
+wf_status wf_try_merge(wf_trial *trial, wf_error *err)
+{
+    wf_device *device = trial->arena->device;
+    wf_matrix changes, squares;
+    wf_sparse a;
+    WF_TRY(take_sparse(trial, 3 * WF_SPARSE_RUN, &a, err));
+    const wf_matrix rows = random_matrix(trial, a.n_rows, 3);
+    WF_TRY(take_changes(trial, &changes, &squares, err));
+    device->sparse->merge_changes(device, WF_STREAM_0, a, changes, squares.values, rows);
+    return add_matrix(trial, rows, err);
 }
 
 wf_status wf_try_gram(wf_trial *trial, wf_error *err)

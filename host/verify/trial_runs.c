@@ -57,8 +57,7 @@ wf_status wf_try_glove(wf_trial *trial, wf_error *err)
     return st == WF_OK ? add_vectors(trial, vectors, err) : st;
 }
 
-/* Factors of nearly equal weight may turn into each other, which leaves dot products as they were.
- */
+/* Factors of nearly equal weight may turn into each other, which changes no dot product. */
 wf_status wf_try_graph(wf_trial *trial, wf_error *err)
 {
     wf_graph_options opts;

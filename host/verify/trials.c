@@ -20,6 +20,9 @@ wf_word2vec_options wf_trial_word2vec_options(const wf_trial *trial)
     wf_word2vec_options_init(&opts, sizeof opts);
     opts.method = (wf_word2vec_method)(trial->variant % WF_DETERMINISTIC_VARIANT);
     opts.epochs = 2;
+    opts.model = trial->variant & WF_CBOW_VARIANT ? WF_WORD2VEC_CBOW : WF_WORD2VEC_SKIP_GRAM;
+    opts.subwords = trial->variant & WF_SUBWORD_VARIANT;
+    opts.buckets = opts.subwords ? 1000 : opts.buckets;
     opts.in_flight = WF_TRIAL_IN_FLIGHT;
     opts.precise = !(trial->variant & WF_FAST_VARIANT);
     opts.tile = trial->variant & WF_LONG_TILE_VARIANT ? 20 : 12;   /* Too long to stage. */

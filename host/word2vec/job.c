@@ -2,16 +2,20 @@
 
 #include "backend/word2vec_rules.h"
 #include "corpus/corpus.h"
-#include "corpus/earlier_run.h"
 
 #define DEFAULT_IN_FLIGHT 512
 #define MAX_LOADED_NEGATIVES 5u
 #define MIN_ROUNDS_PER_EPOCH 100
+#define SYNC_TOKENS_PER_WORD 12
+#define MIN_SYNC_TOKENS 1000
 
-/* Rows start within these of 0, over the dimension. With its offset, the successive method starts
- * at a saddle, which it leaves sooner from larger rows. */
-#define START_RANGE 0.5f
-#define SUCCESSIVE_START_RANGE 8.0f
+/* Rows start within this of 0. With the offset of tiles, rows near zero learn slowly, so they start
+ * larger, and larger again if a bag will average them. */
+static float start_range(const wf_w2v_setup *setup, float dim)
+{
+    if (setup->model == WF_WORD2VEC_CBOW) return 3.2f / sqrtf(dim);
+    return (wf_w2v_has_tiles(setup) ? 8 : 0.5f) / dim;
+}
 
 static void reserve_model(void *self, wf_arena *arena)
 {
@@ -31,6 +35,8 @@ static void reserve_model(void *self, wf_arena *arena)
     model->out = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
     model->loads = wf_arena_take(arena, WF_FOR_WORKSPACE, model->in_flight ? 2 * n_words : 0,
                                  sizeof *model->loads);
+    if (job->opts->subwords)
+        job->subword_model = wf_subwords_reserve(job->subwords, arena, model->in);
     model->workspace = wf_arena_take_filled(
         arena, WF_FOR_WORKSPACE, job->device->word2vec->workspace_bytes(job->device, setup, model),
         1, 0);
@@ -60,35 +66,35 @@ static void reserve_slot(void *self, wf_arena *arena, int index, size_t n_segmen
         wf_arena_take(arena, WF_FOR_PLANS, n_tokens * job->setup.n_samples, sizeof *plan->samples);
 }
 
-/* Gives each word that the earlier run has its rows from there. */
+/* Gives each word that has earlier rows those. */
 static wf_status take_earlier_rows(const wf_w2v_job *job, wf_error *err)
 {
-    const wf_matrix parts[] = {job->model.in, job->model.out};
-    wf_earlier_run run;
-    wf_status st = wf_earlier_run_load(job->opts->init_path, &run, err);
-    for (size_t i = 0; st == WF_OK && i < WF_COUNT(parts); i++) {
-        const wf_span rows = run.file.arrays[WF_RUN_PARTS + i];
-        const size_t dim = WF_N_ITEMS(float, rows) / run.words.count;
-        st = dim == parts[i].dim ? wf_put_rows(job->device, parts[i], WF_ITEMS(const float, rows),
-                                               &job->corpus->words, &run.words, err)
-                                 : wf_fail(err, WF_ERR_FORMAT, "%s: its run had dim %zu, not %u",
-                                           job->opts->init_path, dim, parts[i].dim);
-    }
-    wf_earlier_run_free(&run);
-    return st;
+    const wf_keyed_rows *in = &job->earlier->vectors.rows;
+    const wf_keys *words = &job->corpus->words;
+    if (in->values)
+        WF_TRY(wf_put_rows(job->device, job->model.in, in->values, words, &in->keys, err));
+    if (!job->earlier->out) return WF_OK;
+    return wf_put_rows(job->device, job->model.out, job->earlier->out, words, &in->keys, err);
 }
 
 static wf_status initialize(void *self, wf_stream stream, wf_error *err)
 {
     const wf_w2v_job *job = self;
     wf_device *device = job->device;
-    const wf_matrix out = job->model.out;
-    const float range =
-        (wf_w2v_has_tiles(&job->setup) ? SUCCESSIVE_START_RANGE : START_RANGE) / (float)out.dim;
-    device->matrix->init(device, stream, job->model.in, job->setup.seed, range);
-    device->runtime->fill(device, stream, out.values, 0,
-                          (size_t)out.n_rows * out.stride * sizeof *out.values);
-    return job->opts->init_path ? take_earlier_rows(job, err) : WF_OK;
+    device->matrix->init(device, stream, job->model.in, job->setup.seed,
+                         start_range(&job->setup, (float)job->opts->dim));
+    wf_clear_matrix(device, stream, job->model.out);
+    WF_TRY(take_earlier_rows(job, err));
+    if (!job->opts->subwords) return WF_OK;
+    return wf_subwords_start(job->subwords, &job->corpus->words, &job->earlier->vectors, device,
+                             &job->subword_model, job->model.in, err);
+}
+
+static wf_status sync_subwords(void *self, wf_stream stream, wf_error *err)
+{
+    const wf_w2v_job *job = self;
+    wf_subwords_sync(job->device, stream, &job->subword_model, job->model.in);
+    return WF_OK;
 }
 
 static wf_w2v_plan plan_of(const wf_w2v_job *job, const wf_batch *batch)
@@ -161,7 +167,9 @@ bool wf_w2v_has_diverged(double first_loss, double loss)
 static wf_state state(void *self)
 {
     const wf_w2v_job *job = self;
-    return (wf_state){{job->model.in, job->model.out}, 2};
+    const wf_subword_model *subwords = &job->subword_model;
+    return (wf_state){{job->model.in, job->model.out, subwords->parts, subwords->before},
+                      job->opts->subwords ? WF_W2V_BEFORE + 1 : WF_W2V_OUT + 1};
 }
 
 double wf_w2v_epoch_items(const wf_w2v_job *job)
@@ -192,6 +200,18 @@ static uint32_t count_loaded_negatives(const wf_w2v_job *job)
                                : job->opts->negative;
 }
 
+/* A sync takes time for each word of the vocabulary, so this keeps its share of the run fixed. */
+static uint64_t words_between_syncs(const wf_w2v_job *job)
+{
+    return WF_MAX(SYNC_TOKENS_PER_WORD * (uint64_t)job->corpus->words.count, MIN_SYNC_TOKENS);
+}
+
+static uint32_t choose_segment(const wf_w2v_job *job)
+{
+    const uint64_t most = job->opts->subwords ? words_between_syncs(job) : UINT32_MAX;
+    return (uint32_t)WF_MIN(WF_MIN(job->opts->segment, wf_corpus_length(job->corpus)), most);
+}
+
 wf_trainer wf_w2v_trainer(wf_w2v_job *job)
 {
     const wf_word2vec_options *opts = job->opts;
@@ -204,9 +224,10 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .n_words = job->corpus->words.count,
         .window = opts->window,
         .n_samples = opts->negative + 1,
+        .model = opts->model,
         .method = opts->method,
         .combine = windows_per_group[opts->method],
-        .segment = (uint32_t)WF_MIN(opts->segment, wf_corpus_length(job->corpus)),
+        .segment = choose_segment(job),
         .fixed_window = opts->fixed_window,
         .is_precise = opts->precise,
     };
@@ -233,6 +254,8 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .prepare = prepare,
         .train = train,
         .collect = collect,
+        .sync = opts->subwords ? sync_subwords : NULL,
+        .sync_units = (uint32_t)WF_MAX(words_between_syncs(job) / job->setup.segment, 1),
         .state = state,
         .has_diverged = wf_w2v_has_diverged,
         .identity = {WF_WORD2VEC_RUN, &wf_word2vec_table, opts, &job->corpus->tokens,

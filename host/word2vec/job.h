@@ -3,7 +3,12 @@
 
 #include "backend/word2vec.h"
 #include "train/trainer.h"
+#include "word2vec/earlier.h"
+#include "word2vec/subwords.h"
 #include "word2vec/tables.h"
+
+/* The matrices in a checkpoint. Only a run with subwords has the last two. */
+enum { WF_W2V_IN, WF_W2V_OUT, WF_W2V_PARTS, WF_W2V_BEFORE };
 
 typedef struct wf_w2v_slot {
     wf_w2v_plan plan;
@@ -17,10 +22,13 @@ typedef struct wf_w2v_job {
     const wf_corpus *corpus;
     const wf_word2vec_options *opts;
     const wf_w2v_tables *tables;
-    bool has_ample_pool; /* See wf_w2v_choose_tiles. */
+    bool has_ample_pool;           /* See wf_w2v_choose_tiles. */
+    const wf_subwords *subwords;   /* If the options ask for them. */
+    const wf_w2v_earlier *earlier; /* Only initializing needs it. */
 
     wf_w2v_setup setup;
     wf_w2v_model model;
+    wf_subword_model subword_model;
     wf_w2v_slot slots[WF_N_SLOTS];
 
     /* Sums over the batches that have trained. */
@@ -33,7 +41,7 @@ typedef struct wf_w2v_job {
 /* A run can stay finite, and still have learnt nothing. */
 bool wf_w2v_has_diverged(double first_loss, double loss);
 
-/* Completes a job whose first five fields are set, and whose options leave no choice open. */
+/* Completes a job whose first seven fields are set, and whose options leave no choice open. */
 wf_trainer wf_w2v_trainer(wf_w2v_job *job);
 
 /* Of a complete job: about how many items an epoch has, and how many of them suit a round. */

@@ -5,10 +5,14 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "corpus/earlier_run.h"
+#include "vectors/ngrams.h"
 
 #define FIELD(name) WF_FIELD(wf_word2vec_options, name)
+#define FOR_SUBWORDS .needs = "subwords", .is_saved = true, .group = "Subwords"
 
 static const wf_option options[] = {
+    {"model", FIELD(model), "whether each context predicts a word, or their mean does",
+     .choices = WF_CHOICES("skip-gram", "cbow"), .is_saved = true, .is_common = true},
     {"dim", FIELD(dim), "the number of values in a vector", .initial = 100, .min = 1,
      .max = WF_MAX_DIM, .is_saved = true, .is_common = true},
     {"window", FIELD(window), "the most context words on each side of a word", .initial = 5,
@@ -25,9 +29,17 @@ static const wf_option options[] = {
      .is_saved = true},
     {"lr", FIELD(lr), "the first learning rate", .initial = 0.025, .min = 1e-30,
      .max = WF_W2V_MAX_PUSH, .is_saved = true},
-    {"init", FIELD(init_path), "start from the words and vectors of an earlier run",
-     .role = WF_READS, .value = "CHECKPOINT"},
+    {"init", FIELD(init_path), "start from a checkpoint, or from any file of vectors",
+     .role = WF_READS, .value = "FILE"},
     {"seed", FIELD(seed), "the seed of every random draw", .initial = 1, .is_saved = true},
+
+    {"subwords", FIELD(subwords), "make each word of its character n-grams, as fastText does",
+     .is_saved = true, .group = "Subwords"},
+    {"min-n", FIELD(min_n), "the fewest characters in one", .initial = 3, .min = 1,
+     .max = WF_MAX_NGRAM, FOR_SUBWORDS},
+    {"max-n", FIELD(max_n), "the most", .initial = 6, .min = 1, .max = WF_MAX_NGRAM, FOR_SUBWORDS},
+    {"buckets", FIELD(buckets), "the rows that they are hashed into", .initial = 2000000, .min = 1,
+     .max = WF_MAX_BUCKETS, FOR_SUBWORDS},
 
     {"method", FIELD(method), "which pairs share their negatives", .initial = WF_WORD2VEC_AUTO,
      .choices = WF_CHOICES("original", "shared", "combined", "successive", "auto"),
@@ -61,6 +73,9 @@ static wf_status read_options(const wf_word2vec_options *given, wf_word2vec_opti
                               wf_error *err)
 {
     const wf_status st = wf_options_read(&wf_word2vec_table, given, opts, err);
+    if (st == WF_OK && opts->subwords && opts->min_n > opts->max_n)
+        return wf_fail(err, WF_ERR_ARGUMENT, "min-n is %u, but max-n only %u", opts->min_n,
+                       opts->max_n);
     return opts->lr > WF_W2V_MAX_PUSH ? wf_refuse_rate(WF_W2V_MAX_PUSH, err) : st;
 }
 
@@ -85,7 +100,14 @@ wf_status wf_word2vec_options_settle(wf_context *ctx, const wf_word2vec_options 
 {
     WF_TRY(read_options(given, opts, err));
     WF_TRY(wf_inherit_resumed(ctx, WF_WORD2VEC_RUN, &wf_word2vec_table, opts, err));
-    if (opts->init_path && opts->method == WF_WORD2VEC_AUTO) WF_TRY(inherit_method(opts, err));
+    if (opts->model == WF_WORD2VEC_CBOW) {
+        if (opts->method < WF_WORD2VEC_SUCCESSIVE)
+            wf_say(&ctx->host, WF_WARNING,
+                   "method is ignored: the model cbow is always successive");
+        opts->method = WF_WORD2VEC_SUCCESSIVE;
+    }
+    if (opts->method == WF_WORD2VEC_AUTO && wf_is_earlier_run(opts->init_path))
+        WF_TRY(inherit_method(opts, err));
     wf_options_settle(&wf_word2vec_table, opts, &ctx->host);
     if (opts->method == WF_WORD2VEC_AUTO) opts->method = WF_WORD2VEC_SUCCESSIVE;
     return WF_OK;

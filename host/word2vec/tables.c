@@ -8,10 +8,10 @@
 
 #define COUNT_AT_FULL_RATE 500
 #define MAX_PACE 3
+#define CBOW_PACE 2.0f /* A word has one pair there, where skip-gram gives it many. */
 
 /* AdaGrad's rule, known in advance: a word's rate falls with the root of how often it is kept.
- * After an earlier run, the new text moves it only by its share of all that is known of the word.
- */
+ * After an earlier run, the new text moves it only by its share of the word's whole count. */
 static float pace_of(const wf_corpus *corpus, uint32_t word, double chance)
 {
     const double count = (double)corpus->counts[word];
@@ -41,7 +41,8 @@ wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options
         const double chance = opts->sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
         tables->keep_up_to[word] = (uint32_t)(chance * UINT32_MAX);
         tables->n_kept += chance * count;
-        tables->paces[word] = pace_of(corpus, word, chance);
+        tables->paces[word] =
+            pace_of(corpus, word, chance) * (opts->model == WF_WORD2VEC_CBOW ? CBOW_PACE : 1);
         weights[word] = pow(count, opts->ns_exponent);
     }
     tables->n_kept *= (double)wf_corpus_length(corpus) / n_counted;

@@ -20,6 +20,9 @@
 #define MAX_POOL_OF_FULL_TILE 32u
 #define SHORT_TILE 6u
 
+/* A tile's bags are nearly alike, so their negatives all push one way, whatever the window. */
+#define CONTEXTS_OF_BAG 24
+
 #define BLOCK_TOKENS 4096
 
 static double whole_window(const wf_word2vec_options *opts)
@@ -65,8 +68,9 @@ wf_status wf_w2v_choose_tiles(const wf_host *host, const wf_corpus *corpus,
                               wf_word2vec_options *opts, bool *has_ample_pool, wf_error *err)
 {
     /* Where even whole windows are light, the lines cannot matter. */
-    double n_contexts = whole_window(opts);
-    if (n_contexts * opts->negative > MAX_LOAD)
+    const bool has_bags = opts->model == WF_WORD2VEC_CBOW;
+    double n_contexts = has_bags ? CONTEXTS_OF_BAG : whole_window(opts);
+    if (!has_bags && n_contexts * opts->negative > MAX_LOAD)
         WF_TRY(count_contexts(corpus, opts, &n_contexts, err));
     const double n_negatives = fmax(n_contexts * opts->negative, 1);
 

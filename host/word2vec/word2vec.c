@@ -9,6 +9,7 @@
 #include "word2vec/tiles.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define MIN_ROUNDS 200
 #define MIN_FALL 0.01 /* Of the loss, as a share of that of guessing. */
@@ -91,6 +92,31 @@ static wf_status check_learning(const wf_host *host, const wf_w2v_job *job, cons
     return WF_OK;
 }
 
+static wf_status make_vectors(const wf_w2v_job *job, wf_arena *arena, wf_vectors **out,
+                              wf_error *err)
+{
+    float *values, *parts = NULL;
+    wf_status st = WF_OK;
+    if (job->opts->subwords)
+        st = wf_copy_matrix(job->device, job->subword_model.parts, &parts, err);
+    if (st == WF_OK) st = wf_fetch_matrix(arena, job->model.in, &values, err);
+    if (st == WF_OK) st = wf_vectors_adopt(&job->corpus->words, values, job->opts->dim, out, err);
+    if (st != WF_OK) {
+        free(parts);
+        return st;
+    }
+    wf_ngrams *ngrams = &(*out)->ngrams;
+    *ngrams = job->subwords->ngrams;
+    ngrams->values = parts;
+    if (parts) ngrams->rows = wf_copy_of(ngrams->rows, ngrams->n_buckets * sizeof *ngrams->rows);
+    st = parts && !ngrams->rows ? wf_fail_memory(err)
+                                : wf_vectors_attach(*out, NULL, job->corpus->counts, err);
+    if (st == WF_OK) return st;
+    wf_vectors_free(*out);
+    *out = NULL;
+    return st;
+}
+
 static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_report *report,
                        void *out, wf_error *err)
 {
@@ -98,13 +124,11 @@ static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_re
     job.device = arena->device;
     const wf_trainer trainer = wf_w2v_trainer(&job);
     wf_loop_seconds seconds;
-    float *values;
     warn_of_few_rounds(&ctx->host, &job);
     WF_TRY(wf_train(ctx, arena, &trainer, report->losses, &seconds, err));
     WF_TRY(check_learning(&ctx->host, &job, report, err));
     fill_report(report, &job, &seconds);
-    WF_TRY(wf_fetch_matrix(arena, job.model.in, &values, err));
-    return wf_vectors_adopt(&job.corpus->words, values, job.opts->dim, out, err);
+    return make_vectors(&job, arena, out, err);
 }
 
 wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
@@ -113,17 +137,27 @@ wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
 {
     wf_word2vec_options opts;
     wf_w2v_tables tables;
+    wf_subwords subwords = {0};
+    wf_w2v_earlier earlier = {0};
     *out = NULL;
     if (report) *report = NULL;
     WF_TRY(wf_word2vec_options_settle(ctx, given, &opts, err));
 
-    wf_w2v_job task = {.corpus = corpus, .opts = &opts, .tables = &tables};
+    wf_w2v_job task = {.corpus = corpus,
+                       .opts = &opts,
+                       .tables = &tables,
+                       .subwords = &subwords,
+                       .earlier = &earlier};
     if (opts.method == WF_WORD2VEC_SUCCESSIVE)
         WF_TRY(wf_w2v_choose_tiles(&ctx->host, corpus, &opts, &task.has_ample_pool, err));
     wf_status st = wf_w2v_tables_build(corpus, &opts, &tables, err);
+    if (st == WF_OK) st = wf_w2v_earlier_load(&ctx->host, &opts, &corpus->words, &earlier, err);
+    if (st == WF_OK && opts.subwords) st = wf_subwords_build(&corpus->words, &opts, &subwords, err);
     if (st == WF_OK)
         st = wf_run_training(ctx, count_flops(&opts, &tables), opts.epochs, train, &task, out,
                              report, err);
     wf_w2v_tables_free(&tables);
+    wf_subwords_free(&subwords);
+    wf_w2v_earlier_free(&earlier);
     return st;
 }

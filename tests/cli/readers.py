@@ -37,6 +37,18 @@ CLASSES = "".join(f"{word}\tc{i % 2}\n" for i, word in enumerate(WORDS))
 LIBLINEAR = "solver_type L2R_LR\nnr_class 2\nlabel 1 -1\nnr_feature 2\nbias 1\nw\n0.5 \n-2 \n1 \n"
 SVMLIGHT = "SVM-light Version V6.02\n0 #\n" + "1 #\n" * 7 + "2 #\n0.5 #\n2 1:1 2:-3 #\n"
 
+# Two words of two values, with three buckets.
+FASTTEXT = b"".join(
+    [
+        struct.pack(
+            "<14id3i2q", 793712314, 12, 2, 5, 5, 1, 5, 1, 2, 2, 3, 3, 6, 100, 1e-4, 2, 2, 0, 3, -1
+        ),
+        *(word.encode() + struct.pack("<xqx", 2) for word in ("été", "dog")),
+        struct.pack("<x2q10f", 5, 2, *range(10)),
+        struct.pack("<x2q4f", 2, 2, 0, 0, 0, 0),
+    ]
+)
+
 # Sound files that commands need beside the one under test.
 BESIDE = {
     "vectors": ROWS,
@@ -78,6 +90,13 @@ class Reader:
 TEXT_READERS = {
     "corpus": Reader(f"word2vec in {WORD2VEC}", "été dog cat\nred sky été\n"),
     "corpus of words": Reader(f"word2vec in --tokenize=words {WORD2VEC}", "été, Dog\nred été\n"),
+    "corpus in a table": Reader(
+        f"word2vec in --text=text {WORD2VEC}", "text,n\nété dog,1\nred sky,2\n"
+    ),
+    "events": Reader(
+        f"word2vec in --group=user --item=item {WORD2VEC}", "user,item\n1,été\n1,dog\n"
+    ),
+    "documents": Reader("embed vectors in -o -", "été dog\nred\n"),
     "text vectors": Reader("convert in -", "6 2\n" + ROWS),
     "keys of an array": Reader("convert array.npy -", "\n".join(WORDS) + "\n", "array.keys.txt"),
     "vocabulary": Reader(f"glove --records=records --vocab=in {GLOVE}", BESIDE["vocabulary"]),
@@ -118,6 +137,7 @@ BINARY_READERS = {
         b"6 2\n"
         + b"".join(w.encode() + b" " + v.tobytes() for w, v in zip(WORDS, VALUES, strict=True)),
     ),
+    "fastText model": Reader("convert in -", FASTTEXT),
     "array": Reader("convert in -", npy(VALUES)),
     "records": Reader(f"glove --records=in --vocab=vocabulary {GLOVE}", BESIDE["records"]),
     "SVM model": Reader("svm convert in -", BESIDE["svm"]),

@@ -313,8 +313,8 @@ def test_text_that_is_not_cut_into_words_is_pointed_out(warpfit, save, line):
 @pytest.mark.parametrize(
     ("name", "content", "says"),
     [
-        ("c", objects(text=TEXTS), "c:1: this is JSON or JSON Lines"),
-        ("c.csv", CSV, "c.csv:1: this is CSV"),
+        ("c", objects(body=TEXTS), 'c:1: there is no column "text"'),
+        ("c.csv", CSV.replace("text", "name"), 'c.csv: there is no column "text"'),
         ("c", CSV.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
         ("c", "спелое яблоко и дуб\n".encode("utf-16-be"), "UTF-16"),
     ],
@@ -348,7 +348,6 @@ def test_a_key_that_is_a_space(warpfit, save):
         ("0.5\t1.5\t2\n-0.25\t3\t4\n", "v:1: the rows have no keys"),
         ("oak 0.123456 0.654321\nelm 0.111111 0.22", "v:2: the last value looks cut short"),
         ("oak 0.123456 0.654321\nelm 0.111111 2.22222e-0", "v:2: the last value looks cut"),
-        (struct.pack("<2i", 793712314, 12) + bytes(50), "a fastText model"),
         (np.linspace(0, 1, 12).tobytes(), "GloVe, use the text output"),
         (pickle.dumps({"oak": [1, 2]}), "save_word2vec_format"),
         (

@@ -43,8 +43,10 @@ def files(release, text, save, communities):
     for name in ("train.txt", "test.txt", "new.txt"):
         save(name, (ROOT / "data/topics.txt").read_text())
     save("liblinear.model", LIBLINEAR)
-    papers = ["1,Dogs,A wet dog barks,pets", '2,Rain,"Wind, and rain",weather'] * 3
+    kinds = ["Dogs,A wet dog barks,pets", 'Rain,"Wind, and rain",weather']
+    papers = (f"{i},{paper}" for i, paper in enumerate(kinds * 50))
     save("papers.csv", "\n".join(["doi,title,abstract,tags", *papers]))
+    save("orders.csv", "order,product\n" + "".join(f"{i // 9},p{i % 7}\n" for i in range(500)))
     save("new.csv", "doi,title,abstract\n3,Puppies,A small dog\n")
     save("t.csv", "a,b,c\n" + "".join(f"{i},{i * i % 7},{3 * i % 11}\n" for i in range(200)))
 

@@ -1,8 +1,8 @@
 """graph and kglove: their options, their vectors, and their quality on real graphs."""
 
 import json
-import subprocess
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np

@@ -107,7 +107,7 @@ def test_an_array_and_its_keys_are_replaced_as_a_pair(release, save, has_old_key
         save("v.keys.txt", "old\n")
     save(
         "fail.c",
-        "int rename(char *a, char *b) { return *(b + 2) == 'n' ? -1 : renameat(-100, a, -100, b); }",
+        "int rename(char *a, char *b) { return b[2] == 'n' ? -1 : renameat(-100, a, -100, b); }",
     )
     subprocess.run(["gcc", "-w", "-shared", "-fPIC", "fail.c", "-o", "fail.so"], check=True)
     release.run("convert", "in", "v.npy", status=1, env={"LD_PRELOAD": "./fail.so"})
@@ -156,7 +156,10 @@ def test_a_checkpoint_to_start_from_must_be_a_file(release, text):
 
 def test_all_neighbours_stream_in_constant_memory(release, save):
     save("v", "".join(f"w{i} {i % 97} {i % 89} 1\n" for i in range(8000)))
-    measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); print(resource.getrusage(-1).ru_maxrss)"
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
+        "print(resource.getrusage(-1).ru_maxrss)"
+    )
 
     def peak(k):
         command = [release.path, "nearest", "v", "--all", "--json", f"-k{k}", "--threads=1"]

@@ -33,6 +33,21 @@ static void corpus(wf_span input)
                          "each word to occur");
         wf_corpus_free(text);
     }
+
+    const char *path = fuzz_save("in", input);
+    const wf_corpus_options of_files[] = {
+        {.phrases = true, .connectors = "of"},
+        {.phrases_in_path = path},
+        {.text_columns = "text"},
+        {.item_column = "item", .group_column = "text", .order_column = "when"}};
+    for (size_t i = 0; i < WF_COUNT(of_files); i++) {
+        wf_corpus *text;
+        opts = of_files[i];
+        opts.size = sizeof opts;
+        opts.phrase_count = 1;
+        fuzz_accepts(wf_corpus_read(fuzz_context, &path, 1, &opts, &text, ERR));
+        wf_corpus_free(text);
+    }
 }
 
 static void check_vectors(const wf_vectors *rows)

@@ -111,8 +111,7 @@ static void check_run(wf_context *ctx, wf_glove_options opts, int n_items)
     wf_records_free(records);
 }
 
-/* The racing schedules can be compared only with one worker, so the CPU gets one thread for them.
- */
+/* The racing schedules can be compared only with one worker, so the CPU gets one thread. */
 static wf_context *context_with(void **state, wf_glove_schedule schedule)
 {
     wf_context_options opts;

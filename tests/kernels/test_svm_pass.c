@@ -136,8 +136,7 @@ static void check_two_passes(wf_device *device, shape s, wf_svm_demand demand)
 
 static void narrow_tiles_match_the_reference(void **state)
 {
-    /* The first three fit in any GPU's shared memory, the next in an H100's, and the last in none.
-     */
+    /* Three fit in any GPU's shared memory, the next in an H100's, and the last in none. */
     static const shape shapes[] = {
         {1, MAX_ROWS, 130, {0, 1, 128, 33}, false},
         {64, 4, 130, {0, 1, 128, 40}, true},

@@ -63,8 +63,10 @@ static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n
     check_matrix(&c, c.job.model.out, expected.out);
     assert_true(expected.n_pairs > 0);
     const bool has_whole_weights = opts.method != WF_WORD2VEC_SUCCESSIVE;
+    /* The weights of a tile's bags are equal, so their rounding errors add up. */
+    const double per_pair = opts.model == WF_WORD2VEC_CBOW ? 4e-6 : 1e-6;
     check_close(c.name, 0, loss.n_terms, expected.n_pairs,
-                has_whole_weights ? 0 : 1e-6 * fmax(1, opts.pool / 128.0) * expected.n_pairs);
+                has_whole_weights ? 0 : per_pair * fmax(1, opts.pool / 128.0) * expected.n_pairs);
     check_close(c.name, 0, loss.sum, expected.loss, (opts.precise ? 1e-5 : 1e-3) * expected.loss);
     ref_model_free(&expected);
     close_case(&c);
@@ -122,8 +124,9 @@ static void tiles_of_every_shape_match_the_reference(void **state)
     } shapes[] = {{1, 1, 1, 1},     {3, 2, 7, 5, 1},  {70, 5, 64, 9}, {2, 127, 5, 128},
                   {40, 25, 16, 50}, {4, 9, 17, 3, 1}, {2, 5, 6, 300}};
     wf_context *ctx = context_for(state, NULL);
-    for (size_t i = 0; i < WF_COUNT(shapes); i++) {
+    for (size_t both = 0, i = 0; both < 2 * WF_COUNT(shapes); i = ++both / 2) {
         wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+        opts.model = both % 2 ? WF_WORD2VEC_CBOW : WF_WORD2VEC_SKIP_GRAM;
         opts.window = shapes[i].window;
         opts.negative = shapes[i].negative;
         opts.tile = shapes[i].tile;
@@ -131,6 +134,22 @@ static void tiles_of_every_shape_match_the_reference(void **state)
         opts.fixed_window = shapes[i].is_fixed;
         opts.in_flight = 64;
         check_training(ctx, opts, i == 2 ? 200 : 60, 150);
+    }
+    wf_context_free(ctx);
+}
+
+static void rounds_of_bags_match_the_reference(void **state)
+{
+    static const uint32_t dims[] = {1, 100, 300};
+    wf_context *ctx = context_for(state, NULL);
+    for (size_t i = 0; i < WF_COUNT(dims); i++) {
+        wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+        opts.model = WF_WORD2VEC_CBOW;
+        opts.dim = dims[i];
+        opts.segment = 130;
+        opts.in_flight = 3;
+        device_of(ctx)->is_deterministic = i == 1;
+        assert_true(check_training(ctx, opts, i == 2 ? 60 : 200, 40).n_damped > 0);
     }
     wf_context_free(ctx);
 }
@@ -184,7 +203,8 @@ static void a_lock_free_tile_is_damped_as_a_round(void **state)
     wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
     opts.sample = 0;
     opts.tile = 60;
-    assert_true(check_training(ctx, opts, 60, 5).n_damped > 0);
+    for (opts.model = 0; opts.model <= WF_WORD2VEC_CBOW; opts.model++)
+        assert_true(check_training(ctx, opts, 60, 5).n_damped > 0);
     wf_context_free(ctx);
 }
 
@@ -194,8 +214,9 @@ static void lock_free_matches_the_reference(void **state)
     static const uint32_t shapes[][2] = {{1, 5}, {50, 20}, {100, 5}, {1000, 2}};
     wf_context *ctx = context_with_one_thread(state);
     for (size_t i = 0; i < WF_COUNT(shapes); i++) {
-        for (wf_word2vec_method method = 0; method <= WF_WORD2VEC_SUCCESSIVE; method++) {
-            wf_word2vec_options opts = small_options(method);
+        for (uint32_t kind = 0; kind <= WF_WORD2VEC_SUCCESSIVE + 1; kind++) {
+            wf_word2vec_options opts = small_options(WF_MIN(kind, WF_WORD2VEC_SUCCESSIVE));
+            opts.model = kind > WF_WORD2VEC_SUCCESSIVE ? WF_WORD2VEC_CBOW : WF_WORD2VEC_SKIP_GRAM;
             opts.dim = shapes[i][0];
             opts.negative = shapes[i][1];
             opts.lr = 0.002;
@@ -212,6 +233,7 @@ int main(void)
         ON_EVERY_DEVICE(one_round_matches_the_reference),
         ON_EVERY_DEVICE(large_and_small_items_match_the_reference),
         ON_EVERY_DEVICE(tiles_of_every_shape_match_the_reference),
+        ON_EVERY_DEVICE(rounds_of_bags_match_the_reference),
         ON_BOTH_BACKENDS(long_segments_of_tiles_match_the_reference),
         ON_DEVICE(every_variant_of_tiles_matches_the_reference, on_cuda),
         ON_EVERY_CPU(a_lock_free_tile_is_damped_as_a_round),

@@ -79,7 +79,7 @@ def test_columns_keep_their_names(estimator):
     fitted = estimator().fit(frame, IDS)
     fitted.save("m")
     assert np.array_equal(estimator.load("m").predict(frame), fitted.predict(frame))
-    with pytest.raises(ValueError, match="names|columns"):
+    with pytest.raises(ValueError, match=r"names|columns"):
         estimator.load("m").predict(frame[["down", "up", "left"]])
 
 

@@ -102,6 +102,20 @@ static void transpose(wf_device *device, wf_stream stream, wf_sparse a, uint64_t
     spoil("sparse.transpose", out.values + n_entries - 1);
 }
 
+static void take_changes(wf_device *device, wf_stream stream, wf_matrix now, wf_matrix before,
+                         float *squares)
+{
+    sound.sparse->take_changes(device, stream, now, before, squares);
+    spoil("sparse.take_changes", squares + 7);
+}
+
+static void merge_changes(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix changes,
+                          const float *squares, wf_matrix rows)
+{
+    sound.sparse->merge_changes(device, stream, a, changes, squares, rows);
+    spoil("sparse.merge_changes", wf_row(rows, 7));
+}
+
 static void add_gram(wf_device *device, wf_stream stream, wf_matrix a, double *scratch,
                      double *gram)
 {
@@ -196,6 +210,8 @@ wf_device with_fault(const wf_device *cpu, const char *kernel, float error)
     COPY_TABLE(sparse);
     sparse_table.multiply = multiply;
     sparse_table.transpose = transpose;
+    sparse_table.take_changes = take_changes;
+    sparse_table.merge_changes = merge_changes;
     COPY_TABLE(dense);
     dense_table.add_gram = add_gram;
     dense_table.transform = transform;

@@ -55,6 +55,11 @@ static bool has_tiles(const ref_problem *problem)
     return problem->opts.method == WF_WORD2VEC_SUCCESSIVE;
 }
 
+static bool has_bags(const ref_problem *problem)
+{
+    return problem->opts.model == WF_WORD2VEC_CBOW;
+}
+
 static int count_of(const ref_problem *problem, int word)
 {
     int count = 0;
@@ -178,22 +183,30 @@ typedef struct pending {
     double *in_loads, *out_loads;
 } pending;
 
-static void pull(pending *p, int context, int sample, bool label, double weight)
+/* The input is a context's row, or a bag. Its change is added to that which is given. */
+static void pull_input(pending *p, double *input, double *change, int sample, bool label,
+                       double weight)
 {
-    const size_t dim = p->problem->opts.dim, x = (size_t)context * dim, y = (size_t)sample * dim;
+    const size_t dim = p->problem->opts.dim, y = (size_t)sample * dim;
     double u = has_tiles(p->problem) ? -log(p->problem->opts.negative) : 0;
     for (size_t i = 0; i < dim; i++)
-        u += p->model->in[x + i] * p->model->out[y + i];
+        u += input[i] * p->model->out[y + i];
     const double sigmoid = u > 6 ? 1 : u < -6 ? 0 : 1 / (1 + exp(-u));
     const double e = p->rate * weight * (label - sigmoid);
     for (size_t i = 0; i < dim; i++) {
-        p->in[x + i] += e * p->model->out[y + i];
-        p->out[y + i] += e * p->model->in[x + i];
+        change[i] += e * p->model->out[y + i];
+        p->out[y + i] += e * input[i];
     }
 
     p->model->loss += weight * log(1 + exp(label ? -u : u));
     p->model->n_pairs += weight;
     p->model->n_clamped += fabs(u) > 6;
+}
+
+static void pull(pending *p, int context, int sample, bool label, double weight)
+{
+    const size_t x = (size_t)context * p->problem->opts.dim;
+    pull_input(p, p->model->in + x, p->in + x, sample, label, weight);
 }
 
 static void meet(pending *p, int context, int sample, bool label, int weight)
@@ -216,6 +229,7 @@ static void apply(const pending *p, double *rows, double *changes, double *loads
         if (has_tiles(p->problem)) {
             const int n = count_of(p->problem, (int)word);
             pace = fmin(3, sqrt(500 / (n * chance_to_keep(p->problem, (int)word))));
+            pace *= has_bags(p->problem) ? 2 : 1;
             scale = fmin(pace, 100 / load);
         }
         for (size_t i = word * dim; i < (word + 1) * dim; i++) {
@@ -301,17 +315,60 @@ static void score_tile(pending *p, const ref_plan *plan, int item)
     free(band);
 }
 
+static void score_bag(pending *p, const ref_plan *plan, int item, int k)
+{
+    const wf_word2vec_options *opts = &p->problem->opts;
+    const int dim = (int)opts->dim, first = k - plan->left[k], last = k + plan->right[k];
+    double all = 0, *bag = zeros(dim, sizeof *bag), *change = zeros(dim, sizeof *change);
+    for (int at = first; at <= last; at++)
+        all += share_of_widths(p->problem, plan, k, at);
+    for (int at = first; all > 0 && at <= last; at++)
+        for (int i = 0; i < dim; i++)
+            bag[i] += share_of_widths(p->problem, plan, k, at) / all *
+                      p->model->in[plan->words[at] * dim + i];
+
+    pull_input(p, bag, change, plan->words[k], true, all > 0);
+    for (int n = 0; all > 0 && n < (int)opts->pool; n++)
+        pull_input(p, bag, change, negative(p->problem, plan, item, n), false,
+                   (double)opts->negative / opts->pool);
+    for (int at = first; at <= last; at++)
+        for (int i = 0; i < dim; i++)
+            p->in[plan->words[at] * dim + i] +=
+                share_of_widths(p->problem, plan, k, at) * change[i];
+    free(bag);
+    free(change);
+}
+
+static void score_bags(pending *p, const ref_plan *plan, int item)
+{
+    const wf_word2vec_options *opts = &p->problem->opts;
+    const int first = item * (int)opts->tile,
+              end = (int)fmin(first + (int)opts->tile, plan->n_kept);
+    for (int k = first; k < end; k++) {
+        score_bag(p, plan, item, k);
+        p->out_loads[plan->words[k]]++;
+    }
+    for (int at = 0; at < plan->n_kept; at++) {
+        double weight = 0;
+        for (int k = first; k < end; k++)
+            weight += share_of_widths(p->problem, plan, k, at);
+        p->in_loads[plan->words[at]] +=
+            round_up(weight) *
+            (1 + fmin(opts->negative, p->problem->has_ample_pool ? 5 : INFINITY));
+    }
+    for (int n = 0; n < (int)opts->pool; n++)
+        p->out_loads[negative(p->problem, plan, item, n)] +=
+            round_up((double)(end - first) * opts->negative / opts->pool);
+}
+
 void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_model *model)
 {
     const int n_values = problem->n_words * (int)problem->opts.dim;
     const int n_rounds = (int)ceil(plan->n_items / fmax(problem->opts.in_flight, 1));
-    pending p = {problem,
-                 model,
-                 0,
-                 zeros(n_values, sizeof(double)),
-                 zeros(n_values, sizeof(double)),
-                 zeros(problem->n_words, sizeof(double)),
-                 zeros(problem->n_words, sizeof(double))};
+    double *in = zeros(n_values, sizeof *in), *out = zeros(n_values, sizeof *out);
+    double *in_loads = zeros(problem->n_words, sizeof *in_loads),
+           *out_loads = zeros(problem->n_words, sizeof *out_loads);
+    pending p = {problem, model, 0, in, out, in_loads, out_loads};
 
     for (int round = 0; round < n_rounds; round++) {
         const double token = plan->first_token + (double)plan->n_tokens * round / n_rounds;
@@ -320,6 +377,8 @@ void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_mod
         for (int item = round; item < plan->n_items; item += n_rounds) {
             if (plan->groups)
                 score_group(&p, plan, &plan->groups[item]);
+            else if (has_bags(problem))
+                score_bags(&p, plan, item);
             else if (has_tiles(problem))
                 score_tile(&p, plan, item);
             else
@@ -328,10 +387,10 @@ void ref_train_segment(const ref_problem *problem, const ref_plan *plan, ref_mod
         apply(&p, model->in, p.in, p.in_loads);
         apply(&p, model->out, p.out, p.out_loads);
     }
-    free(p.in);
-    free(p.out);
-    free(p.in_loads);
-    free(p.out_loads);
+    free(in);
+    free(out);
+    free(in_loads);
+    free(out_loads);
 }
 
 ref_model ref_model_initial(const ref_problem *problem)

@@ -47,10 +47,11 @@ void open_case(word2vec_case *c, wf_context *ctx, wf_word2vec_options opts, int 
 {
     *c = (word2vec_case){.corpus = generate_corpus(ctx, n_tokens, n_words)};
     snprintf(c->name, sizeof c->name,
-             "method %d, dim %u, window %u, negative %u, combine %u, tile %u, pool %u, segment %u, "
+             "model %d, method %d, dim %u, window %u, negative %u, combine %u, tile %u, pool %u, "
+             "segment %u, "
              "in flight %u",
-             opts.method, opts.dim, opts.window, opts.negative, opts.combine, opts.tile, opts.pool,
-             opts.segment, opts.in_flight);
+             opts.model, opts.method, opts.dim, opts.window, opts.negative, opts.combine, opts.tile,
+             opts.pool, opts.segment, opts.in_flight);
     CHECK_OK(wf_w2v_tables_build(c->corpus, &opts, &c->tables, &err));
 
     int *words = calloc((size_t)n_tokens, sizeof *words),

@@ -6,7 +6,7 @@
 #include "word2vec/job.h"
 
 typedef struct word2vec_case {
-    char name[160]; /* For failures. */
+    char name[200]; /* For failures. */
     wf_corpus *corpus;
     wf_w2v_tables tables;
     ref_problem problem;

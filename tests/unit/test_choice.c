@@ -193,7 +193,9 @@ static bool reading_starts_the_gpu(double thread_flops, const char *text, wf_sta
     char device[8] = "";
     wf_context *ctx = auto_context(device, COLD);
     ctx->thread_flops = thread_flops;
-    const wf_corpus_options opts = {sizeof opts, .min_count = 2};
+    wf_corpus_options opts;
+    wf_corpus_options_init(&opts, sizeof opts);
+    opts.min_count = 2;
     wf_corpus *corpus;
     assert_int_equal(wf_corpus_from_text(ctx, text, strlen(text), &opts, &corpus, NULL), expected);
     const bool has_started = ctx->gpu;

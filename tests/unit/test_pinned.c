@@ -20,8 +20,7 @@ static void *allocate(wf_device *device, wf_memory kind, size_t n_bytes)
     return real_runtime->allocate(device, kind, n_bytes);
 }
 
-/* As if the GPU had one multiprocessor and no shared memory, so that a few labels get wide tiles.
- */
+/* As if the GPU had one multiprocessor and no shared memory, so that few labels get wide tiles. */
 static uint32_t tile_width(const wf_device *device, wf_svm_demand demand)
 {
     const uint32_t n = device->n_planners;
@@ -116,8 +115,7 @@ static wf_svm *train(wf_context *ctx, const collection *c)
     return svm;
 }
 
-/* With less and less: one wave, fetched at once; fetched a tile at a time; two waves; narrow tiles.
- */
+/* With less and less: one wave, fetched at once; fetched tile by tile; two waves; narrow tiles. */
 static void waves_shrink(void **state)
 {
     static const struct {

@@ -18,6 +18,8 @@ static const struct {
     {"word2vec.group", "word2vec.group"},
     {"word2vec.warp_mma", "dense.multiply_fragments"},
     {"word2vec.train", "word2vec.train"},
+    {"word2vec.take_changes", "sparse.take_changes"},
+    {"word2vec.merge_changes", "sparse.merge_changes"},
     {"word2vec.run", "word2vec.train"},
     {"glove.count", "glove.count_rows"},
     {"glove.rounds", "glove.train_round"},

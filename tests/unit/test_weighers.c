@@ -68,8 +68,7 @@ static void each_weigher_gives_its_worked_weights(void **state)
     wf_context_free(ctx);
 }
 
-/* a = 0.15 + 0.85 (b + c), and b = c = 0.15 + 0.85 a / 2. Forty rounds leave 0.85^40 of the error.
- */
+/* a = 0.15 + 0.85 (b + c), and b = c = 0.15 + 0.85 a / 2. 40 rounds leave 0.85^40 of the error. */
 static void pagerank_converges_on_a_cycle(void **state)
 {
     static const char cycle[] = "a b\na c\nb a\nc a\n";

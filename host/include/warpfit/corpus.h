@@ -10,13 +10,25 @@ typedef enum wf_tokenize {
     WF_TOKENIZE_WHITESPACE = 0, /* Split at ASCII white space; change nothing. */
     WF_TOKENIZE_WORDS = 1,      /* Fold case; split at all but letters, marks and digits. */
     WF_TOKENIZE_LETTERS = 2,    /* The same, but also at joiners, such as a soft hyphen. */
+    WF_TOKENIZE_AUTO = 3,       /* Only for embedding: whichever suits the vectors' keys. */
 } wf_tokenize;
+
+typedef enum wf_phrase_score { WF_PHRASES_DEFAULT = 0, WF_PHRASES_NPMI = 1 } wf_phrase_score;
 
 typedef struct wf_corpus_options {
     uint32_t size;
     wf_tokenize tokenize;
     uint32_t min_count, max_vocab;
-    const char *init_path; /* A word2vec checkpoint, whose words are all kept, and counts added. */
+    const char *init_path; /* If it is a checkpoint, its words are all kept, and counts added. */
+
+    /* For files that are tables or JSON Lines: where the text is, or else the parts of events. */
+    const char *text_columns, *item_column, *group_column, *order_column;
+
+    bool phrases;
+    wf_phrase_score phrase_score;
+    uint32_t phrase_count;
+    double phrase_threshold;
+    const char *connectors, *phrases_in_path, *phrases_out_path;
 } wf_corpus_options;
 
 extern const wf_option_table wf_corpus_table;

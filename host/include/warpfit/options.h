@@ -33,7 +33,8 @@ typedef struct wf_option {
     const char *automatic;      /* If the default leaves the value to be chosen: to what. */
 
     /* Such as "design=samples|block". With any other choice the option is ignored, with a warning.
-     * If it is given while the choice is "auto", the choice becomes the first of these. */
+     * If it is given while the choice is "auto", the choice becomes the first of these. A name
+     * alone, such as "subwords", is that of an option which must be given. */
     const char *needs;
     bool is_saved; /* A resumed run must share it, and takes it if it is left automatic. */
 
@@ -57,7 +58,6 @@ typedef struct wf_option_table {
 #define WF_CHOICES(...) (const char *const[]){__VA_ARGS__, NULL}
 /* clang-format on */
 
-/* A field of a struct as a number, whatever its type. A text is 1 if it is there, and is not set.
- */
+/* A struct's field as a number, whatever its type. A text is 1 if it is there, and is not set. */
 double wf_option_get(const wf_option *option, const void *opts);
 void wf_option_set(const wf_option *option, void *opts, double value);

@@ -5,6 +5,11 @@
 #include "report.h"
 #include "vectors.h"
 
+typedef enum wf_word2vec_model {
+    WF_WORD2VEC_SKIP_GRAM = 0, /* Each context predicts the word by itself. */
+    WF_WORD2VEC_CBOW = 1,      /* The mean of the contexts does. */
+} wf_word2vec_model;
+
 typedef enum wf_word2vec_method {
     WF_WORD2VEC_ORIGINAL = 0,   /* Fresh negatives for each pair of words. */
     WF_WORD2VEC_SHARED = 1,     /* One draw of negatives for each window. */
@@ -15,10 +20,12 @@ typedef enum wf_word2vec_method {
 
 typedef struct wf_word2vec_options {
     uint32_t size;
+    wf_word2vec_model model;
     wf_word2vec_method method;
     uint32_t dim, window, negative, epochs;
     uint32_t combine, tile, pool, segment, in_flight;
-    bool fixed_window, precise;
+    uint32_t min_n, max_n, buckets;
+    bool subwords, fixed_window, precise;
     uint64_t seed;
     double sample, lr, ns_exponent;
     const char *init_path; /* Give it to the corpus too. */
@@ -30,7 +37,7 @@ void wf_word2vec_options_init(wf_word2vec_options *opts, size_t size);
 /* Refuses what wf_word2vec_train would refuse, before a corpus is read. */
 wf_status wf_word2vec_options_check(const wf_word2vec_options *opts, wf_error *err);
 
-/* Trains skip-gram with negative sampling. report may be NULL. */
+/* Trains skip-gram or CBOW, with negative sampling. report may be NULL. */
 wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
                             const wf_word2vec_options *opts, wf_vectors **out, wf_report **report,
                             wf_error *err);

@@ -30,22 +30,28 @@ class GraphKeywords(GraphOptions, GraphReadOptions, RunOptions, total=False):
     pagerank: Mapping[str, float] | Mapping[int, float]
 
 
-def word2vec(corpus: Paths | Sentences, **options: Unpack[Word2vecKeywords]) -> Vectors:
-    """Trains skip-gram with negative sampling, on files and folders or on lists of tokens."""
+def word2vec(
+    corpus: Paths | Sentences | None = None,
+    *,
+    texts: Iterable[str] | None = None,
+    **options: Unpack[Word2vecKeywords],
+) -> Vectors:
+    """Trains skip-gram or CBOW, on files and folders, on lists of tokens, or on raw texts."""
     check_keywords(options, "word2vec", "corpus")
     opts = fill("word2vec", options)
     call(lib.wf_word2vec_options_check, opts)
     run = Run(options)
-    return _train(run, lib.wf_word2vec_train, read_corpus(run, corpus, options), opts)
+    return _train(run, lib.wf_word2vec_train, read_corpus(run, corpus, texts, options), opts)
 
 
 def glove(
-    corpus: Paths | Sentences,
+    corpus: Paths | Sentences | None = None,
     *,
+    texts: Iterable[str] | None = None,
     keys: Collection[str] | None = None,
     **options: Unpack[GloveKeywords],
 ) -> Vectors:
-    """Trains GloVe, on files and folders or on lists of tokens.
+    """Trains GloVe, on files and folders, on lists of tokens, or on raw texts.
 
     With keys, corpus is instead a sparse matrix of how often each of them is near each other.
     """
@@ -56,7 +62,7 @@ def glove(
     run = Run(options)
     if keys is None:
         (records,) = run.call(
-            lib.wf_records_from_corpus, read_corpus(run, corpus, options), counting
+            lib.wf_records_from_corpus, read_corpus(run, corpus, texts, options), counting
         )
     else:
         records = read_records(run, corpus, keys)

@@ -67,7 +67,25 @@ def _join(sentences: Iterator[Any], keeps_tokens: bool) -> Iterator[bytes]:
     yield bytes(text)
 
 
-def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any]) -> Handle:
+def _as_sentence(text: object) -> list[str]:
+    if not isinstance(text, str):
+        raise TypeError(f"each of texts must be a string, not {text!r}")
+    return [text.replace("\n", " ").replace("\r", " ")]
+
+
+def read_corpus(
+    run: Run,
+    source: Paths | Sentences | None,
+    texts: Iterable[str] | None,
+    options: Mapping[str, Any],
+) -> Handle:
+    if (source is None) == (texts is None) or isinstance(texts, str):
+        raise TypeError("give either a corpus, or texts=, which is a collection of strings")
+    if texts is not None:
+        pieces = _join(map(_as_sentence, texts), keeps_tokens=False)
+        opts = fill("corpus", {"tokenize": "words", **options})
+        return run.call(lib.wf_corpus_from_pieces, run.feed(pieces), None, opts)[0]
+
     opts = fill("corpus", options)
     are_paths, items = _peek(source)
     if are_paths:
@@ -76,7 +94,7 @@ def read_corpus(run: Run, source: Paths | Sentences, options: Mapping[str, Any])
             return run.call(lib.wf_corpus_read, paths, len(paths), opts)[0]
         except OSError as error:
             if any(isinstance(name, str) and " " in name for name in names):
-                error.add_note("A string is a path. Give texts as lists of tokens: text.split().")
+                error.add_note("A string is a path. Give raw texts with the keyword texts.")
             raise
     pieces = _join(items, options.get("tokenize") in (None, "whitespace"))
     return run.call(lib.wf_corpus_from_pieces, run.feed(pieces), None, opts)[0]
@@ -96,7 +114,7 @@ def read_records(run: Run, counts: Any, keys: Collection[str]) -> Handle:
     )[0]
 
 
-def _labels(values: Mapping[Any, object]) -> Handle:
+def make_labels(values: Mapping[Any, object]) -> Handle:
     names, texts = (c_strings(list(map(str, part))) for part in (values, values.values()))
     return call(lib.wf_labels_create, names, texts, len(names))[0]
 
@@ -109,8 +127,8 @@ def _graph_read_options(options: Mapping[str, Any]) -> Any:
     return fill(
         "graph_read",
         options,
-        entities=None if entities is None else _labels(dict.fromkeys(entities, "")),
-        pagerank=None if pagerank is None else _labels(pagerank),
+        entities=None if entities is None else make_labels(dict.fromkeys(entities, "")),
+        pagerank=None if pagerank is None else make_labels(pagerank),
     )
 
 

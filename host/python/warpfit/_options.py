@@ -9,6 +9,31 @@ from typing import Any
 from ._library import ffi, lib, text_of, to_c
 from ._strings import c_string, c_strings
 
+# The keywords of gensim and fastText, and what to write instead.
+OURS = {
+    "vector_size": "dim",
+    "size": "dim",
+    "ws": "window",
+    "iter": "epochs",
+    "epoch": "epochs",
+    "workers": "threads",
+    "thread": "threads",
+    "alpha": "lr",
+    "t": "sample",
+    "neg": "negative",
+    "minCount": "min_count",
+    "max_final_vocab": "max_vocab",
+    "max_vocab_size": "max_vocab",
+    "minn": "min_n, with subwords=True",
+    "maxn": "max_n, with subwords=True",
+    "bucket": "buckets, with subwords=True",
+    "sg": 'model="skip-gram" or model="cbow"',
+    "shrink_windows": "fixed_window, which is its opposite",
+    "sentences": "the first argument",
+    "corpus_file": "the first argument",
+    "topn": "k",
+}
+
 
 def _until_null(items: Any, key: str = "") -> Iterator[Any]:
     return takewhile(lambda item: getattr(item, key, item), (items[i] for i in count()))
@@ -23,6 +48,8 @@ def _options_of(job: str) -> dict[str, Any]:
 def check_keywords(given: Mapping[str, object], *jobs: str, more: tuple[str, ...] = ()) -> None:
     known = {"progress", *more, *(key for job in ("context", *jobs) for key in _options_of(job))}
     for key in given.keys() - known:
+        if key in OURS and (OURS[key] in known or "word2vec" in jobs or key == "topn"):
+            raise TypeError(f"there is no option {key}; use {OURS[key]}")
         raise TypeError(f"there is no option {key}; there are {', '.join(sorted(known))}")
 
 
