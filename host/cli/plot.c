@@ -26,7 +26,7 @@ int cli_plot(int argc, char **argv)
     const cli_syntax syntax = {
         .usage = "plot VECTORS [WORD...] [-o SVG]",
         .examples = "plot vectors.bin king dog -k 10 -o words.svg\n"
-                    "plot aifb.bin --labels labels.tsv -o nodes.svg\n",
+                    "plot nodes.bin --labels labels.tsv -o nodes.svg\n",
         .about = "Draws a map on which similar vectors lie close together. It shows the given "
                  "words, or else the labelled names, or else the commonest words.",
         .min_arguments = 1,

@@ -208,7 +208,7 @@ uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus)
 
 uint64_t wf_corpus_length(const wf_corpus *corpus)
 {
-    return corpus->tokens.size / sizeof(uint32_t);
+    return wf_n_tokens(corpus);
 }
 
 void wf_corpus_free(wf_corpus *corpus)

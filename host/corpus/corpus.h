@@ -11,6 +11,11 @@ struct wf_corpus {
     wf_store tokens;          /* uint32_t each, as backend/token.h lays them out. */
 };
 
+static inline size_t wf_n_tokens(const wf_corpus *corpus)
+{
+    return corpus->tokens.size / sizeof(uint32_t);
+}
+
 /* Keeps the words that the options ask for, numbers them by rank, and rewrites the tokens to
  * match. name is the input's, for errors. */
 wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,

@@ -82,7 +82,7 @@ static wf_status count_part(counter *c, const wf_corpus *corpus, wf_error *err)
 {
     uint32_t block[BLOCK_TOKENS];
     wf_word_pair pair = {0};
-    for (size_t first = 0, n_tokens = wf_corpus_length(corpus); first < n_tokens;
+    for (size_t first = 0, n_tokens = wf_n_tokens(corpus); first < n_tokens;
          first += BLOCK_TOKENS) {
         const size_t n = WF_MIN(n_tokens - first, BLOCK_TOKENS);
         WF_TRY(
@@ -99,7 +99,7 @@ wf_status wf_count_pairs(const wf_host *host, const wf_corpus *corpus, const boo
                          uint32_t min_count, wf_buffer *common, uint64_t *n_distinct, wf_error *err)
 {
     const int n_threads = WF_MIN(host->n_threads, MAX_THREADS);
-    const size_t n_turns = wf_div_up(BYTES_PER_TOKEN * wf_corpus_length(corpus) + 1,
+    const size_t n_turns = wf_div_up(BYTES_PER_TOKEN * wf_n_tokens(corpus) + 1,
                                      WF_MAX(host->memory_bytes / 2, 64 * WF_MIB));
     const uint32_t n_parts = (uint32_t)n_turns * (uint32_t)n_threads;
     wf_status st = WF_OK;

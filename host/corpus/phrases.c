@@ -133,7 +133,7 @@ static double score_of(const joiner *j, const wf_counted_pair *p, double n_disti
     const uint64_t *counts = j->corpus->counts;
     const double a = (double)counts[p->pair.words[0]],
                  b = (double)counts[p->pair.words[p->pair.n_words - 1]], both = (double)p->count;
-    const double n_tokens = (double)wf_corpus_length(j->corpus);
+    const double n_tokens = (double)wf_n_tokens(j->corpus);
     return j->opts->phrase_score == WF_PHRASES_NPMI
                ? log(both * n_tokens / (a * b)) / -log(both / n_tokens)
                : (both - least_count(j)) / (a * b) * n_distinct;
@@ -209,7 +209,7 @@ static wf_status join_tokens(const joiner *j, wf_error *err)
     if (!(corpus->counts = calloc(corpus->words.count, sizeof *corpus->counts)))
         return wf_fail_memory(err);
     uint32_t block[WF_MAX_PAIR_WORDS + BLOCK_TOKENS];
-    const size_t size = sizeof *block, n_tokens = wf_corpus_length(corpus);
+    const size_t size = sizeof *block, n_tokens = wf_n_tokens(corpus);
     size_t n_written = 0;
     wf_word_pair pair = {0};
     for (size_t first = 0; first < n_tokens; first += BLOCK_TOKENS) {

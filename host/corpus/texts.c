@@ -1,6 +1,7 @@
 #include "corpus/texts.h"
 
 #include "core/error.h"
+#include "io/unicode.h"
 
 #define DOCUMENTS_PER_REPORT 4096
 
@@ -49,20 +50,40 @@ typedef struct visitor {
     double began;
 } visitor;
 
+/* Names are repaired as they are parsed, and text here. */
+static wf_status repair(wf_texts *texts, wf_bad_bytes *bad, wf_error *err)
+{
+    wf_document *doc = &texts->document;
+    if (!wf_utf8_is_valid(WF_SPAN(doc->text))) {
+        wf_buffer broken = doc->text;
+        doc->text = (wf_buffer){0};
+        uint64_t n_bad = 0;
+        const wf_status st = wf_utf8_repair(WF_SPAN(broken), &doc->text, &n_bad, err);
+        wf_buffer_free(&broken);
+        WF_TRY(st);
+        if (!texts->columns.are_events) doc->n_bad_bytes += n_bad; /* Or it is an item once more. */
+    }
+    wf_bad_bytes_add(bad, doc->n_bad_bytes, wf_input_name(texts->file.in), texts->line);
+    return WF_OK;
+}
+
 static wf_status visit_file(visitor *v, const char *path, wf_texts *texts, wf_error *err)
 {
     WF_TRY(wf_input_open(path, &texts->file.in, err));
     WF_TRY(wf_input_as_text(texts->file.in, err));
     WF_TRY(wf_texts_open(texts, texts->file.in, v->columns, v->hints, err));
+    wf_bad_bytes bad = {0};
     for (;;) {
         WF_TRY(wf_texts_next(texts, err));
         if (texts->line == 0) break;
+        WF_TRY(repair(texts, &bad, err));
         WF_TRY(v->visit(v->user, texts, err));
         if (++v->progress.done % DOCUMENTS_PER_REPORT == 0)
             WF_TRY(wf_tell_progress(v->host, v->progress, v->began, err));
     }
     const wf_document_remarks remarks = wf_document_file_remarks(&texts->file);
     wf_document_remarks_warn(&remarks, v->host);
+    wf_bad_bytes_warn(&bad, v->host);
     return WF_OK;
 }
 

@@ -1,6 +1,7 @@
 /* wf_embed_texts and wf_embed_files: documents go through a composer, a batch at a time. */
 #include "core/error.h"
 #include "corpus/texts.h"
+#include "io/number.h"
 #include "train/context.h"
 #include "vectors/compose.h"
 #include "vectors/spool.h"
@@ -33,6 +34,8 @@ typedef struct embedder {
     wf_buffer values;
     wf_vector_spool spool;
     uint64_t n_documents;
+    uint64_t n_blank; /* Lines that are documents only if one with text follows in their file. */
+    uint64_t last_line;
 } embedder;
 
 static wf_status flush(embedder *e, wf_error *err)
@@ -46,9 +49,8 @@ static wf_status flush(embedder *e, wf_error *err)
     return WF_OK;
 }
 
-static wf_status add_document(void *user, wf_texts *texts, wf_error *err)
+static wf_status add_text(embedder *e, const wf_texts *texts, wf_span text, wf_error *err)
 {
-    embedder *e = user;
     const char *file = wf_input_name(texts->file.in);
     char number[24];
     snprintf(number, sizeof number, "%" PRIu64, ++e->n_documents);
@@ -58,8 +60,22 @@ static wf_status add_document(void *user, wf_texts *texts, wf_error *err)
         return wf_fail_at(err, file, texts->line, "an earlier document has the id %s too",
                           wf_quoted(key));
     WF_TRY(wf_keys_add(&e->keys, key, &(uint32_t){0}, err));
-    WF_TRY(wf_composer_add(&e->composer, WF_SPAN(texts->document.text), err));
+    WF_TRY(wf_composer_add(&e->composer, text, err));
     return wf_composer_is_full(&e->composer) ? flush(e, err) : WF_OK;
+}
+
+static wf_status add_document(void *user, wf_texts *texts, wf_error *err)
+{
+    embedder *e = user;
+    if (texts->line <= e->last_line) e->n_blank = 0;
+    e->last_line = texts->line;
+    if (wf_next_field(&(wf_span){texts->record.data, texts->record.size - 1}).size == 0) {
+        e->n_blank++;
+        return WF_OK;
+    }
+    for (; e->n_blank > 0; e->n_blank--)
+        WF_TRY(add_text(e, texts, wf_span_of(""), err));
+    return add_text(e, texts, WF_SPAN(texts->document.text), err);
 }
 
 static wf_status embed_files(embedder *e, const char *const *paths, size_t n_paths,

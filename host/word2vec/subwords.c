@@ -95,6 +95,19 @@ static void compose(wf_device *device, wf_stream stream, const wf_subword_model 
     device->sparse->take_changes(device, stream, in, model->before, model->squares);
 }
 
+/* Each part starts as the mean of its words. Training undoes a word's random start in all its parts
+ * alike, so parts that began at zero would end with that noise, and hand it to unknown words. */
+static void average_words(const wf_subwords *s, wf_matrix in, float *parts)
+{
+    for (size_t part = 0; part < s->ngrams.n_rows; part++) {
+        const uint64_t first = s->part_starts[part], end = s->part_starts[part + 1];
+        const float share = 1 / (float)(end - first);
+        for (uint64_t at = first; at < end; at++)
+            for (uint32_t i = 0; i < in.dim; i++)
+                parts[part * in.dim + i] += share * wf_row(in, s->words[at])[i];
+    }
+}
+
 static wf_status fill_parts(const wf_subwords *s, const wf_keys *words, const wf_vectors *earlier,
                             wf_matrix in, float *parts, wf_error *err)
 {
@@ -104,6 +117,7 @@ static wf_status fill_parts(const wf_subwords *s, const wf_keys *words, const wf
     now.values = parts;
     const bool are_alike =
         then->n_buckets == now.n_buckets && then->min_n == now.min_n && then->max_n == now.max_n;
+    if (!are_alike) average_words(s, in, parts);
     for (uint32_t bucket = 0; are_alike && bucket < now.n_buckets; bucket++)
         if (now.rows[bucket] != WF_NO_ROW && wf_bucket_values(then, in.dim, bucket))
             memcpy(parts + (size_t)now.rows[bucket] * in.dim,

@@ -107,7 +107,7 @@ def test_memory_does_not_grow_with_the_documents(cpu_only, save):
         command = ["time", "-f%M", cpu_only.path, "embed", "v", "d", "--id=id", "-o", "out", "-q"]
         return int(subprocess.run(command, capture_output=True, check=True).stderr.split()[-1])
 
-    assert peak_kb(600_000) < 1.1 * peak_kb(60_000)
+    assert 1.1 * peak_kb(60_000) > peak_kb(600_000)
     assert load("out")["599999"] == pytest.approx(sif("oak elm"), abs=1e-8)
 
 

@@ -10,6 +10,7 @@ import pytest
 from readers import LIBLINEAR, READERS, SVMLIGHT, TEXT_READERS, lay_out, sealed
 
 MIB = 2**20
+PLAIN_CORPORA = ["corpus", "corpus of words"]  # Their lines may have any length.
 LINE = "longer than the limit of 16.0 MiB"
 
 
@@ -52,11 +53,11 @@ def test_an_endless_token(cpu_only, kind):
     message, n_taken = refusal(cpu_only, reader, start, b"a")
     line = 1 + start.count(b"\n")
     assert f"{reader.name}:{line}: " in message
-    assert ("past the limit of 1.0 MiB" if kind.startswith("corpus") else LINE) in message
+    assert ("past the limit of 1.0 MiB" if kind in PLAIN_CORPORA else LINE) in message
     assert n_taken < 64 * MIB
 
 
-@pytest.mark.parametrize("kind", [kind for kind in TEXT_READERS if kind.startswith("corpus")])
+@pytest.mark.parametrize("kind", PLAIN_CORPORA)
 def test_more_threads_read_no_more_of_an_endless_token(cpu_only, kind):
     message, n_taken = refusal(cpu_only, READERS[kind], b"", b"a", "--threads=16")
     assert "past the limit of 1.0 MiB" in message and n_taken < 16 * MIB

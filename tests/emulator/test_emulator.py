@@ -241,7 +241,16 @@ def test_each_failed_allocation_is_an_error_and_no_leak(warpfit, text, communiti
     "args",
     [
         ["word2vec", "corpus.txt", "--dim=4", "--epochs=1", "--memory=1K", "-o", "v"],
-        ["glove", "corpus.txt", "--dim=4", "--epochs=1", "--checkpoint=v", "-o", "v.txt"],
+        [
+            "glove",
+            "corpus.txt",
+            "--dim=4",
+            "--epochs=1",
+            "--checkpoint=v",
+            "--overwrite",
+            "-o",
+            "v.txt",
+        ],
         ["graph", "graph.tsv", "--dim=2", "--epochs=1", "--epsilon=0.2", "-o", "v"],
         ["regress", "--generate=50", "--design=epoch", "--epochs=1", "--workers=2", "-o", "v"],
         ["svm", "train", ROOT / "data/topics.txt", "--epochs=1", "-o", "v"],
@@ -256,11 +265,13 @@ def test_a_failed_kernel_is_an_error_and_no_leak(warpfit, text, communities, sav
         warpfit.run("svm", "train", ROOT / "data/topics.txt", "-o", "model")
     args = [*args, "--device=cuda", "-q"]
     warpfit.run(*args, env={"EMU_COUNTS": "counts.json"})
-    save("v", "old")
+    with open("v", "ab") as file:  # Only a checkpoint may be replaced by one.
+        file.write(b"old")
+    old = Path("v").read_bytes()
     for nth in failing_launches():
         result = warpfit.run(*args, env={"EMU_FAIL_LAUNCH": nth}, status=1)
         assert re.search(r"warpfit: cuda:0: .*(launch failure|failed with).*\n\Z", result.stderr)
-        assert Path("v").read_text() == "old"
+        assert Path("v").read_bytes() == old
 
 
 def test_verify_fails_a_check_whose_kernel_fails(warpfit):

@@ -63,7 +63,7 @@ static void check_stops(void **state, train_fn *train, int variant)
          n_stops++) {
         assert_int_equal(st, WF_ERR_CANCELLED);
         assert_true(n_stops < 100);
-        ctx->resumes = true;
+        ctx->may_resume = true;
         ctx->pipeline = n_stops % 3;
         ctx->host.memory_bytes = n_stops % 2 ? WF_MIB : WF_KIB;
     }

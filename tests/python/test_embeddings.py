@@ -97,7 +97,7 @@ def test_lists_in_memory_do_what_their_files_do(command, triples, save):
     ("train", "source", "options", "kind", "says"),
     [
         (wf.word2vec, "absent.txt", {}, OSError, "absent.txt: cannot"),
-        (wf.word2vec, ["a wet dog", "heavy rain"], {}, OSError, "texts as lists of tokens"),
+        (wf.word2vec, ["a wet dog", "heavy rain"], {}, OSError, "with the keyword texts"),
         (wf.word2vec, "absent.txt", {"dim": 0}, ValueError, "dim"),
         (wf.word2vec, "corpus.txt", {"dim": -1}, ValueError, "from 0 to 4294967295"),
         (wf.word2vec, "corpus.txt", {"dim": 2**32 + 4}, ValueError, "from 0 to 4294967295"),
