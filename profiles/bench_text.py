@@ -18,7 +18,7 @@ from skipgram import SCORE_NAMES, SEEDS, SETTINGS, Lab, open_lab
 Targets = dict[str, bool]
 SHARED = ["--threads=2", "--device=cpu", "-q"]
 WORDS_IN_LINE, MOST_EPOCHS = 1000, 8
-SUBWORDS = "--subwords --sample=1e-4 --ns-exponent=0.5 --lr=0.0125 --epochs=9"
+SUBWORDS = "--subwords --sample=1e-4 --ns-exponent=0.5 --lr=0.0125 --window=4 --pool=8 --epochs=8"
 RUSSIAN = "ru-simlex999", "ru-wordsim353", "ru-hj"
 
 Command = list[str | Path]

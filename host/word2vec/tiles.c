@@ -20,7 +20,8 @@
 #define MAX_POOL_OF_FULL_TILE 32u
 #define SHORT_TILE 6u
 
-/* A tile's bags are nearly alike, so their negatives all push one way, whatever the window. */
+/* A tile's bags are nearly alike, so their negatives all push one way, whatever the window. The
+ * pool is most of a bag's work, so their tiles are always short. */
 #define CONTEXTS_OF_BAG 24
 
 #define BLOCK_TOKENS 4096
@@ -75,7 +76,8 @@ wf_status wf_w2v_choose_tiles(const wf_host *host, const wf_corpus *corpus,
     const double n_negatives = fmax(n_contexts * opts->negative, 1);
 
     if (!opts->tile) {
-        const bool is_light = pool_for(USUAL_SIZE, n_negatives) <= MAX_POOL_OF_FULL_TILE;
+        const bool is_light =
+            !has_bags && pool_for(USUAL_SIZE, n_negatives) <= MAX_POOL_OF_FULL_TILE;
         opts->tile = opts->pool ? tile_for(opts->pool, n_negatives)
                      : is_light ? USUAL_SIZE
                                 : WF_MIN(tile_for(WF_W2V_MAX_POOL, n_negatives), SHORT_TILE);

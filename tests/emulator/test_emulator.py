@@ -265,7 +265,7 @@ def test_a_failed_kernel_is_an_error_and_no_leak(warpfit, text, communities, sav
         warpfit.run("svm", "train", ROOT / "data/topics.txt", "-o", "model")
     args = [*args, "--device=cuda", "-q"]
     warpfit.run(*args, env={"EMU_COUNTS": "counts.json"})
-    with open("v", "ab") as file:  # Only a checkpoint may be replaced by one.
+    with Path("v").open("ab") as file:  # Only a checkpoint may be replaced by one.
         file.write(b"old")
     old = Path("v").read_bytes()
     for nth in failing_launches():
