@@ -71,7 +71,7 @@ WF_INLINE void add_paint(canvas *own, uint32_t column, uint64_t paint)
 }
 
 /* Takes the paint off the wet slots, and returns how many of them pass some on. */
-WF_INLINE uint32_t dry_all(const wf_colouring *c, wf_walk walk, canvas *own)
+WF_INLINE uint32_t dry_all(const wf_colouring *c, wf_flow flow, canvas *own)
 {
     uint32_t n = 0;
     for (uint32_t i = 0; i < own->n_wet; i++) {
@@ -83,10 +83,10 @@ WF_INLINE uint32_t dry_all(const wf_colouring *c, wf_walk walk, canvas *own)
         n += spreads;
     }
     for (uint32_t i = 0; i < n; i++)
-        __builtin_prefetch(walk.starts + own->columns[own->wet_slots[i]]);
+        __builtin_prefetch(flow.starts + own->columns[own->wet_slots[i]]);
     for (uint32_t i = 0; i < n; i++) {
         const uint32_t slot = own->wet_slots[i];
-        own->spreads[i] = wf_spread_of(c, walk, own->columns[slot], own->wet[slot]);
+        own->spreads[i] = wf_spread_of(c, flow, own->columns[slot], own->wet[slot]);
         own->wet[slot] = 0;
     }
     own->n_wet = 0;
@@ -105,16 +105,16 @@ static __attribute__((noinline)) void take_steps(const wf_step *steps, wf_spread
     on->n_wet = own.n_wet;
 }
 
-static void walk_from(const wf_colouring *c, wf_walk walk, uint32_t source, canvas *own)
+static void walk_from(const wf_colouring *c, wf_flow flow, uint32_t source, canvas *own)
 {
     for (add_paint(own, source, WF_ALL_PAINT); own->n_wet;) {
-        const uint32_t n_spreads = dry_all(c, walk, own);
+        const uint32_t n_spreads = dry_all(c, flow, own);
         for (uint32_t k = 0; k < n_spreads; k++) {
             if (k + AHEAD < n_spreads)
-                wf_prefetch_to_read((const float *)(walk.steps + own->spreads[k + AHEAD].first),
+                wf_prefetch_to_read((const float *)(flow.steps + own->spreads[k + AHEAD].first),
                                     AHEAD_FLOATS);
             own->skipped += own->spreads[k].skipped;
-            take_steps(walk.steps + own->spreads[k].first, own->spreads[k], own);
+            take_steps(flow.steps + own->spreads[k].first, own->spreads[k], own);
         }
     }
 }

@@ -79,7 +79,7 @@ __device__ void add_paint(canvas &own, uint32_t column, paint_t paint)
 }
 
 /* Takes the paint off the wet cells, and returns how many of them pass some on. */
-__device__ uint32_t dry_all(const wf_colouring &c, wf_walk walk, canvas &own)
+__device__ uint32_t dry_all(const wf_colouring &c, wf_flow flow, canvas &own)
 {
     uint32_t n_spreads = 0;
     for (uint32_t first = 0; first < own.n_wet; first += warp_lanes) {
@@ -89,7 +89,7 @@ __device__ uint32_t dry_all(const wf_colouring &c, wf_walk walk, canvas &own)
             const cell was = at;
             at.wet = 0;
             at.dry = was.dry + was.wet;
-            if (was.wet >= c.epsilon) spread = wf_spread_of(&c, walk, was.key - 1, was.wet);
+            if (was.wet >= c.epsilon) spread = wf_spread_of(&c, flow, was.key - 1, was.wet);
         }
         own.skipped += spread.skipped;
         append(own.spreads, n_spreads, spread.n_steps > 0, spread);
@@ -99,7 +99,7 @@ __device__ uint32_t dry_all(const wf_colouring &c, wf_walk walk, canvas &own)
 }
 
 /* Each lane brings a spread. Their steps are numbered through, and dealt to the lanes. */
-__device__ void deal_steps(wf_walk walk, wf_spread spread, canvas &own)
+__device__ void deal_steps(wf_flow flow, wf_spread spread, canvas &own)
 {
     const uint32_t end = warp_prefix_sum(spread.n_steps);
     const uint32_t n_steps = __shfl_sync(all_lanes, end, warp_lanes - 1);
@@ -111,22 +111,22 @@ __device__ void deal_steps(wf_walk walk, wf_spread spread, canvas &own)
             if (__shfl_sync(all_lanes, end, owner + half - 1) <= number) owner += half;
         const uint64_t at = __shfl_sync(all_lanes, base, owner) + number;
         const float passed = __shfl_sync(all_lanes, spread.passed, owner);
-        const wf_step step = number < n_steps ? walk.steps[at] : wf_step{};
+        const wf_step step = number < n_steps ? flow.steps[at] : wf_step{};
         add_paint(own, step.target, wf_share(passed, step.weight));
     }
 }
 
-__device__ void walk_from(const wf_colouring &c, wf_walk walk, uint32_t source, canvas &own)
+__device__ void walk_from(const wf_colouring &c, wf_flow flow, uint32_t source, canvas &own)
 {
     add_paint(own, source, lane_index() == 0 ? WF_ALL_PAINT : 0);
     for (;;) {
         __syncwarp();
         if (own.n_wet == 0 || own.is_full()) return;
-        const uint32_t n_spreads = dry_all(c, walk, own);
+        const uint32_t n_spreads = dry_all(c, flow, own);
         __syncwarp();
         for (uint32_t first = 0; first < n_spreads; first += warp_lanes) {
             const uint32_t i = first + lane_index();
-            deal_steps(walk, i < n_spreads ? own.spreads[i] : wf_spread{}, own);
+            deal_steps(flow, i < n_spreads ? own.spreads[i] : wf_spread{}, own);
         }
     }
 }

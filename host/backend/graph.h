@@ -19,10 +19,10 @@ typedef struct wf_step {
 } wf_step;
 
 /* A weighted graph. A node's steps have distinct targets, and come heaviest first. */
-typedef struct wf_walk {
+typedef struct wf_flow {
     const uint64_t *starts; /* One for each column, and one more. */
     const wf_step *steps;
-} wf_walk;
+} wf_flow;
 
 /* A source's entries in the pool. */
 typedef struct wf_row_place {
@@ -31,7 +31,7 @@ typedef struct wf_row_place {
 } wf_row_place;
 
 typedef struct wf_colouring {
-    wf_walk forward, reverse;
+    wf_flow forward, reverse;
     uint32_t n_columns;
     uint32_t max_per_row; /* UINT32_MAX for no limit. */
     uint64_t epsilon;     /* In paint. */
@@ -73,21 +73,21 @@ static inline WF_HD uint64_t wf_share(float passed, float weight)
 /* Past a node's 4 x max_per_row heaviest steps, a share under epsilon could by itself neither
  * travel on nor earn a place in the row. Skipping those bounds what a hub costs each of its
  * neighbours. */
-static inline WF_HD wf_spread wf_spread_of(const wf_colouring *c, wf_walk walk, uint32_t node,
+static inline WF_HD wf_spread wf_spread_of(const wf_colouring *c, wf_flow flow, uint32_t node,
                                            uint64_t paint)
 {
-    const uint64_t first = walk.starts[node];
-    const uint32_t n = (uint32_t)(walk.starts[node + 1] - first);
+    const uint64_t first = flow.starts[node];
+    const uint32_t n = (uint32_t)(flow.starts[node + 1] - first);
     wf_spread spread = {first, n, (float)(int64_t)paint * (1 - c->alpha), 0};
     for (uint32_t low = c->max_per_row < n / 4 ? 4 * c->max_per_row : n; low < spread.n_steps;) {
         const uint32_t middle = low + (spread.n_steps - low) / 2;
-        if (wf_share(spread.passed, walk.steps[first + middle].weight) < c->epsilon)
+        if (wf_share(spread.passed, flow.steps[first + middle].weight) < c->epsilon)
             spread.n_steps = middle;
         else
             low = middle + 1;
     }
     if (spread.n_steps < n)
-        spread.skipped = wf_share(spread.passed, walk.steps[first + spread.n_steps].rest);
+        spread.skipped = wf_share(spread.passed, flow.steps[first + spread.n_steps].rest);
     return spread;
 }
 

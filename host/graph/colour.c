@@ -13,7 +13,7 @@
 
 typedef struct painter {
     const wf_host *host;
-    wf_colouring on_host; /* With the host's walks, and all the sources. */
+    wf_colouring on_host; /* With the host's flows, and all the sources. */
     wf_rows_sink *sink;
     void *user;
     uint32_t n_done; /* Kept when a GPU fails, and the CPU takes over. */
@@ -46,12 +46,12 @@ wf_status wf_choose_sources(const wf_graph *graph, const wf_graph_options *opts,
     return WF_OK;
 }
 
-static wf_walk view_walk(wf_arena *arena, wf_walk walk, size_t n_columns)
+static wf_flow view_flow(wf_arena *arena, wf_flow flow, size_t n_columns)
 {
-    return (wf_walk){
-        wf_arena_view(arena, WF_FOR_TABLES, walk.starts, (n_columns + 1) * sizeof *walk.starts),
-        wf_arena_view(arena, WF_FOR_TABLES, walk.steps,
-                      walk.starts[n_columns] * sizeof *walk.steps)};
+    return (wf_flow){
+        wf_arena_view(arena, WF_FOR_TABLES, flow.starts, (n_columns + 1) * sizeof *flow.starts),
+        wf_arena_view(arena, WF_FOR_TABLES, flow.steps,
+                      flow.starts[n_columns] * sizeof *flow.steps)};
 }
 
 static void reserve(void *self, wf_arena *arena, size_t capacity)
@@ -59,8 +59,8 @@ static void reserve(void *self, wf_arena *arena, size_t capacity)
     painter *p = self;
     wf_colouring *c = &p->c;
     c->capacity = (uint32_t)capacity;
-    c->forward = view_walk(arena, p->on_host.forward, c->n_columns);
-    c->reverse = view_walk(arena, p->on_host.reverse, c->n_columns);
+    c->forward = view_flow(arena, p->on_host.forward, c->n_columns);
+    c->reverse = view_flow(arena, p->on_host.reverse, c->n_columns);
     c->sources = wf_arena_view(arena, WF_FOR_INPUT, p->on_host.sources,
                                p->on_host.n_sources * sizeof *c->sources);
     c->places = wf_arena_take(arena, WF_FOR_PLANS, c->n_sources, sizeof *c->places);
@@ -201,15 +201,15 @@ wf_status wf_colour(wf_context *ctx, const wf_graph *graph, const wf_graph_optio
                     wf_sources sources, wf_rows_sink *sink, void *user, wf_colour_seconds *seconds,
                     wf_error *err)
 {
-    wf_walk walks[2] = {0};
+    wf_flow flows[2] = {0};
     const double began = wf_now();
     wf_range_push("weigh");
-    wf_status st = wf_weigh(&ctx->host, graph, opts, walks, err);
+    wf_status st = wf_weigh(&ctx->host, graph, opts, flows, err);
     wf_range_pop();
 
     painter p = {.host = &ctx->host,
-                 .on_host = {.forward = walks[0],
-                             .reverse = walks[1],
+                 .on_host = {.forward = flows[0],
+                             .reverse = flows[1],
                              .n_columns = wf_n_columns(graph, opts),
                              .max_per_row = opts->max_per_row ? opts->max_per_row : UINT32_MAX,
                              .epsilon = (uint64_t)ceil(opts->epsilon * WF_ALL_PAINT),
@@ -226,7 +226,7 @@ wf_status wf_colour(wf_context *ctx, const wf_graph *graph, const wf_graph_optio
         st = wf_context_run(ctx, sources.count * n_steps * FLOPS_PER_STEP, run, &p, err);
     wf_range_pop();
     *seconds = (wf_colour_seconds){p.began - began, wf_now() - p.began};
-    wf_walk_free(&walks[0]);
-    wf_walk_free(&walks[1]);
+    wf_flow_free(&flows[0]);
+    wf_flow_free(&flows[1]);
     return st;
 }

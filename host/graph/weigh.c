@@ -163,12 +163,12 @@ static void write_steps(const uint64_t *keys, size_t n, wf_step *steps)
     }
 }
 
-static wf_status make_walk(const wf_host *host, const direction *d, uint32_t n_columns,
-                           uint64_t *keys, wf_walk *walk, wf_error *err)
+static wf_status make_flow(const wf_host *host, const direction *d, uint32_t n_columns,
+                           uint64_t *keys, wf_flow *flow, wf_error *err)
 {
     const uint32_t n_nodes = d->graph->nodes.count;
     uint64_t *starts = calloc((size_t)n_columns + 1, sizeof *starts);
-    walk->starts = starts;
+    flow->starts = starts;
     if (!starts) return wf_fail_memory(err);
     WF_TRY(weigh_edges(host, d, err));
     const uint64_t *firsts = d->leaving.starts;
@@ -180,7 +180,7 @@ static wf_status make_walk(const wf_host *host, const direction *d, uint32_t n_c
         starts[column + 1] += starts[column];
 
     wf_step *steps = wf_pages_alloc(starts[n_columns] * sizeof *steps);
-    walk->steps = steps;
+    flow->steps = steps;
     if (!steps) return wf_fail_memory(err);
 #pragma omp parallel for schedule(dynamic, 1024) num_threads(host->n_threads)
     for (uint32_t node = 0; node < n_nodes; node++)
@@ -189,7 +189,7 @@ static wf_status make_walk(const wf_host *host, const direction *d, uint32_t n_c
 }
 
 wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_options *opts,
-                   wf_walk walks[2], wf_error *err)
+                   wf_flow flows[2], wf_error *err)
 {
     const weigher by[2] = {weighers[opts->forward], weighers[opts->reverse]};
     const bool needs_pagerank = !graph->pagerank && (by[0].pagerank || by[1].pagerank);
@@ -206,7 +206,7 @@ wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_op
                              .pagerank = pagerank ? pagerank : graph->pagerank,
                              .paints_predicates = opts->predicates,
                              .raw = raw};
-        st = make_walk(host, &d, wf_n_columns(graph, opts), keys, &walks[i], err);
+        st = make_flow(host, &d, wf_n_columns(graph, opts), keys, &flows[i], err);
     }
     free(pagerank);
     free(raw);
@@ -214,9 +214,9 @@ wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_op
     return st;
 }
 
-void wf_walk_free(wf_walk *walk)
+void wf_flow_free(wf_flow *flow)
 {
-    free((void *)walk->starts);
-    free((void *)walk->steps);
-    *walk = (wf_walk){0};
+    free((void *)flow->starts);
+    free((void *)flow->steps);
+    *flow = (wf_flow){0};
 }

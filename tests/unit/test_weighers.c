@@ -13,10 +13,10 @@ enum { A, B, C, D, E, F, G, P, Q };
 #define RANK_B (0.15 + 0.85 * 3 * 0.075)
 #define RANK_C (0.15 + 0.85 * 2 * 0.075)
 
-static double weight_of(wf_walk walk, int node, uint32_t target)
+static double weight_of(wf_flow flow, int node, uint32_t target)
 {
-    for (uint64_t at = walk.starts[node]; at < walk.starts[node + 1]; at++)
-        if (walk.steps[at].target == target) return walk.steps[at].weight;
+    for (uint64_t at = flow.starts[node]; at < flow.starts[node + 1]; at++)
+        if (flow.steps[at].target == target) return flow.steps[at].weight;
     return 0;
 }
 
@@ -52,17 +52,17 @@ static void each_weigher_gives_its_worked_weights(void **state)
     for (wf_weigher by = 0; by < WF_COUNT(raws); by++) {
         const worked raw = raws[by];
         const char *name = wf_weigher_name(by);
-        wf_walk walks[2];
+        wf_flow flows[2];
         CHECK_OK(wf_weigh(&ctx->host, graph,
-                          &(wf_graph_options){.forward = by, .reverse = by, .predicates = 1}, walks,
+                          &(wf_graph_options){.forward = by, .reverse = by, .predicates = 1}, flows,
                           &err));
-        check_close(name, B, weight_of(walks[0], A, B), raw.b / (raw.b + raw.c), 1e-7);
-        check_close(name, C, weight_of(walks[0], A, C), raw.c / (raw.b + raw.c), 1e-7);
-        check_close(name, Q, weight_of(walks[0], A, Q), raw.c / (raw.b + raw.c), 1e-7);
-        check_close(name, E, weight_of(walks[1], F, E), raw.e / (raw.e + raw.g), 1e-7);
-        check_close(name, P, weight_of(walks[1], F, P), 1, 1e-7);
-        wf_walk_free(&walks[0]);
-        wf_walk_free(&walks[1]);
+        check_close(name, B, weight_of(flows[0], A, B), raw.b / (raw.b + raw.c), 1e-7);
+        check_close(name, C, weight_of(flows[0], A, C), raw.c / (raw.b + raw.c), 1e-7);
+        check_close(name, Q, weight_of(flows[0], A, Q), raw.c / (raw.b + raw.c), 1e-7);
+        check_close(name, E, weight_of(flows[1], F, E), raw.e / (raw.e + raw.g), 1e-7);
+        check_close(name, P, weight_of(flows[1], F, P), 1, 1e-7);
+        wf_flow_free(&flows[0]);
+        wf_flow_free(&flows[1]);
     }
     wf_graph_free(graph);
     wf_context_free(ctx);
