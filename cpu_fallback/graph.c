@@ -6,6 +6,7 @@
 #include "core/size.h"
 #include "cpu.h"
 #include "simd.h"
+#include "walks.h"
 
 #include <omp.h>
 
@@ -183,5 +184,5 @@ static void colour(wf_device *device, wf_stream stream, const wf_colouring *c)
         colour_source(c, i, canvas_of(c, (size_t)omp_get_thread_num()));
 }
 
-const wf_graph_kernels WF_ISA(wf_cpu_graph) = {.workspace_bytes = workspace_bytes,
-                                               .colour = colour};
+const wf_graph_kernels WF_ISA(wf_cpu_graph) = {
+    .workspace_bytes = workspace_bytes, .colour = colour, .walk = wf_cpu_walk};

@@ -7,6 +7,7 @@
  * fewer and larger, and takes the sources that overflowed. The last has a slot for every column. */
 #include "backend/graph.h"
 #include "device.cuh"
+#include "walks.cuh"
 #include "warp.cuh"
 
 namespace wf
@@ -213,6 +214,6 @@ void colour(wf_device *device, wf_stream stream, const wf_colouring *c)
 
 } // namespace
 
-const wf_graph_kernels cuda_graph = {workspace_bytes, colour};
+const wf_graph_kernels cuda_graph = {workspace_bytes, colour, walk};
 
 } // namespace wf

@@ -19,6 +19,8 @@ static const struct kind {
     {"GloveOptions", &wf_glove_table},
     {"GraphReadOptions", &wf_graph_read_table},
     {"GraphOptions", &wf_graph_table},
+    {"EvalOptions", &wf_eval_table},
+    {"LinkOptions", &wf_link_table},
     {"RegressParameters", &wf_regress_table, .is_estimator = true},
     {"SvmParameters", &wf_svm_table, .is_estimator = true},
     {0},

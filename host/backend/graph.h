@@ -5,6 +5,7 @@
 #pragma once
 
 #include "backend/device.h"
+#include "backend/walks.h"
 #include "core/sort.h"
 
 WF_BEGIN_C
@@ -53,6 +54,7 @@ typedef struct wf_graph_kernels {
     size_t (*workspace_bytes)(const wf_device *device, const wf_colouring *colouring,
                               size_t spare_bytes);
     void (*colour)(wf_device *device, wf_stream stream, const wf_colouring *colouring);
+    void (*walk)(wf_device *device, wf_stream stream, const wf_walks *walks);
 } wf_graph_kernels;
 
 /* ---- Rules ----------------------------------------------------------------------------------- */

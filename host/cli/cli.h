@@ -20,6 +20,7 @@ int cli_plot(int argc, char **argv);
 int cli_nearest(int argc, char **argv);
 int cli_analogy(int argc, char **argv);
 int cli_eval(int argc, char **argv);
+int cli_eval_link(int argc, char **argv);
 int cli_convert(int argc, char **argv);
 int cli_devices(int argc, char **argv);
 int cli_verify(int argc, char **argv);

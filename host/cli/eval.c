@@ -2,7 +2,6 @@
 #include "cli/print.h"
 #include "cli/run.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,14 +50,17 @@ static void parse(job *j, int argc, char **argv)
 {
     wf_eval_options_init(&j->opts, sizeof j->opts);
     const cli_syntax syntax = {
-        .usage = "eval similarity|analogy|classify|regress VECTORS FILE",
+        .usage = "eval similarity|analogy|classify|regress VECTORS FILE\n"
+                 "       warpfit eval link GRAPH | VECTORS EDGES",
         .examples = "eval similarity vectors.bin ratings.tsv\n"
                     "eval classify nodes.bin labels.tsv -o classes.csv\n",
         .about =
             "Scores vectors. For similarity, FILE has two words and a rating on each line, and "
             "for analogy four words; case is ignored. For classify it has a name and a class, "
             "and for regress a name and a number, which several learners then predict from "
-            "the vectors. A line with an unknown word or name lowers the coverage, not the score.",
+            "the vectors. A line with an unknown word or name lowers the coverage, not the score. "
+            "A name may have several classes, each on a line of its own. For the edges of a graph, "
+            "see warpfit eval link --help.",
         .min_arguments = 3,
         .max_arguments = 3,
         .shared = "Layout Device json quiet",
@@ -70,6 +72,7 @@ static void parse(job *j, int argc, char **argv)
     j->run.inputs = (cli_arguments){args.items + 1, 2};
     for (j->task = tasks; j->task->name && strcmp(j->task->name, args.items[0]) != 0;)
         j->task++;
+    if (strcmp(args.items[0], "link") == 0) cli_wrong_usage("put link straight after eval");
     if (!j->task->name) cli_wrong_usage("there is no evaluation \"%s\"", args.items[0]);
     if (j->task->learn && cli_is_given("restrict"))
         cli_wrong_usage("--restrict is for similarity and analogy");
@@ -82,25 +85,24 @@ static void parse(job *j, int argc, char **argv)
 
 static void print_result(const job *j, const wf_evaluation *result)
 {
-    const wf_score score = result->score;
-    const double coverage = (double)score.n_known / (double)score.n_items;
     const char *chosen = j->task->learn ? wf_measure_name(result->chosen) : NULL;
+    const bool has_f1 = j->task->learn && !isnan(result->micro_f1);
     if (!j->run.wants_json) {
-        printf("%s %.4f, coverage %.4f (%" PRIu64 " of %" PRIu64 ")\n", j->task->measure,
-               score.score, coverage, score.n_known, score.n_items);
+        cli_print_score(has_f1 && !chosen ? "micro-F1" : j->task->measure, result->score);
         for (uint32_t m = 0; chosen && m < WF_N_MEASURES; m++)
             if (!isnan(result->measures[m]))
                 printf("  %-12s %.4f%s\n", wf_measure_name(m), result->measures[m],
                        m == result->chosen ? "  best in cross-validation" : "");
+        if (has_f1)
+            printf("  logistic regression: micro-F1 %.4f, macro-F1 %.4f\n", result->micro_f1,
+                   result->macro_f1);
         return;
     }
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddNumberToObject(object, "score", score.score);
-    cJSON_AddNumberToObject(object, "coverage", coverage);
-    cJSON_AddNumberToObject(object, "known", (double)score.n_known);
-    cJSON_AddNumberToObject(object, "items", (double)score.n_items);
+    cJSON *object = cli_json_score(result->score);
     if (chosen) cJSON_AddStringToObject(object, "chosen", chosen);
     if (chosen) cli_json_add_measures(object, result->measures);
+    if (has_f1) cJSON_AddNumberToObject(object, "micro_f1", result->micro_f1);
+    if (has_f1) cJSON_AddNumberToObject(object, "macro_f1", result->macro_f1);
     cli_print_result(&j->run, object);
 }
 
@@ -111,6 +113,7 @@ static wf_status load_labels(job *j, const char *path, wf_labels **labels)
 
 int cli_eval(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "link") == 0) return cli_eval_link(argc - 1, argv + 1);
     job j = {0};
     cli_run *run = &j.run;
     parse(&j, argc, argv);

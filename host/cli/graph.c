@@ -27,12 +27,15 @@ static void parse(job *j, bool is_kglove, int argc, char **argv)
         .usage = is_kglove ? "kglove GRAPH... -o VECTORS" : "graph GRAPH... -o VECTORS",
         .examples = is_kglove ? "kglove graph.nt -o nodes.bin\n"
                               : "graph graph.nt -o nodes.bin\n"
-                                "graph edges.csv --dim 32 --alpha 0.3 -o nodes.txt\n",
-        .about = "Makes a vector for each node and each predicate of a graph. The graph is "
-                 "N-Triples, Turtle, or a table with an edge or a triple in each row. Each node "
-                 "spreads paint along its edges, which makes its row of a matrix, and a solver "
-                 "turns the rows into vectors. kglove is graph with KGloVe's matrix and solver. "
-                 "Only that solver keeps a checkpoint, or draws a timeline.",
+                                "graph edges.csv --dim 32 -o nodes.txt\n"
+                                "graph edges.csv --solver walks --q 0.5 -o nodes.bin\n",
+        .about =
+            "Makes a vector for each node and each predicate of a graph. The graph is "
+            "N-Triples, Turtle, or a table with an edge or a triple in each row. The solvers svd "
+            "and glove learn from paint that each node spreads along its edges. The solver walks "
+            "learns from random walks, as DeepWalk, node2vec and RDF2Vec do, and joined from "
+            "both. kglove is graph with KGloVe's paint and solver. Only the solvers glove and "
+            "walks keep a checkpoint, or draw a timeline.",
         .min_arguments = 1,
         .max_arguments = -1,
         .shared = "Layout " CLI_TRAINING,
@@ -44,8 +47,9 @@ static void parse(job *j, bool is_kglove, int argc, char **argv)
     };
     cli_run_parse(run, syntax, argc, argv);
     j->opts.only_entities |= j->reading.entities_path != NULL;
-    if (j->opts.solver == WF_GRAPH_SVD && (run->opts.checkpoint_path || run->opts.timeline_path))
-        cli_wrong_usage("--checkpoint and --timeline are for the solver glove");
+    const bool has_epochs = j->opts.solver == WF_GRAPH_GLOVE || j->opts.solver == WF_GRAPH_WALKS;
+    if (!has_epochs && (run->opts.checkpoint_path || run->opts.timeline_path))
+        cli_wrong_usage("--checkpoint and --timeline are for the solvers glove and walks");
     if (j->vocabulary_path && !j->records_path) cli_wrong_usage("--vocab-out needs --records-out");
     if (!j->records_path && !run->vectors_path) cli_wrong_usage("name the output with -o");
 }

@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -130,5 +131,21 @@ cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t 
     cli_json_add_figures(seconds, figures, n);
     figures = wf_report_figures(report, &n);
     cli_json_add_figures(object, figures, n);
+    return object;
+}
+
+void cli_print_score(const char *measure, wf_score score)
+{
+    printf("%s %.4f, coverage %.4f (%" PRIu64 " of %" PRIu64 ")\n", measure, score.score,
+           (double)score.n_known / (double)score.n_items, score.n_known, score.n_items);
+}
+
+cJSON *cli_json_score(wf_score score)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddNumberToObject(object, "score", score.score);
+    cJSON_AddNumberToObject(object, "coverage", (double)score.n_known / (double)score.n_items);
+    cJSON_AddNumberToObject(object, "known", (double)score.n_known);
+    cJSON_AddNumberToObject(object, "items", (double)score.n_items);
     return object;
 }

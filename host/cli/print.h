@@ -40,3 +40,7 @@ void cli_json_add_dialect(cJSON *object, const wf_context *ctx);
 
 /* stages are the command's own, such as reading and writing. */
 cJSON *cli_json_report(const wf_report *report, const wf_figure *stages, size_t n_stages);
+
+/* A score with its coverage: as a line, and as a new object. */
+void cli_print_score(const char *measure, wf_score score);
+cJSON *cli_json_score(wf_score score);

@@ -63,13 +63,14 @@ static void parse(job *j, int argc, char **argv)
         .max_arguments = -1,
         .shared = "Layout Device Memory pipeline json quiet",
         .formats = CLI_GRAPH_FORMATS,
-        .groups = {{"Search", wf_tune_table.options, &j->opts},
-                   {"Search", options, j},
-                   {"Paint", wf_graph_table.options, &j->graph_opts,
-                    .except = "alpha epsilon forward reverse normalize only-entities"},
-                   {"Graph", wf_graph_read_table.options, &j->reading},
-                   {"Labels", wf_eval_table.options, &j->eval_opts,
-                    .except = "normalize predictions"}},
+        .groups =
+            {{"Search", wf_tune_table.options, &j->opts},
+             {"Search", options, j},
+             {"Paint", wf_graph_table.options, &j->graph_opts,
+              .except =
+                  "alpha epsilon forward reverse normalize only-entities walks length window p q"},
+             {"Graph", wf_graph_read_table.options, &j->reading},
+             {"Labels", wf_eval_table.options, &j->eval_opts, .except = "normalize predictions"}},
     };
     cli_run_parse(&j->run, syntax, argc, argv);
     if (j->is_grid ? cli_is_given("random") : j->opts.n_runs == 0)
@@ -164,10 +165,11 @@ static void print_tables(const job *j)
         printf("%8.2f", run->rank);
         print_best(run, false);
         print_best(run, true);
-        printf("  --alpha %g --epsilon %g --forward %s --reverse %s%s%s\n", run->alpha,
+        printf("  --alpha %g --epsilon %g --forward %s --reverse %s%s%s%s\n", run->alpha,
                run->epsilon, wf_weigher_name(run->forward), wf_weigher_name(run->reverse),
                run->normalize ? "" : " --no-normalize",
-               run->only_entities ? " --only-entities" : "");
+               run->only_entities ? " --only-entities" : "",
+               j->graph_opts.solver == WF_GRAPH_GLOVE ? " --solver glove" : " --solver svd");
     }
 }
 

@@ -13,6 +13,8 @@ typedef enum wf_purpose {
     WF_DRAW_NEGATIVE = 2,
     WF_DRAW_POINT = 3,
     WF_DRAW_GENERATED = 4,
+    WF_DRAW_STEP = 5,
+    WF_DRAW_NON_EDGE = 6,
 } wf_purpose;
 
 typedef struct wf_bits {

@@ -5,10 +5,11 @@
 #include "io/store.h"
 
 struct wf_corpus {
-    wf_keys words;            /* By falling count. */
+    wf_keys words;            /* By falling count, if they come from text. */
     uint64_t *counts;         /* Of each word. */
     uint64_t *earlier_counts; /* How much of each is from an earlier run; NULL without one. */
     wf_store tokens;          /* uint32_t each, as backend/token.h lays them out. */
+    bool may_be_random;       /* As walks on a dense graph are. Then little to learn is no fault. */
 };
 
 static inline size_t wf_n_tokens(const wf_corpus *corpus)

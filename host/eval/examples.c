@@ -2,20 +2,23 @@
 
 #include "core/error.h"
 #include "core/size.h"
+#include "core/unit.h"
 #include "io/number.h"
 
+#include <cblas.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#define MAX_CLASSES 1000
-#define MAX_KEPT_DISTANCES 3000 /* Examples. An SVM's kernel then takes 130 MB for each thread. */
+#define ROUNDING                                                                                   \
+    1e-13 /* Of a distance's terms. Equal vectors must be at a distance of exactly 0. */
 
 typedef struct item {
     bool is_test;
-    wf_span class_name; /* Empty for regression. */
+    wf_span class_name; /* The first in byte order. Empty for regression. */
     uint32_t row;
     double number;
+    size_t first, n_classes; /* Among the spans. */
 } item;
 
 static int compare_text(const void *a, const void *b)
@@ -23,6 +26,15 @@ static int compare_text(const void *a, const void *b)
     const wf_span *x = a, *y = b;
     const int order = x->size && y->size ? memcmp(x->data, y->data, WF_MIN(x->size, y->size)) : 0;
     return order ? order : (x->size > y->size) - (x->size < y->size);
+}
+
+static size_t sort_distinct(wf_span *names, size_t n)
+{
+    size_t n_kept = 0;
+    qsort(names, n, sizeof *names, compare_text);
+    for (size_t i = 0; i < n; i++)
+        if (i == 0 || compare_text(&names[i], &names[n_kept - 1])) names[n_kept++] = names[i];
+    return n_kept;
 }
 
 static int compare_items(const void *a, const void *b)
@@ -33,10 +45,27 @@ static int compare_items(const void *a, const void *b)
     return order ? order : (x->row > y->row) - (x->row < y->row);
 }
 
+/* Appends a name's distinct classes, in byte order. */
+static wf_status list_classes(const wf_labels *labels, const wf_label *label, bool are_numbers,
+                              item *found, wf_buffer *spans, wf_error *err)
+{
+    found->first = WF_N_ITEMS(wf_span, *spans);
+    do {
+        const wf_span text = wf_keys_get(&labels->texts, label->text);
+        const wf_span class = are_numbers ? wf_plain_integer(text) : text;
+        WF_TRY(wf_buffer_append(spans, &class, sizeof class, err));
+    } while ((label = wf_next_label(labels, label)));
+    wf_span *own = WF_ITEMS(wf_span, *spans) + found->first;
+    found->n_classes = sort_distinct(own, WF_N_ITEMS(wf_span, *spans) - found->first);
+    found->class_name = *own;
+    spans->size = (found->first + found->n_classes) * sizeof *own;
+    return WF_OK;
+}
+
 /* Lists the names that have both a vector and a value. */
 static wf_status list_items(const wf_host *host, const wf_keys *keys, const wf_labels *labels,
-                            bool are_classes, bool is_test, wf_buffer *items, wf_score *coverage,
-                            wf_error *err)
+                            bool are_classes, bool is_test, wf_buffer *items, wf_buffer *spans,
+                            wf_score *coverage, wf_error *err)
 {
     const uint32_t first = wf_first_label(labels, keys);
     bool are_numbers = true; /* Only then is NA a missing value, not a class. */
@@ -53,8 +82,7 @@ static wf_status list_items(const wf_host *host, const wf_keys *keys, const wf_l
             first_lost = WF_MIN(first_lost, name);
             continue;
         }
-        if (are_classes) found.class_name = wf_keys_get(&labels->texts, label->text);
-        if (are_numbers) found.class_name = wf_plain_integer(found.class_name);
+        if (are_classes) WF_TRY(list_classes(labels, label, are_numbers, &found, spans, err));
         WF_TRY(wf_buffer_append(items, &found, sizeof found, err));
         coverage->n_known++;
     }
@@ -72,57 +100,82 @@ static wf_status list_items(const wf_host *host, const wf_keys *keys, const wf_l
     return WF_OK;
 }
 
-static wf_status number_classes(wf_examples *e, const item *items, const char *file, wf_error *err)
+static wf_status number_classes(wf_examples *e, const item *items, wf_buffer spans,
+                                const char *file, wf_error *err)
 {
-    for (uint32_t i = 0; i < e->count; i++)
-        WF_TRY(wf_buffer_append(&e->class_names, &items[i].class_name, sizeof(wf_span), err));
+    const size_t n_spans = WF_N_ITEMS(wf_span, spans);
+    WF_TRY(wf_buffer_append(&e->class_names, spans.data, spans.size, err));
     wf_span *names = WF_ITEMS(wf_span, e->class_names);
-    qsort(names, e->count, sizeof *names, compare_text);
-    for (uint32_t i = 0; i < e->count; i++)
-        if (i == 0 || compare_text(&names[i], &names[e->n_classes - 1]))
-            names[e->n_classes++] = names[i];
-    for (uint32_t i = 0; i < e->count; i++)
-        e->truths[i] = (double)((wf_span *)bsearch(&items[i].class_name, names, e->n_classes,
-                                                   sizeof *names, compare_text) -
-                                names);
+    e->n_classes = (uint32_t)sort_distinct(names, n_spans);
+    e->has_several = n_spans > e->count;
+    e->class_starts = calloc(e->count + 1ull, sizeof *e->class_starts);
+    e->classes = calloc(n_spans + 1, sizeof *e->classes);
+    if (!e->class_starts || !e->classes) return wf_fail_memory(err);
+    for (uint32_t i = 0, n = 0; i < e->count; e->class_starts[++i] = n) {
+        const wf_span *own = WF_ITEMS(wf_span, spans) + items[i].first;
+        for (size_t j = 0; j < items[i].n_classes; j++)
+            e->classes[n++] = (uint32_t)((wf_span *)bsearch(own + j, names, e->n_classes,
+                                                            sizeof *names, compare_text) -
+                                         names);
+        e->truths[i] = e->classes[e->class_starts[i]];
+    }
 
-    if (e->truths[0] == e->truths[e->n_train - 1])
+    if (!e->has_several && e->truths[0] == e->truths[e->n_train - 1])
         return wf_fail(err, WF_ERR_FORMAT, "%s: nothing to learn from: there is only one class, %s",
                        file, wf_quoted(items->class_name));
-    if (e->n_classes > MAX_CLASSES || (e->n_classes > 20 && e->n_classes > e->count / 2))
+    if (e->n_classes > WF_MAX_CLASSES || (e->n_classes > 20 && e->n_classes > e->count / 2))
         return wf_fail(err, WF_ERR_FORMAT,
                        "%s: %u classes are too many for %u names, or past the limit of %d; if they "
                        "are quantities, regress on them",
-                       file, e->n_classes, e->count, MAX_CLASSES);
+                       file, e->n_classes, e->count, WF_MAX_CLASSES);
     return WF_OK;
 }
 
 static void copy_vector(float *to, const float *from, uint32_t dim, bool normalize)
 {
-    double square = 0;
-    for (uint32_t i = 0; normalize && i < dim; i++)
-        square += (double)from[i] * from[i];
-    for (uint32_t i = 0; i < dim; i++)
-        to[i] = square > 0 ? (float)(from[i] / sqrt(square)) : from[i];
+    if (normalize)
+        wf_make_unit(to, from, dim);
+    else
+        memcpy(to, from, dim * sizeof *to);
 }
 
-static double measure_distance(const wf_examples *e, uint32_t a, uint32_t b)
+/* Copies some examples as doubles, and puts their squared lengths after them. */
+static double *widen(const wf_examples *e, const uint32_t *members, size_t n)
 {
-    const float *x = wf_example(e, a), *y = wf_example(e, b);
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (uint32_t i = 0; i < e->dim; i++)
-        sum += ((double)x[i] - y[i]) * ((double)x[i] - y[i]);
-    return sum;
+    double *values = calloc(n * (e->dim + 1) + 1, sizeof *values);
+    for (size_t i = 0; values && i < n; i++) {
+        for (uint32_t j = 0; j < e->dim; j++) {
+            const double value = values[i * e->dim + j] = wf_example(e, members[i])[j];
+            values[n * e->dim + i] += value * value;
+        }
+    }
+    return values;
 }
 
-double wf_examples_distance(const wf_examples *e, uint32_t a, uint32_t b)
+/* They are rounded to floats, so that distances to equal vectors tie. */
+bool wf_examples_distances(const wf_examples *e, const uint32_t *rows, uint32_t n_rows,
+                           const uint32_t *columns, uint32_t n_columns, double *distances)
 {
-    return e->distances ? e->distances[(size_t)a * e->count + b] : measure_distance(e, a, b);
+    double *a = widen(e, rows, n_rows), *b = widen(e, columns, n_columns);
+    const bool has_memory = a && b;
+    if (has_memory)
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)n_rows, (int)n_columns,
+                    (int)e->dim, -2, a, (int)e->dim, b, (int)e->dim, 0, distances, (int)n_columns);
+    for (size_t i = 0; has_memory && i < n_rows; i++, distances += n_columns) {
+        for (size_t j = 0; j < n_columns; j++) {
+            const double squares =
+                a[(size_t)n_rows * e->dim + i] + b[(size_t)n_columns * e->dim + j];
+            const double distance = squares + distances[j];
+            distances[j] = distance > ROUNDING * squares ? (float)distance : 0;
+        }
+    }
+    free(a);
+    free(b);
+    return has_memory;
 }
 
-static wf_status fill(const wf_host *host, const wf_keyed_rows *vectors, item *items,
-                      bool normalize, wf_examples *e, wf_error *err)
+static wf_status fill(const wf_keyed_rows *vectors, item *items, bool normalize, wf_examples *e,
+                      wf_error *err)
 {
     const size_t n = e->count;
     e->values = malloc(n * e->dim * sizeof *e->values);
@@ -136,13 +189,6 @@ static wf_status fill(const wf_host *host, const wf_keyed_rows *vectors, item *i
         copy_vector(e->values + i * e->dim, vectors->values + (size_t)items[i].row * e->dim, e->dim,
                     normalize);
     }
-    if (n > MAX_KEPT_DISTANCES) return WF_OK;
-    e->distances = malloc(n * n * sizeof *e->distances);
-    if (!e->distances) return wf_fail_memory(err);
-#pragma omp parallel for num_threads(host->n_threads)
-    for (uint32_t a = 0; a < e->count; a++)
-        for (uint32_t b = 0; b < n; b++)
-            e->distances[a * n + b] = measure_distance(e, a, b);
     return WF_OK;
 }
 
@@ -157,10 +203,14 @@ static void warn_of_overlap(const wf_host *host, const wf_labels *labels, const 
 
 static void warn_of_new_classes(const wf_host *host, const wf_examples *e, const char *file)
 {
-    bool is_trained[MAX_CLASSES] = {false};
+    bool is_trained[WF_MAX_CLASSES] = {false};
     uint32_t n = 0;
-    for (uint32_t i = 0; i < e->count; i++)
-        n += !(is_trained[(size_t)e->truths[i]] |= i < e->n_train);
+    for (uint32_t i = 0; i < e->count; i++) {
+        bool is_new = false;
+        for (uint32_t at = e->class_starts[i]; at < e->class_starts[i + 1]; at++)
+            is_new |= !(is_trained[e->classes[at]] |= i < e->n_train);
+        n += is_new;
+    }
     if (n)
         wf_say(host, WF_WARNING, "%s: %u of its names have a class that is not trained on", file,
                n);
@@ -171,19 +221,20 @@ wf_status wf_examples_gather(const wf_host *host, const wf_vectors *vectors,
                              bool normalize, wf_examples *out, wf_error *err)
 {
     const wf_keys *keys = &vectors->rows.keys;
-    wf_buffer items = {0};
+    wf_buffer items = {0}, spans = {0};
     *out = (wf_examples){.dim = vectors->rows.dim};
-    wf_status st = list_items(host, keys, labels, are_classes, false, &items, &out->coverage, err);
+    wf_status st =
+        list_items(host, keys, labels, are_classes, false, &items, &spans, &out->coverage, err);
     out->n_train = (uint32_t)WF_N_ITEMS(item, items);
     if (st == WF_OK && test)
-        st = list_items(host, keys, test, are_classes, true, &items, &out->coverage, err);
+        st = list_items(host, keys, test, are_classes, true, &items, &spans, &out->coverage, err);
     if (st == WF_OK && test) warn_of_overlap(host, labels, test, keys);
     out->count = (uint32_t)WF_N_ITEMS(item, items);
-    if (st == WF_OK) st = fill(host, &vectors->rows, WF_ITEMS(item, items), normalize, out, err);
+    if (st == WF_OK) st = fill(&vectors->rows, WF_ITEMS(item, items), normalize, out, err);
     if (st == WF_OK && are_classes)
-        st = number_classes(out, WF_ITEMS(item, items), labels->file, err);
+        st = number_classes(out, WF_ITEMS(item, items), spans, labels->file, err);
     if (st == WF_OK && are_classes && test) warn_of_new_classes(host, out, test->file);
-    wf_buffer_free(&items);
+    WF_FREE_BUFFERS(&items, &spans);
     return st;
 }
 
@@ -194,8 +245,6 @@ wf_status wf_examples_ask(wf_examples *e, const wf_vectors *vectors, const uint3
     if (!values) return wf_fail_memory(err);
     e->values = values;
     e->count = e->n_train + n_rows;
-    free(e->distances);
-    e->distances = NULL;
     for (size_t i = 0; i < n_rows; i++)
         copy_vector(values + (e->n_train + i) * e->dim,
                     vectors->rows.values + (size_t)rows[i] * e->dim, e->dim, normalize);
@@ -215,6 +264,7 @@ void wf_examples_free(wf_examples *examples)
     free(examples->values);
     free(examples->truths);
     free(examples->rows);
-    free(examples->distances);
+    free(examples->class_starts);
+    free(examples->classes);
     wf_buffer_free(&examples->class_names);
 }

@@ -5,6 +5,8 @@
 #include "table/label_file.h"
 #include "vectors/vectors.h"
 
+#define WF_MAX_CLASSES 1000
+
 /* The training set comes first, sorted by class and then row, so that the order of a label file's
  * lines changes nothing. */
 typedef struct wf_examples {
@@ -13,12 +15,14 @@ typedef struct wf_examples {
     uint32_t dim;
     uint32_t n_classes; /* 0 for regression. */
 
-    float *values;         /* count x dim */
-    double *truths;        /* A number, or a class's place in class_names. */
-    uint32_t *rows;        /* Of the vectors. */
-    double *distances;     /* Squared, count x count; NULL if there are too many. */
-    wf_buffer class_names; /* wf_span, in byte order. */
-    wf_score coverage;     /* Of the test set, or else of the training set. */
+    float *values;          /* count x dim */
+    double *truths;         /* A number, or a class's place in class_names. */
+    uint32_t *rows;         /* Of the vectors. */
+    uint32_t *class_starts; /* Of each example's classes, and one more. */
+    uint32_t *classes;      /* Rising, so an example's first is its truth. */
+    bool has_several;       /* Some example has more than one. */
+    wf_buffer class_names;  /* wf_span, in byte order. */
+    wf_score coverage;      /* Of the test set, or else of the training set. */
 } wf_examples;
 
 /* test may be NULL. Free *out even on failure. */
@@ -39,4 +43,7 @@ static inline const float *wf_example(const wf_examples *examples, uint32_t i)
     return examples->values + (size_t)i * examples->dim;
 }
 
-double wf_examples_distance(const wf_examples *examples, uint32_t a, uint32_t b); /* Squared. */
+/* Writes the squared distance of each of some examples to each of some others. False if memory ran
+ * out. */
+bool wf_examples_distances(const wf_examples *examples, const uint32_t *rows, uint32_t n_rows,
+                           const uint32_t *columns, uint32_t n_columns, double *distances);

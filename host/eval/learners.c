@@ -11,29 +11,42 @@
 #define VARIANCE_FLOOR 1e-9 /* As a share of the widest dimension's. */
 #define RANK_CUTOFF 1e-6    /* A singular value under this share of the largest is rounding. */
 
-bool wf_predict_by_neighbours(const wf_split *split, double *predictions)
+static double vote(const wf_split *split, const double *of_each)
 {
     const wf_examples *e = split->examples;
     const uint32_t k = WF_MIN(split->n_train, N_NEIGHBOURS);
-    for (const uint32_t *asked = split->test; asked < split->test + split->n_test; asked++) {
-        double distances[N_NEIGHBOURS + 1], truths[N_NEIGHBOURS + 1] = {0};
-        for (uint32_t i = 0; i < split->n_train; i++) {
-            const double distance = wf_examples_distance(e, *asked, split->train[i]);
-            uint32_t at = WF_MIN(i, k);
-            for (; at > 0 && distance < distances[at - 1]; at--) {
-                distances[at] = distances[at - 1];
-                truths[at] = truths[at - 1];
-            }
-            distances[at] = distance;
-            truths[at] = e->truths[split->train[i]];
+    double distances[N_NEIGHBOURS + 1], truths[N_NEIGHBOURS + 1] = {0};
+    for (uint32_t i = 0; i < split->n_train; i++) {
+        uint32_t at = WF_MIN(i, k);
+        for (; at > 0 && of_each[i] < distances[at - 1]; at--) {
+            distances[at] = distances[at - 1];
+            truths[at] = truths[at - 1];
         }
-        const double a = truths[0], b = k > 1 ? truths[1] : a, c = k > 2 ? truths[2] : INFINITY;
-        if (e->n_classes == 0)
-            predictions[*asked] = k > 2 ? (a + b + c) / 3 : (a + b) / 2;
-        else /* Without a majority, the first class. */
-            predictions[*asked] = a == b || a == c ? a : b == c ? b : fmin(a, fmin(b, c));
+        distances[at] = of_each[i];
+        truths[at] = e->truths[split->train[i]];
     }
-    return true;
+    const double a = truths[0], b = k > 1 ? truths[1] : a, c = k > 2 ? truths[2] : INFINITY;
+    if (e->n_classes == 0) return k > 2 ? (a + b + c) / 3 : (a + b) / 2;
+    return a == b || a == c ? a
+           : b == c         ? b
+                            : fmin(a, fmin(b, c)); /* Without a majority, the first class. */
+}
+
+bool wf_predict_by_neighbours(const wf_split *split, double *predictions)
+{
+    const size_t n_train = split->n_train;
+    double *distances = malloc(WF_MIN(split->n_test, WF_TEST_BLOCK) * n_train * sizeof *distances);
+    bool has_memory = distances != NULL;
+    for (uint32_t first = 0; has_memory && first < split->n_test; first += WF_TEST_BLOCK) {
+        const uint32_t *asked = split->test + first,
+                       n = WF_MIN(split->n_test - first, WF_TEST_BLOCK);
+        has_memory = wf_examples_distances(split->examples, asked, n, split->train, split->n_train,
+                                           distances);
+        for (uint32_t i = 0; has_memory && i < n; i++)
+            predictions[asked[i]] = vote(split, distances + i * n_train);
+    }
+    free(distances);
+    return has_memory;
 }
 
 /* Of some examples, for each dimension. Both start at zero. */

@@ -3,7 +3,8 @@
 
 #include "eval/examples.h"
 
-#define WF_N_COSTS 7 /* An SVM's C runs from 0.001 to 1000. */
+#define WF_N_COSTS 7       /* An SVM's C runs from 0.001 to 1000. */
+#define WF_TEST_BLOCK 256u /* Examples whose distances are taken at once. */
 
 /* Both lists rise. */
 typedef struct wf_split {
@@ -11,6 +12,7 @@ typedef struct wf_split {
     const uint32_t *train, *test;
     uint32_t n_train, n_test;
     uint64_t seed;
+    uint32_t svm_examples; /* The most that an SVM learns from. */
 } wf_split;
 
 /* Sets predictions[i] for each example i of the test list. False if memory ran out. */

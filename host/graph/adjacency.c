@@ -2,6 +2,8 @@
 #include "graph/triples.h"
 #include "io/number.h"
 
+#include <math.h>
+
 /* The next line that is not blank or a comment, without its first field. It is empty at the end. */
 static wf_status next_line(wf_input *in, char comment, wf_span *first, wf_span *rest, wf_error *err)
 {
@@ -12,12 +14,18 @@ static wf_status next_line(wf_input *in, char comment, wf_span *first, wf_span *
     return WF_OK;
 }
 
-static wf_status give_edge(wf_input *in, wf_span from, wf_span to, wf_triple_sink *sink,
-                           wf_error *err)
+static wf_status give_edge(wf_input *in, wf_triple edge, wf_triple_sink *sink, wf_error *err)
 {
-    const wf_triple edge = {from, .object = to, .line = wf_input_line_number(in)};
-    if (wf_utf8_is_valid(from) && wf_utf8_is_valid(to)) return wf_give_triple(sink, &edge, err);
+    edge.line = wf_input_line_number(in);
+    if (wf_utf8_is_valid(edge.subject) && wf_utf8_is_valid(edge.object))
+        return wf_give_triple(sink, &edge, err);
     return wf_fail_at(err, wf_input_name(in), edge.line, "a name is not UTF-8; convert with iconv");
+}
+
+/* An edge of weight 0 is none, but names its nodes. */
+static wf_status give_node(wf_input *in, wf_span name, wf_triple_sink *sink, wf_error *err)
+{
+    return give_edge(in, (wf_triple){name, .object = name, .has_weight = true}, sink, err);
 }
 
 wf_status wf_read_adjacency_list(wf_input *in, wf_triple_sink *sink, wf_error *err)
@@ -25,8 +33,9 @@ wf_status wf_read_adjacency_list(wf_input *in, wf_triple_sink *sink, wf_error *e
     for (wf_span node, rest;;) {
         WF_TRY(next_line(in, '#', &node, &rest, err));
         if (node.size == 0) return WF_OK;
+        WF_TRY(give_node(in, node, sink, err));
         for (wf_span other; (other = wf_next_field(&rest)).size && *other.data != '#';)
-            WF_TRY(give_edge(in, node, other, sink, err));
+            WF_TRY(give_edge(in, (wf_triple){node, .object = other}, sink, err));
     }
 }
 
@@ -56,9 +65,14 @@ wf_status wf_read_matrix_market(wf_input *in, wf_triple_sink *sink, wf_error *er
         if (!wf_parse_count(row, ends) || !wf_parse_count(column, ends + 1))
             return wf_fail_at(err, file, wf_input_line_number(in),
                               "this is not a row and a column");
-        double value;
-        if (wf_parse_double(wf_next_field(&rest), &value) && value == 0) continue;
-        WF_TRY(give_edge(in, row, column, sink, err));
-        if (is_symmetric) WF_TRY(give_edge(in, column, row, sink, err));
+        const wf_span value = wf_next_field(&rest);
+        wf_triple edge = {row, .object = column, .weight = 1};
+        if (value.size && !wf_parse_double(value, &edge.weight)) edge.weight = NAN;
+        edge.has_weight = value.size && (!sink->opts->unweighted || edge.weight == 0);
+        WF_TRY(give_edge(in, edge, sink, err));
+        if (!is_symmetric || !sink->opts->directed || ends[0] == ends[1]) continue;
+        edge.subject = column;
+        edge.object = row;
+        WF_TRY(give_edge(in, edge, sink, err));
     }
 }

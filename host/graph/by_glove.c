@@ -59,8 +59,7 @@ static void keep_trained(const wf_embedding *e, const uint8_t *roles, wf_keyed_r
     const size_t dim = rows->dim, half_bytes = dim / 2 * sizeof(float);
     float *to = rows->values;
     for (uint32_t id = 0; id < rows->keys.count; id++) {
-        if (id < e->graph->nodes.count && e->opts.only_entities && !e->graph->is_entity[id])
-            continue;
+        if (!wf_gets_vector(e, id)) continue;
         memmove(to, rows->values + id * dim, 2 * half_bytes);
         if (!(roles[id] & IS_ROW)) memset(to, 0, half_bytes);
         if (!(roles[id] & IS_COLUMN)) memset(to + dim / 2, 0, half_bytes);

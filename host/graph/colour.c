@@ -220,7 +220,7 @@ wf_status wf_colour(wf_context *ctx, const wf_graph *graph, const wf_graph_optio
                  .sink = sink,
                  .user = user,
                  .began = wf_now()};
-    const double n_steps = fmin(1 / opts->epsilon, (double)wf_graph_edge_count(graph));
+    const double n_steps = fmin(1 / opts->epsilon, (double)wf_n_arcs(graph));
     wf_range_push("colour");
     if (st == WF_OK)
         st = wf_context_run(ctx, sources.count * n_steps * FLOPS_PER_STEP, run, &p, err);

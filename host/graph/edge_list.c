@@ -2,24 +2,21 @@
 #include "core/error.h"
 #include "core/keys.h"
 #include "core/size.h"
+#include "graph/edge_columns.h"
 #include "graph/triple_lines.h"
 #include "io/cut.h"
-#include "io/number.h"
-#include "table/table.h"
 
-#define MAX_COLUMNS 64 /* In which the ends of an edge are looked for. */
-#define NO_COLUMN SIZE_MAX
+#include <math.h>
+
 #define LINES_ALONE 64 /* Threads rest this long after an unusual line, as more may follow. */
-
-enum { SUBJECT, PREDICATE, OBJECT, N_ROLES };
 
 typedef struct reader {
     wf_input *in;
     wf_table *table;
     wf_triple_sink *sink;
-    bool has_header, keeps_quotes, has_attributes;
-    size_t width, columns[N_ROLES];
-    wf_buffer repaired[N_ROLES];
+    bool has_header, keeps_quotes;
+    wf_edge_columns columns;
+    wf_buffer repaired[WF_N_TERMS];
     uint64_t first_doubtful_comment;
 
     /* The names in a first row that may be a header, until one of them comes again. */
@@ -32,111 +29,6 @@ typedef struct reader {
     bool *cleared_by_parts;
 } reader;
 
-/* ---- Which column is which ------------------------------------------------------------------- */
-
-int wf_graph_column_role(const char *name)
-{
-    static const char *const names[N_ROLES] = {
-        "subject head source from src node1 node_1 id_1 source_id user ?s",
-        "predicate relation relationship rel property label ?p",
-        "object tail target to dst destination node2 node_2 id_2 target_id item ?o",
-    };
-    int role = OBJECT;
-    while (role >= 0 && !wf_cell_is_one_of(wf_unquote(wf_span_of(name)), names[role]))
-        role--;
-    return role;
-}
-
-static bool find_named_columns(reader *r)
-{
-    size_t *columns = r->columns;
-    columns[SUBJECT] = columns[PREDICATE] = columns[OBJECT] = NO_COLUMN;
-    for (size_t i = WF_MIN(wf_table_width(r->table), MAX_COLUMNS); i--;) {
-        const int role = wf_graph_column_role(wf_table_name(r->table, i));
-        if (role >= 0) columns[role] = i;
-    }
-    if (columns[SUBJECT] == NO_COLUMN || columns[OBJECT] == NO_COLUMN) return false;
-    if (columns[PREDICATE] == NO_COLUMN && columns[OBJECT] == columns[SUBJECT] + 2 &&
-        !wf_cell_is_one_of(wf_span_of(wf_table_name(r->table, columns[SUBJECT] + 1)),
-                           "weight score rating value"))
-        columns[PREDICATE] = columns[SUBJECT] + 1;
-    return true;
-}
-
-/* What the first rows show of their first three columns, after any column of row names. */
-typedef struct survey {
-    size_t start;
-    wf_table_row first; /* But for its cells. */
-    bool is_count;      /* The first row is a lone number. */
-    bool has_attributes, has_names[N_ROLES], has_fractions;
-    wf_keys values[N_ROLES];
-} survey;
-
-static void survey_row(void *user, const wf_table_row *row)
-{
-    survey *s = user;
-    if (!s->first.line) s->is_count = row->n_filled == 1 && wf_cell_is_number(*row->cells);
-    if (!s->first.line) s->first = *row;
-    s->has_attributes |= row->has_attributes;
-    if (row->n_filled < s->start + N_ROLES) return;
-    const wf_span *cells = row->cells + s->start;
-    for (int i = 0; i < N_ROLES; i++) {
-        s->has_names[i] |= !wf_cell_is_number(cells[i]) || wf_starts_with(cells[PREDICATE], "<");
-        wf_keys_add(&s->values[i], cells[i], &(uint32_t){0}, NULL);
-    }
-    s->has_fractions |= !wf_parse_count(wf_plain_integer(cells[OBJECT]), &(uint64_t){0});
-}
-
-/* A third column of names holds objects. One of numbers holds weights, unless nodes are numbered
- * and it could number them too. Then only a few names between the two make it a triple. */
-static wf_format judge_three_columns(const survey *s)
-{
-    if (s->has_names[OBJECT]) return WF_FORMAT_TRIPLES;
-    if (s->has_names[SUBJECT] || s->has_fractions) return WF_FORMAT_EDGES;
-    return s->has_names[PREDICATE] && s->values[PREDICATE].count <= s->values[OBJECT].count
-               ? WF_FORMAT_TRIPLES
-               : WF_FORMAT_AUTO;
-}
-
-static wf_status choose_columns(reader *r, wf_format format, wf_error *err)
-{
-    survey s = {wf_table_has_row_names(r->table)};
-    const wf_status st = wf_table_preview(r->table, survey_row, &s, err);
-    const wf_format of_three = judge_three_columns(&s);
-    for (int i = 0; i < N_ROLES; i++)
-        wf_keys_free(&s.values[i]);
-    WF_TRY(st);
-    r->has_attributes = s.has_attributes;
-    r->width = r->has_header ? wf_table_width(r->table) : s.first.n_filled;
-    while (r->has_header && r->width > 1 && !*wf_table_name(r->table, r->width - 1))
-        r->width--;
-    if (!s.first.line || (r->has_header && format <= WF_FORMAT_TABLE && find_named_columns(r)))
-        return WF_OK;
-
-    const size_t n = r->width - s.start;
-    const char *fault = NULL;
-    if (s.is_count)
-        fault = "this is a count, not an edge; in OpenKE's files, replace it with the header "
-                "\"head tail relation\"";
-    else if (n < 2u + (format == WF_FORMAT_TRIPLES))
-        fault = "too few cells, as an edge has 2 and a triple 3; put tabs between them";
-    else if (format <= WF_FORMAT_TABLE && n > 3)
-        fault = "over 3 cells; add a header such as \"source target\", or give the format edges, "
-                "triples or adjlist";
-    else if (format <= WF_FORMAT_TABLE && n == 3 && !of_three)
-        fault = "the third column may hold weights or nodes; give the format edges or triples, or "
-                "add a header such as \"head relation tail\"";
-    if (fault) return wf_fail_at(err, wf_input_name(r->in), s.first.line, "%s", fault);
-    const bool is_triple = format > WF_FORMAT_TABLE ? format == WF_FORMAT_TRIPLES
-                                                    : n == 3 && of_three == WF_FORMAT_TRIPLES;
-    r->columns[SUBJECT] = s.start;
-    r->columns[PREDICATE] = is_triple ? s.start + 1 : NO_COLUMN;
-    r->columns[OBJECT] = s.start + 1 + is_triple;
-    return WF_OK;
-}
-
-/* ---- Rows ------------------------------------------------------------------------------------ */
-
 static bool is_comment(const wf_table_row *row)
 {
     return wf_starts_with(*row->cells, "#") || wf_starts_with(*row->cells, "%");
@@ -145,7 +37,7 @@ static bool is_comment(const wf_table_row *row)
 static bool is_first_doubtful_comment(const reader *r, const wf_table_row *row)
 {
     return !r->first_doubtful_comment && is_comment(row) && row->cells->size > 1 &&
-           row->cells->data[1] != ' ' && row->n_filled == r->width;
+           row->cells->data[1] != ' ' && row->n_filled == r->columns.width;
 }
 
 static wf_status make_key(reader *r, int role, uint64_t line, wf_span *key, wf_error *err)
@@ -167,7 +59,7 @@ static wf_status make_key(reader *r, int role, uint64_t line, wf_span *key, wf_e
 static wf_status watch_for_header(reader *r, const wf_span *keys, uint64_t line, wf_error *err)
 {
     const bool is_first = r->suspects.count == 0;
-    for (int role = 0; role < N_ROLES; role++) {
+    for (int role = 0; role < WF_N_TERMS; role++) {
         if (keys[role].size == 0) continue;
         if (is_first) WF_TRY(wf_keys_add(&r->suspects, keys[role], &(uint32_t){0}, err));
         r->is_cleared |= is_first ? memchr(keys[role].data, ':', keys[role].size) != NULL
@@ -177,34 +69,51 @@ static wf_status watch_for_header(reader *r, const wf_span *keys, uint64_t line,
     return WF_OK;
 }
 
+static wf_status read_weight(const reader *r, const wf_table_row *row, wf_triple *triple,
+                             wf_error *err)
+{
+    const size_t column = r->columns.of[WF_WEIGHT];
+    if (column == WF_NO_COLUMN) {
+        triple->has_weight =
+            !r->sink->opts->unweighted && wf_find_weight(row->attributes, &triple->weight);
+        return WF_OK;
+    }
+    triple->has_weight = true;
+    triple->weight = NAN;
+    if (column >= WF_MIN(row->n_filled, row->n_cells)) return WF_OK;
+    return wf_table_number(r->table, row, column, &triple->weight, err);
+}
+
 static wf_status take_row(reader *r, const wf_table_row *row, wf_error *err)
 {
     const size_t n = row->n_filled;
-    if (r->has_header ? n > r->width : n != r->width)
+    if (r->has_header ? n > r->columns.width : n != r->columns.width)
         return wf_fail_at(err, wf_input_name(r->in), row->line,
                           "%zu cell%s, but the rows before it have %zu", n, n == 1 ? "" : "s",
-                          r->width);
-    wf_span keys[N_ROLES] = {0};
-    for (int role = 0; role < N_ROLES; role++) {
-        if (r->columns[role] < n) keys[role] = row->cells[r->columns[role]];
-        if (!wf_starts_with(keys[PREDICATE], "<") && wf_cell_is_one_of(keys[role], "\"\""))
+                          r->columns.width);
+    wf_span keys[WF_N_TERMS] = {0};
+    for (int role = 0; role < WF_N_TERMS; role++) {
+        if (r->columns.of[role] < n) keys[role] = row->cells[r->columns.of[role]];
+        if (!wf_starts_with(keys[WF_PREDICATE], "<") && wf_cell_is_one_of(keys[role], "\"\""))
             keys[role].size = 0;
-        if (keys[role].size == 0 && r->columns[role] != NO_COLUMN &&
-            !(role == PREDICATE && r->has_header))
+        if (keys[role].size == 0 && r->columns.of[role] != WF_NO_COLUMN &&
+            !(role == WF_PREDICATE && r->has_header))
             return wf_fail_at(err, wf_input_name(r->in), row->line, "cell %zu is empty",
-                              r->columns[role] + 1);
+                              r->columns.of[role] + 1);
     }
 
     /* Among IRIs in brackets, quotes belong to a literal. Elsewhere they are a spreadsheet's. */
-    const bool has_literal = wf_starts_with(keys[PREDICATE], "<") &&
-                             !wf_starts_with(keys[OBJECT], "<") &&
-                             !wf_starts_with(keys[OBJECT], "_");
-    for (int role = 0; role < N_ROLES; role++) {
+    const bool has_literal = wf_starts_with(keys[WF_PREDICATE], "<") &&
+                             !wf_starts_with(keys[WF_OBJECT], "<") &&
+                             !wf_starts_with(keys[WF_OBJECT], "_");
+    for (int role = 0; role < WF_N_TERMS; role++) {
         if (r->keeps_quotes && !has_literal) keys[role] = wf_unquote(keys[role]);
         WF_TRY(make_key(r, role, row->line, &keys[role], err));
     }
     if (!r->is_cleared) WF_TRY(watch_for_header(r, keys, row->line, err));
-    const wf_triple triple = {keys[SUBJECT], keys[PREDICATE], keys[OBJECT], has_literal, row->line};
+    wf_triple triple = {keys[WF_SUBJECT], keys[WF_PREDICATE], keys[WF_OBJECT], has_literal,
+                        row->line};
+    WF_TRY(read_weight(r, row, &triple, err));
     return r->own_lines ? r->sink->take(r->sink->user, r->own_lines->part, &triple, err)
                         : wf_give_triple(r->sink, &triple, err);
 }
@@ -212,8 +121,9 @@ static wf_status take_row(reader *r, const wf_table_row *row, wf_error *err)
 /* A row that starts as the header does may be a repeat of it. */
 static wf_status take_usual_line(reader *r, wf_span line, wf_span header)
 {
-    wf_span cells[MAX_COLUMNS];
-    wf_table_row row = {cells, WF_MIN(r->width, MAX_COLUMNS)};
+    wf_span cells[WF_MAX_EDGE_COLUMNS];
+    wf_table_row row = {cells, WF_MIN(r->columns.width, WF_MAX_EDGE_COLUMNS)};
+    row.attributes = wf_table_attributes(r->table, line);
     row.n_filled = wf_table_cut_usual(r->table, line, cells, row.n_cells);
     if (row.n_filled == SIZE_MAX || is_first_doubtful_comment(r, &row) ||
         (r->has_header && cells->size == header.size &&
@@ -272,21 +182,23 @@ static wf_status read_table(reader *r, wf_error *err)
     WF_TRY(wf_table_open(r->in, &rules, &r->table, err));
     wf_dialect dialect = wf_table_dialect(r->table);
     r->has_header = dialect.header == WF_HEADER_YES;
-    r->is_cleared = dialect.header != WF_HEADER_AUTO;
+    r->is_cleared = dialect.header != WF_HEADER_AUTO || r->sink->opts->is_part;
     r->keeps_quotes = dialect.separator == '\t' || dialect.separator == ' ';
-    WF_TRY(choose_columns(r, dialect.format, err));
+    WF_TRY(wf_choose_edge_columns(r->table, file, r->sink->opts, &r->columns, err));
     WF_TRY(read_rows(r, err));
     if (!r->is_cleared && r->n_rows_alone > 1)
         return wf_fail_at(err, file, r->suspect_line,
                           "no name in this row comes again, so " WF_HEADER_ADVICE);
     if (r->n_rows_alone == 0) return WF_OK;
 
-    const bool is_triple = r->columns[PREDICATE] != NO_COLUMN;
+    const bool is_triple = r->columns.of[WF_PREDICATE] != WF_NO_COLUMN;
     dialect.format = is_triple ? WF_FORMAT_TRIPLES : WF_FORMAT_EDGES;
     wf_report_dialect(host, file, dialect);
-    if (r->has_attributes || r->width > 2u + is_triple + wf_table_has_row_names(r->table))
-        wf_say(host, WF_WARNING, "%s: ignored all but each edge's two ends and any predicate",
-               file);
+    if (r->columns.has_others)
+        wf_say(host, WF_WARNING, "%s: ignored all but each edge's two ends%s", file,
+               r->columns.of[WF_WEIGHT] != WF_NO_COLUMN
+                   ? ", its weight and any predicate"
+                   : " and any predicate; the option weighted takes the next column for weights");
     if (r->first_doubtful_comment)
         wf_warn_at(host, file, r->first_doubtful_comment,
                    "skipped as a comment; a name that starts so needs angle brackets");

@@ -14,6 +14,8 @@ wf_status wf_embedding_open(wf_embedding *e, wf_context *ctx, const wf_graph *gr
     *e = (wf_embedding){.ctx = ctx, .graph = graph};
     wf_graph_options given;
     WF_TRY(wf_options_read(&wf_graph_table, opts, &given, err));
+    if (given.solver == WF_GRAPH_AUTO && graph->predicates.count == 0)
+        given.solver = WF_GRAPH_JOINED;
     if (given.solver == WF_GRAPH_GLOVE)
         WF_TRY(wf_inherit_resumed(ctx, WF_GLOVE_RUN, &wf_graph_table, &given, err));
     WF_TRY(wf_graph_options_read(&given, &e->opts, err));

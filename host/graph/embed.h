@@ -1,4 +1,4 @@
-/* What the two solvers share. */
+/* What the solvers share. */
 #pragma once
 
 #include "graph/colour.h"
@@ -12,6 +12,7 @@ typedef struct wf_embedding {
     wf_sources sources;
 
     wf_colour_seconds seconds;
+    double walk_seconds;
     uint64_t n_entries;
 } wf_embedding;
 
@@ -24,6 +25,12 @@ wf_status wf_embedding_open(wf_embedding *e, wf_context *ctx, const wf_graph *gr
 wf_status wf_embedding_keys(const wf_embedding *e, const uint32_t *nodes, uint32_t n_nodes,
                             wf_keys *keys, wf_error *err);
 
-/* Each colours the graph, and makes a row of values for each source and each painted predicate. */
-wf_status wf_embed_by_svd(wf_embedding *e, float **values, wf_report **report, wf_error *err);
-wf_status wf_embed_by_glove(wf_embedding *e, float **values, wf_report **report, wf_error *err);
+/* Of a node, or of a predicate that is numbered after the nodes. */
+static inline bool wf_gets_vector(const wf_embedding *e, uint32_t id)
+{
+    return id >= e->graph->nodes.count || !e->opts.only_entities || e->graph->is_entity[id];
+}
+
+/* Makes a row of values for each source, and for each predicate unless those are left out. */
+typedef wf_status wf_solver_fn(wf_embedding *e, float **values, wf_report **report, wf_error *err);
+wf_solver_fn wf_embed_by_svd, wf_embed_by_glove, wf_embed_by_walks, wf_embed_by_both;

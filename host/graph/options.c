@@ -7,14 +7,22 @@
 #include "graph/svd.h"
 
 #define SVD_PASSES 4 /* A first guess, and three power iterations. */
+#define WALK_LENGTH 80
+#define JOINED_LENGTH 40
 #define GLOVE_EPOCHS 30
 #define GLOVE_RATE 0.05
 #define GLOVE_X_MAX 0.1
 #define FIELD(name) WF_FIELD(wf_graph_options, name)
 #define READ_FIELD(name) WF_FIELD(wf_graph_read_options, name)
+#define FOR_PAINT .needs = "solver=svd|glove|joined"
+#define FOR_WALKS .needs = "solver=walks|joined", .is_saved = true, .group = "Walks"
 #define FOR_GLOVE .needs = "solver=glove", .is_saved = true, .group = "Solver"
 
 static const wf_option read_options[] = {
+    {"directed", READ_FIELD(directed), "edges without a predicate lead only one way"},
+    {"undirected", READ_FIELD(undirected), "triples lead both ways"},
+    {"weighted", READ_FIELD(weighted), "the next column holds weights, whatever its name"},
+    {"unweighted", READ_FIELD(unweighted), "ignore any weights"},
     {"literals", READ_FIELD(literals), "make nodes of literals, and do not drop their triples"},
     {"skip-bad-lines", READ_FIELD(skip_bad_lines),
      "leave out broken lines of N-Triples or N-Quads, and count them"},
@@ -46,25 +54,29 @@ static const wf_option options[] = {
     {"dim", FIELD(dim), "the number of values in a vector", .initial = 100, .min = 1,
      .max = WF_MAX_DIM, .is_saved = true, .is_common = true},
     {"alpha", FIELD(alpha), "the share of its paint that a node keeps; less reaches further",
-     .initial = 0.5, .min = 0.01, .max = 0.99},
+     .initial = 0.5, .min = 0.01, .max = 0.99, FOR_PAINT},
     {"epsilon", FIELD(epsilon), "less paint than this is not passed on", .initial = 1e-3,
-     .min = 1e-15, .max = 1},
-    {"forward", FIELD(forward), "how a node shares paint along its edges", .choices = weighers},
+     .min = 1e-15, .max = 1, FOR_PAINT},
+    {"forward", FIELD(forward), "how a node shares paint along its edges", .choices = weighers,
+     FOR_PAINT},
     {"reverse", FIELD(reverse), "and against them", .initial = WF_WEIGH_INVERSE_OBJECT_FREQUENCY,
-     .choices = weighers},
+     .choices = weighers, FOR_PAINT},
     {"normalize", FIELD(normalize), "leave a node in its own row, and the row unscaled",
-     .initial = true},
+     .initial = true, FOR_PAINT},
     {"max-per-row", FIELD(max_per_row), "keep only the largest entries of a row; 0 keeps all",
-     .initial = 256, .is_saved = true},
-    {"predicates", FIELD(predicates), "give predicates no paint and no vectors", .initial = true,
+     .initial = 256, .is_saved = true, FOR_PAINT},
+    {"predicates", FIELD(predicates), "give predicates no part and no vectors", .initial = true,
      .is_saved = true},
     {"only-entities", FIELD(only_entities),
      "embed only the nodes of type owl:Thing, or those in a list of entities"},
 
-    {"solver", FIELD(solver), "what makes vectors of the matrix",
-     .choices = WF_CHOICES("svd", "glove"), .is_saved = true, .group = "Solver"},
-    {"epochs", FIELD(epochs), "passes over the matrix", .min = 1, .max = WF_MAX_EPOCHS,
-     .automatic = "4 for svd, 30 for glove", .is_saved = true, .group = "Solver"},
+    {"solver", FIELD(solver), "what makes the vectors", .initial = WF_GRAPH_AUTO,
+     .choices = WF_CHOICES("svd", "glove", "walks", "joined", "auto"),
+     .automatic = "svd if there are predicates, or else joined", .is_saved = true,
+     .group = "Solver"},
+    {"epochs", FIELD(epochs), "passes over the matrix, or else over the walks", .min = 1,
+     .max = WF_MAX_EPOCHS, .automatic = "4 for the SVD, 30 for glove, 1 for walks",
+     .is_saved = true, .group = "Solver"},
     {"seed", FIELD(seed), "the seed of every random draw", .initial = 1, .is_saved = true,
      .group = "Solver"},
     {"lr", FIELD(lr), "the learning rate", .automatic = "0.05", FOR_GLOVE},
@@ -77,6 +89,17 @@ static const wf_option options[] = {
      .automatic = "rounds on a GPU, plain on a CPU", FOR_GLOVE},
     {"in-flight", FIELD(in_flight), "the items in a round, or the workers",
      .automatic = "to suit the input", FOR_GLOVE},
+
+    {"walks", FIELD(walks), "how many start at each node", .min = 1, .max = 100000,
+     .automatic = "10, or more if they end early", FOR_WALKS},
+    {"length", FIELD(length), "the most nodes in a walk", .automatic = "80, or 40 for joined",
+     .min = 2, .max = 100000, FOR_WALKS},
+    {"window", FIELD(window), "the most steps between two that learn from each other",
+     .initial = 10, .min = 1, .max = 100, FOR_WALKS},
+    {"p", FIELD(p), "a step straight back is this many times less likely", .initial = 1,
+     .min = 1e-9, .max = 1e9, FOR_WALKS},
+    {"q", FIELD(q), "and one that leads further away this many", .initial = 1, .min = 1e-9,
+     .max = 1e9, FOR_WALKS},
     {0},
 };
 
@@ -123,12 +146,29 @@ wf_glove_options wf_graph_glove_options(const wf_graph_options *opts)
                               .init_range = opts->init_range};
 }
 
+wf_status wf_graph_read_options_read(const wf_graph_read_options *given,
+                                     wf_graph_read_options *opts, wf_error *err)
+{
+    WF_TRY(wf_options_read(&wf_graph_read_table, given, opts, err));
+    const char *word = opts->directed && opts->undirected   ? "directed"
+                       : opts->weighted && opts->unweighted ? "weighted"
+                                                            : NULL;
+    return word ? wf_fail(err, WF_ERR_ARGUMENT, "give %s or un%s, not both", word, word) : WF_OK;
+}
+
 wf_status wf_graph_options_read(const wf_graph_options *given, wf_graph_options *opts,
                                 wf_error *err)
 {
     WF_TRY(wf_options_read(&wf_graph_table, given, opts, err));
-    if (opts->epochs == 0) opts->epochs = opts->solver == WF_GRAPH_SVD ? SVD_PASSES : GLOVE_EPOCHS;
-    if (opts->solver == WF_GRAPH_SVD)
+    if (opts->solver == WF_GRAPH_AUTO) opts->solver = WF_GRAPH_SVD;
+    if (opts->epochs == 0)
+        opts->epochs = opts->solver == WF_GRAPH_WALKS   ? 1
+                       : opts->solver == WF_GRAPH_GLOVE ? GLOVE_EPOCHS
+                                                        : SVD_PASSES;
+    if (opts->solver == WF_GRAPH_JOINED && opts->length == 0) opts->length = JOINED_LENGTH;
+    if (opts->solver == WF_GRAPH_WALKS && opts->length == 0) opts->length = WALK_LENGTH;
+    if (opts->solver == WF_GRAPH_WALKS) return WF_OK;
+    if (opts->solver != WF_GRAPH_GLOVE)
         return wf_check_range("dim", opts->dim, 1, WF_SVD_MAX_DIM, err);
     if (opts->lr == 0) opts->lr = GLOVE_RATE;
     if (opts->x_max == 0) opts->x_max = GLOVE_X_MAX;

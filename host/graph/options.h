@@ -3,7 +3,10 @@
 
 #include "warpfit.h"
 
-/* Completes the caller's options, which may be NULL, with the defaults, and checks them. */
+/* These complete the caller's options, which may be NULL, with the defaults, and check them. A
+ * solver that is still to be chosen becomes the SVD. */
+wf_status wf_graph_read_options_read(const wf_graph_read_options *given,
+                                     wf_graph_read_options *opts, wf_error *err);
 wf_status wf_graph_options_read(const wf_graph_options *given, wf_graph_options *opts,
                                 wf_error *err);
 

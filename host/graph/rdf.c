@@ -341,7 +341,7 @@ wf_status wf_read_rdf(wf_input *in, wf_rdf_syntax syntax, wf_triple_sink *sink, 
     static const SerdSyntax syntaxes[] = {SERD_NTRIPLES, SERD_TURTLE, SERD_NQUADS, SERD_TRIG};
     reader r = {in, sink, syntax};
     wf_line_reader threads = {in, sink, parse_lines, .user = &r};
-    if (sink->skips_bad_lines && has_lines(&r)) return skip_bad_lines(&r, &threads, err);
+    if (sink->opts->skip_bad_lines && has_lines(&r)) return skip_bad_lines(&r, &threads, err);
     WF_TRY(wf_read_usual_lines(&threads, err));
 
     /* An empty line stands for those, so that serd knows that the file has begun. */

@@ -2,27 +2,32 @@
 #include "core/bounds.h"
 #include "core/error.h"
 #include "core/key_queue.h"
-#include "core/options.h"
 #include "core/pages.h"
 #include "graph/graph.h"
+#include "graph/options.h"
 #include "graph/triple_arrays.h"
 #include "io/cut.h"
 #include "io/paths.h"
 #include "train/context.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define RDF_TYPE "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 #define OWL_THING "http://www.w3.org/2002/07/owl#Thing"
 #define TRIPLES_PER_REPORT 65536
+#define MAX_WEIGHT 1e30 /* So that sums of them fit a float. */
 
 enum { NODES, PREDICATES, THINGS, N_SETS };
 
 /* What one thread has taken since the last commit. */
 typedef struct part {
     _Alignas(64) wf_key_queue queues[N_SETS]; /* That of the nodes has two for each triple. */
+    wf_buffer weights;                        /* float: one for each triple. */
     uint64_t n_taken, n_literals;
+    bool has_weights;
     bool has_kind[2];   /* A plain edge, and a triple. */
     wf_buffer excluded; /* uint32_t: the predicates that no commit has seen yet. */
 } part;
@@ -51,6 +56,17 @@ static wf_status add_triple(const builder *b, part *own, const wf_triple *triple
         WF_MAX_TOKEN_BYTES)
         return wf_fail_at(err, b->file, triple->line, "a term is longer than the limit of %s",
                           wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+    const double given = triple->has_weight ? triple->weight : 1;
+    if (!(given >= 0 && given <= MAX_WEIGHT))
+        return wf_fail_at(err, b->file, triple->line,
+                          "the weight is %s; weights run from 0 to 1e30, and the option "
+                          "unweighted ignores them",
+                          given < 0         ? "negative"
+                          : isfinite(given) ? "too large"
+                                            : "not a finite number");
+    const float weight = given > 0 ? fmaxf((float)given, FLT_MIN) : 0;
+    WF_TRY(wf_buffer_append(&own->weights, &weight, sizeof weight, err));
+    own->has_weights |= triple->has_weight && given > 0;
     own->has_kind[triple->predicate.size > 0] = true;
     WF_TRY(wf_key_queue_push(&own->queues[NODES], &b->graph->nodes, triple->subject, err));
     WF_TRY(wf_key_queue_push(&own->queues[NODES], &b->graph->nodes, triple->object, err));
@@ -110,9 +126,10 @@ static wf_status gather_triples(builder *b, size_t n_parts, wf_error *err)
     for (size_t i = 0; i < n_parts; i++) {
         const uint32_t *nodes = WF_ITEMS(uint32_t, b->parts[i].queues[NODES].ids);
         const uint32_t *predicates = WF_ITEMS(uint32_t, b->parts[i].queues[PREDICATES].ids);
+        const float *weights = WF_ITEMS(float, b->parts[i].weights);
         wf_id_triple *triples = WF_ITEMS(wf_id_triple, b->triples) + starts[i];
         for (size_t j = 0; j < starts[i + 1] - starts[i]; j++)
-            triples[j] = (wf_id_triple){nodes[2 * j], predicates[j], nodes[2 * j + 1]};
+            triples[j] = (wf_id_triple){nodes[2 * j], predicates[j], nodes[2 * j + 1], weights[j]};
     }
     return WF_OK;
 }
@@ -121,6 +138,7 @@ static void add_counts(builder *b, const part *own)
 {
     b->progress.done += own->n_taken;
     b->n_literals += own->n_literals;
+    b->graph->has_weights |= own->has_weights;
     for (int kind = 0; kind < 2; kind++)
         if (own->has_kind[kind]) b->last_files[kind] = b->file;
     for (size_t i = 0; i < WF_N_ITEMS(uint32_t, own->excluded); i++)
@@ -131,8 +149,8 @@ static void clear_part(part *own)
 {
     for (int set = 0; set < N_SETS; set++)
         wf_key_queue_clear(&own->queues[set]);
-    own->n_taken = own->n_literals = own->excluded.size = 0;
-    own->has_kind[0] = own->has_kind[1] = false;
+    own->n_taken = own->n_literals = own->excluded.size = own->weights.size = 0;
+    own->has_weights = own->has_kind[0] = own->has_kind[1] = false;
 }
 
 static wf_status commit_parts(void *user, size_t n_kept, size_t n_used, wf_error *err)
@@ -154,7 +172,7 @@ static void free_parts(builder *b)
     for (size_t i = 0; b->parts && i < WF_MAX_PARTS; i++) {
         for (int set = 0; set < N_SETS; set++)
             wf_key_queue_free(&b->parts[i].queues[set]);
-        wf_buffer_free(&b->parts[i].excluded);
+        WF_FREE_BUFFERS(&b->parts[i].excluded, &b->parts[i].weights);
     }
     free(b->parts);
 }
@@ -164,15 +182,14 @@ static wf_status start(builder *b, wf_context *ctx, const wf_graph_read_options 
 {
     *b = (builder){.host = &ctx->host,
                    .graph = calloc(1, sizeof *b->graph),
-                   .sink = {take_triple, commit_parts, .user = b, .host = &ctx->host},
+                   .sink = {take_triple, commit_parts, b, &ctx->host, &b->opts},
                    .parts = wf_pages_alloc(WF_MAX_PARTS * sizeof *b->parts),
                    .progress = {.stage = "read", .unit = "triples"},
                    .began = wf_now()};
     wf_range_push("read graph");
     if (!b->parts) return wf_fail_memory(err);
     memset(b->parts, 0, WF_MAX_PARTS * sizeof *b->parts);
-    WF_TRY(wf_options_read(&wf_graph_read_table, given, &b->opts, err));
-    b->sink.skips_bad_lines = b->opts.skip_bad_lines;
+    WF_TRY(wf_graph_read_options_read(given, &b->opts, err));
     b->was_excluded = calloc(b->opts.n_excluded + 1, sizeof *b->was_excluded);
     if (!b->graph || !b->was_excluded || !(b->graph->name = strdup(name)))
         return wf_fail_memory(err);
@@ -194,11 +211,23 @@ static wf_status read_input(builder *b, wf_input *in, wf_error *err)
     return st;
 }
 
+static const char *describe_directions(const builder *b)
+{
+    bool has[2] = {false}; /* Directed edges, and undirected ones. */
+    for (int kind = 0; kind < 2; kind++)
+        has[b->graph->is_undirected[kind]] |= b->last_files[kind] != NULL;
+    return !has[1] ? "directed" : has[0] ? "only the triples directed" : "undirected";
+}
+
 static wf_status complete(builder *b, wf_error *err)
 {
     wf_graph *graph = b->graph;
-    WF_TRY(wf_graph_link(graph, b->host, WF_ITEMS(wf_id_triple, b->triples),
-                         WF_N_ITEMS(wf_id_triple, b->triples), err));
+    if (b->opts.weighted && !graph->has_weights)
+        return wf_fail(err, WF_ERR_FORMAT,
+                       "%s: the option weighted is given, but no edge has a weight", graph->name);
+    graph->is_undirected[0] = !b->opts.directed;
+    graph->is_undirected[1] = b->opts.undirected;
+    WF_TRY(wf_graph_link(graph, b->host, &b->triples, err));
     b->progress.total = b->progress.done;
     WF_TRY(wf_tell_progress(b->host, b->progress, b->began, err));
 
@@ -208,8 +237,9 @@ static wf_status complete(builder *b, wf_error *err)
             wf_say(b->host, WF_WARNING,
                    "no triple has the excluded predicate %s; give its whole IRI",
                    wf_keys_get(&b->excluded, i).data);
-    wf_say(b->host, WF_NOTE, "graph: %u nodes, %u predicates, %" PRIu64 " edges",
-           graph->nodes.count, graph->predicates.count, wf_graph_edge_count(graph));
+    wf_say(b->host, WF_NOTE, "graph: %u nodes, %u predicates, %" PRIu64 " edges (%s%s)",
+           graph->nodes.count, graph->predicates.count, graph->n_edges, describe_directions(b),
+           graph->has_weights ? ", weighted" : "");
     if (b->n_literals)
         wf_say(b->host, WF_NOTE,
                "left out %" PRIu64 " triples with literals, which the option literals keeps",

@@ -3,23 +3,19 @@
  * dense products on the device, and unlike Cholesky's method it needs no full rank. */
 #include "graph/svd.h"
 
-#include "backend/dense.h"
 #include "core/blas.h"
 #include "core/error.h"
 #include "core/pages.h"
 #include "core/size.h"
+#include "graph/axes.h"
 #include "sparse/operator.h"
 #include "train/report.h"
 
-#include <lapack.h>
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define EXTRA_COLUMNS 10
-#define NOISE 1e-10 /* An eigenvalue under this share of the largest comes from rounding. */
-#define WORK_PER_COLUMN 66
 #define FLOPS_PER_VALUE 5 /* Bound by memory, a sparse product costs a CPU about this many. */
 
 typedef struct solver {
@@ -27,11 +23,7 @@ typedef struct solver {
     wf_device *device;
     wf_operator op;
     wf_matrix basis, product; /* Each has room for a row for every column of X. */
-    double *scratch, *d_gram;
-    float *d_mix, *mix;
-
-    double *eigenvectors; /* Rows of the matrices' stride, for rising eigenvalues. */
-    double *eigenvalues;  /* Then LAPACK's workspace. */
+    wf_axes axes;
 } solver;
 
 static void reserve(void *self, wf_arena *arena, size_t unused)
@@ -41,61 +33,15 @@ static void reserve(void *self, wf_arena *arena, size_t unused)
     const uint32_t width = WF_MIN(s->svd->dim, n_columns) + EXTRA_COLUMNS;
     s->basis = wf_arena_take_matrix(arena, n_columns, width);
     s->product = wf_arena_take_matrix(arena, n_columns, width);
-    const size_t n_cells = (size_t)s->basis.stride * s->basis.stride;
-    s->scratch = wf_arena_take(arena, WF_FOR_WORKSPACE,
-                               s->device->dense->n_scratch(s->device, s->basis), sizeof(double));
-    s->d_gram = wf_arena_take(arena, WF_FOR_WORKSPACE, n_cells, sizeof *s->d_gram);
-    s->d_mix = wf_arena_take(arena, WF_FOR_WORKSPACE, n_cells, sizeof *s->d_mix);
-    s->mix = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_cells, sizeof *s->mix);
-    s->eigenvectors = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_cells, sizeof(double));
-    s->eigenvalues = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY,
-                                        (size_t)width * (1 + WORK_PER_COLUMN), sizeof(double));
+    s->axes = wf_axes_reserve(arena, s->basis);
 }
 
-/* Finds the eigenvectors of the Gram matrix of the product's first rows. */
-static wf_status decompose(solver *s, uint32_t n_rows, wf_error *err)
+/* Of the product's first rows. */
+static wf_status decompose(const solver *s, uint32_t n_rows, wf_error *err)
 {
-    wf_device *device = s->device;
-    const int width = (int)s->basis.dim, stride = (int)s->basis.stride,
-              n_work = width * WORK_PER_COLUMN;
-    const size_t n_bytes = (size_t)stride * (size_t)stride * sizeof(double);
-    device->runtime->fill(device, WF_STREAM_0, s->d_gram, 0, n_bytes);
-    device->dense->add_gram(device, WF_STREAM_0, wf_rows_of(s->product, 0, n_rows), s->scratch,
-                            s->d_gram);
-    device->runtime->download(device, WF_STREAM_0, s->eigenvectors, s->d_gram, n_bytes);
-    WF_TRY(wf_device_drain(device, err));
-
-    int problem = 0;
-#pragma omp parallel num_threads(1)
-    {
-        omp_set_num_threads(1); /* OpenBLAS's sums would depend on its threads. */
-        LAPACK_dsyev("V", "L", &width, s->eigenvectors, &stride, s->eigenvalues,
-                     s->eigenvalues + width, &n_work, &problem);
-    }
-    return problem ? wf_fail(err, WF_ERR_DIVERGED, "the SVD did not converge; try another seed")
-                   : WF_OK;
-}
-
-/* Turns some rows to the eigenvectors, largest first, each scaled by a power of its eigenvalue.
- * The host must wait for the device before it calls this again. */
-static void project(solver *s, wf_matrix rows, double power, float *to)
-{
-    const size_t width = rows.dim, stride = rows.stride;
-    memset(s->mix, 0, stride * stride * sizeof *s->mix);
-    for (size_t i = 0;
-         i < width && s->eigenvalues[width - 1 - i] > NOISE * s->eigenvalues[width - 1]; i++) {
-        const double *vector = s->eigenvectors + (width - 1 - i) * stride;
-        double largest = 0; /* Its sign is LAPACK's choice. Ours makes backends comparable. */
-        for (size_t j = 0; j < width; j++)
-            if (fabs(vector[j]) > fabs(largest)) largest = vector[j];
-        const double scale = copysign(pow(s->eigenvalues[width - 1 - i], power), largest);
-        for (size_t j = 0; j < width; j++)
-            s->mix[i * stride + j] = (float)(scale * vector[j]);
-    }
-    wf_device *device = s->device;
-    device->runtime->upload(device, WF_STREAM_0, s->d_mix, s->mix,
-                            stride * stride * sizeof *s->mix);
-    if (rows.n_rows) device->dense->transform(device, WF_STREAM_0, rows, s->d_mix, to);
+    wf_axes_start(&s->axes);
+    wf_axes_add(&s->axes, wf_rows_of(s->product, 0, n_rows));
+    return wf_axes_find(&s->axes, err);
 }
 
 /* Leaves Q in the basis, X^T Q in the product, and S^2 in the eigenvalues. */
@@ -107,16 +53,16 @@ static wf_status iterate(solver *s, const wf_host *host, double *losses, wf_erro
     const double began = wf_now();
     s->device->matrix->init(s->device, WF_STREAM_0, s->basis, svd->seed, 1);
     for (uint32_t pass = 0; pass < svd->n_passes; pass++) {
-        if (pass) project(s, s->product, -0.5, s->basis.values);
+        if (pass) wf_axes_project(&s->axes, s->product, -0.5, s->basis.values);
         WF_TRY(wf_operator_multiply(&s->op, false, s->basis, s->product, err));
         WF_TRY(decompose(s, n_rows, err));
-        project(s, wf_rows_of(s->product, 0, n_rows), -0.5, s->basis.values);
+        wf_axes_project(&s->axes, wf_rows_of(s->product, 0, n_rows), -0.5, s->basis.values);
         WF_TRY(wf_operator_multiply(&s->op, true, s->basis, s->product, err));
         WF_TRY(decompose(s, s->product.n_rows, err));
 
         double found = 0;
         for (uint32_t i = 1; i <= WF_MIN(svd->dim, s->basis.dim); i++)
-            found += s->eigenvalues[s->basis.dim - i];
+            found += s->axes.eigenvalues[s->basis.dim - i];
         losses[pass] = fmax(1 - found / svd->square_sum, 0);
         const wf_progress progress = {.stage = "train",
                                       .unit = "entries",
@@ -138,9 +84,9 @@ static wf_status deliver(solver *s, float **out, wf_error *err)
     const wf_matrix wanted = wf_rows_of(s->product, first, s->product.n_rows - first);
     const wf_matrix parts[] = {wf_rows_of(s->product, 0, n_rows),
                                wf_rows_of(s->basis, first, wanted.n_rows)};
-    project(s, wanted, -0.25, parts[1].values);
+    wf_axes_project(&s->axes, wanted, -0.25, parts[1].values);
     WF_TRY(wf_device_drain(s->device, err));
-    project(s, wf_rows_of(s->basis, 0, n_rows), 0.25, parts[0].values);
+    wf_axes_project(&s->axes, wf_rows_of(s->basis, 0, n_rows), 0.25, parts[0].values);
 
     const size_t dim = s->svd->dim, width = WF_MIN(dim, s->basis.dim),
                  n_all = (size_t)n_rows + wanted.n_rows;

@@ -14,6 +14,8 @@ typedef struct wf_triple {
     wf_span object;
     bool has_literal;
     uint64_t line;
+    bool has_weight;
+    double weight;
 } wf_triple;
 
 #define WF_MAX_PARTS 128
@@ -27,7 +29,7 @@ typedef struct wf_triple_sink {
     wf_status (*commit)(void *user, size_t n_kept, size_t n_used, wf_error *err);
     void *user;
     const wf_host *host;
-    bool skips_bad_lines;
+    const wf_graph_read_options *opts;
     size_t n_files; /* Read so far. Blank nodes of different files are different. */
     wf_bad_bytes bad;
     uint64_t n_given; /* One at a time. */

@@ -7,7 +7,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-/* The raw weight of an edge (s, p, o) is the product of four things, each to some power. */
+/* The raw weight of an edge (s, p, o) is its own, times four things, each to some power. */
 typedef struct weigher {
     int predicate;        /* The edges with p. */
     int predicate_object; /* Those of them that end at o. */
@@ -54,7 +54,7 @@ static uint32_t kind_of(uint64_t edge)
 /* Sets where each kind would start if the edges were sorted by kind. */
 static void count_kinds(const direction *d, wf_tally tally, uint64_t *starts)
 {
-    const uint64_t n_edges = wf_graph_edge_count(d->graph);
+    const uint64_t n_edges = wf_n_arcs(d->graph);
 #pragma omp parallel for num_threads(tally.n_parts)
     for (int part = 0; part < tally.n_parts; part++) {
         uint64_t *counts = wf_tally_begin(tally, part);
@@ -68,10 +68,7 @@ static void count_kinds(const direction *d, wf_tally tally, uint64_t *starts)
 /* Where an edge that arrives at an object lies among the leaving ones. */
 static uint64_t place_of(const direction *d, uint32_t object, uint64_t arriving)
 {
-    const uint32_t subject = wf_high(arriving);
-    const uint64_t first = d->leaving.starts[subject];
-    return first + wf_count_below(d->leaving.edges + first, wf_degree(d->leaving, subject),
-                                  wf_pair(object, wf_low(arriving)));
+    return wf_place_of(d->leaving, wf_high(arriving), wf_pair(object, wf_low(arriving)));
 }
 
 /* Sets each raw weight to the number of edges of its kind that end at its object. */
@@ -97,7 +94,7 @@ static void count_kinds_at_objects(const direction *d, wf_tally tally)
 static void multiply_factors(const direction *d, const uint64_t *kind_starts, int n_threads)
 {
     const weigher by = d->by;
-    const uint64_t n_edges = wf_graph_edge_count(d->graph);
+    const uint64_t n_edges = wf_n_arcs(d->graph);
 #pragma omp parallel for schedule(guided) num_threads(n_threads)
     for (uint64_t at = 0; at < n_edges; at++) {
         const uint32_t object = wf_high(d->leaving.edges[at]), kind = kind_of(d->leaving.edges[at]);
@@ -106,15 +103,14 @@ static void multiply_factors(const direction *d, const uint64_t *kind_starts, in
         if (by.predicate)
             weight *= raised((double)(kind_starts[kind + 1] - kind_starts[kind]), by.predicate);
         if (by.predicate_object) weight *= raised(d->raw[at], by.predicate_object);
-        d->raw[at] = weight;
+        d->raw[at] = d->leaving.weights ? weight * d->leaving.weights[at] : weight;
     }
 }
 
 static wf_status weigh_edges(const wf_host *host, const direction *d, wf_error *err)
 {
     const size_t n_kinds = (size_t)d->graph->predicates.count + 1;
-    wf_tally tally =
-        wf_tally_plan(n_kinds, host->n_threads, wf_graph_edge_count(d->graph) * sizeof *d->raw);
+    wf_tally tally = wf_tally_plan(n_kinds, host->n_threads, wf_n_arcs(d->graph) * sizeof *d->raw);
     tally.rows = wf_pages_alloc(wf_tally_bytes(tally));
     uint64_t *kind_starts = calloc(n_kinds + 1, sizeof *kind_starts);
     const wf_status st = tally.rows && kind_starts ? WF_OK : wf_fail_memory(err);
@@ -194,8 +190,8 @@ wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_op
     const weigher by[2] = {weighers[opts->forward], weighers[opts->reverse]};
     const bool needs_pagerank = !graph->pagerank && (by[0].pagerank || by[1].pagerank);
     double *pagerank = needs_pagerank ? wf_pagerank(host, graph) : NULL;
-    double *raw = wf_pages_alloc(wf_graph_edge_count(graph) * sizeof *raw);
-    uint64_t *keys = wf_pages_alloc(4 * wf_graph_edge_count(graph) * sizeof *keys);
+    double *raw = wf_pages_alloc(wf_n_arcs(graph) * sizeof *raw);
+    uint64_t *keys = wf_pages_alloc(4 * wf_n_arcs(graph) * sizeof *keys);
 
     wf_status st = raw && keys && (pagerank || !needs_pagerank) ? WF_OK : wf_fail_memory(err);
     for (int i = 0; st == WF_OK && i < 2; i++) {

@@ -24,6 +24,7 @@ extern "C" {
 #include "warpfit/eval.h"
 #include "warpfit/glove.h"
 #include "warpfit/graph.h"
+#include "warpfit/link.h"
 #include "warpfit/map.h"
 #include "warpfit/options.h"
 #include "warpfit/regress.h"

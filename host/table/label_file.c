@@ -15,6 +15,19 @@
 #define MAX_NUMBERED_CLASSES 20
 #define NO_COLUMN SIZE_MAX
 
+/* A repeat counts once, and an empty cell yields to a value. */
+static wf_status add_further(wf_labels *labels, uint32_t name, wf_label label, wf_error *err)
+{
+    wf_label *first = WF_ITEMS(wf_label, labels->labels) + name;
+    if (first->text == WF_NO_KEY) *first = label;
+    for (const wf_label *own = first; own; own = wf_next_label(labels, own))
+        if (own->text == label.text || label.text == WF_NO_KEY) return WF_OK;
+    label.next = first->next;
+    WF_TRY(wf_buffer_append(&labels->further, &label, sizeof label, err));
+    first->next = (uint32_t)WF_N_ITEMS(wf_label, labels->further);
+    return WF_OK;
+}
+
 static wf_status add_label(wf_labels *labels, wf_span name, wf_span text, wf_label label,
                            wf_error *err)
 {
@@ -29,10 +42,7 @@ static wf_status add_label(wf_labels *labels, wf_span name, wf_span text, wf_lab
     WF_TRY(wf_keys_add(&labels->names, name, &id, err));
     if (id == WF_N_ITEMS(wf_label, labels->labels))
         return wf_buffer_append(&labels->labels, &label, sizeof label, err);
-    if (wf_label_of(labels, id)->text == label.text) return WF_OK;
-    return wf_fail_at(err, labels->file, label.line,
-                      "%s has another value on line %" PRIu64 ", and a name may have only one",
-                      wf_quoted(name), wf_label_of(labels, id)->line);
+    return add_further(labels, id, label, err);
 }
 
 /* What to read of a table. */
@@ -73,18 +83,35 @@ static wf_status find_columns(const wf_table *table, request wanted, const char 
     if (wanted.value_column) return wf_table_find(table, wanted.value_column, value, err);
     if (!wanted.has_values || wf_table_width(table) > 1) return WF_OK;
     return wf_fail(err, WF_ERR_FORMAT,
-                   "%s: has one column, but needs a name and a value on each line", file);
+                   "%s: is empty or has one column, but needs a name and a value on each line",
+                   file);
 }
 
-/* A spreadsheet may pad rows with empty cells. */
-static wf_status check_two_columns(const wf_table_row *row, const char *file, wf_error *err)
+/* Rows of several lengths, with no header, list a name and then its labels. In any other table, a
+ * third column is something else. */
+typedef struct lengths {
+    size_t least, most;
+    uint64_t first_long; /* The line. */
+} lengths;
+
+static wf_status check_lengths(lengths l, bool has_header, const char *file, wf_error *err)
 {
-    for (size_t i = 2; i < row->n_cells; i++)
-        if (row->cells[i].size)
-            return wf_fail_at(err, file, row->line,
-                              "over two columns; say which hold the name and the value, with the "
-                              "options id and label");
-    return WF_OK;
+    if (l.most <= 2 || (l.least < l.most && !has_header)) return WF_OK;
+    return wf_fail_at(err, file, l.first_long,
+                      "over two columns; say which hold the name and the value, with the options "
+                      "id and label, or give each label a line of its own");
+}
+
+static wf_status add_cell(const wf_table *table, const wf_table_row *row, size_t name, size_t value,
+                          wf_labels *labels, wf_error *err)
+{
+    wf_label label = {.number = NAN, .line = row->line};
+    const bool is_there = value < row->n_cells;
+    label.is_number =
+        value != NO_COLUMN &&
+        (!is_there || wf_table_number(table, row, value, &label.number, NULL) == WF_OK);
+    return add_label(labels, name < row->n_cells ? row->cells[name] : (wf_span){0},
+                     is_there ? row->cells[value] : (wf_span){0}, label, err);
 }
 
 static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, wf_error *err)
@@ -102,16 +129,23 @@ static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, 
         WF_TRY(add_label(labels, wf_span_of(wf_table_name(table, name)),
                          wf_span_of(has_values ? wf_table_name(table, value) : ""),
                          (wf_label){.line = 1}, err));
+    lengths l = {SIZE_MAX};
     for (wf_table_row row;;) {
         WF_TRY(wf_table_next(table, &row, err));
-        if (row.n_cells == 0) return WF_OK;
-        if (row.line == 1 && row.cells[name].size == 0) continue; /* As pandas heads an index. */
-        if (has_values && !wanted.value_column) WF_TRY(check_two_columns(&row, labels->file, err));
-        wf_label label = {.line = row.line};
-        label.is_number =
-            has_values && wf_table_number(table, &row, value, &label.number, NULL) == WF_OK;
-        WF_TRY(add_label(labels, row.cells[name], has_values ? row.cells[value] : (wf_span){0},
-                         label, err));
+        if (row.n_cells == 0)
+            return check_lengths(l,
+                                 is_guessed || wf_table_dialect(table).header == WF_HEADER_YES ||
+                                     wanted.name_column,
+                                 labels->file, err);
+        if (row.line == 1 && name < row.n_cells && row.cells[name].size == 0)
+            continue; /* As pandas heads an index. */
+        WF_TRY(add_cell(table, &row, name, value, labels, err));
+        if (!has_values || wanted.value_column || row.n_filled < 2) continue;
+        if (l.most <= 2) l.first_long = row.line;
+        l.least = WF_MIN(l.least, row.n_filled);
+        l.most = WF_MAX(l.most, row.n_filled);
+        for (size_t further = 2; further < row.n_filled; further++)
+            WF_TRY(add_cell(table, &row, name, further, labels, err));
     }
 }
 
@@ -137,12 +171,12 @@ static wf_status load(request wanted, wf_labels **out, wf_error *err)
     wf_table *table = NULL;
     /* In a plain list, a name may hold commas without quotes. */
     const bool is_plain = !wanted.has_values && !wf_path_is(wanted.path, ".csv");
-    const wf_table_rules rules = {wanted.host ? wanted.host->dialect : (wf_dialect){0},
-                                  wanted.value_column,
-                                  is_plain            ? "\t"
-                                  : wanted.has_values ? WF_NAME_SEPARATORS
-                                                      : "\t;,",
-                                  .allows_doubt = true};
+    const wf_table_rules rules = {
+        wanted.host ? wanted.host->dialect : (wf_dialect){0}, wanted.value_column,
+        is_plain            ? "\t"
+        : wanted.has_values ? WF_NAME_SEPARATORS
+                            : "\t;,",
+        .is_ragged = wanted.has_values && !wanted.value_column, .allows_doubt = true};
     *out = NULL;
     WF_TRY(wf_input_open(wanted.path, &in, err));
     wf_status st = start_labels(wf_input_name(in), out, err);
@@ -189,7 +223,7 @@ void wf_labels_free(wf_labels *labels)
     if (!labels) return;
     free(labels->file);
     wf_keys_free(&labels->names);
-    wf_buffer_free(&labels->labels);
+    WF_FREE_BUFFERS(&labels->labels, &labels->further);
     wf_keys_free(&labels->texts);
     free(labels);
 }
@@ -197,6 +231,7 @@ void wf_labels_free(wf_labels *labels)
 bool wf_labels_are_quantities(const wf_labels *labels)
 {
     bool has_fraction = false;
+    if (labels->further.size) return false;
     for (uint32_t name = labels->may_have_header; name < labels->names.count; name++) {
         const wf_label *label = wf_label_of(labels, name);
         if (!label->is_number) return false;
@@ -221,10 +256,26 @@ uint32_t wf_first_label(const wf_labels *labels, const wf_keys *known)
     return 1;
 }
 
+static wf_status check_single(const wf_labels *labels, uint32_t name, wf_error *err)
+{
+    const wf_label *first = wf_label_of(labels, name), *other = wf_next_label(labels, first);
+    if (!other) return WF_OK;
+    return wf_fail_at(err, labels->file, other->line,
+                      "%s has another value on line %" PRIu64 ", and here a name may have only one",
+                      wf_quoted(wf_keys_get(&labels->names, name)), first->line);
+}
+
+wf_status wf_labels_check_single(const wf_labels *labels, wf_error *err)
+{
+    for (uint32_t name = 0; name < labels->names.count; name++)
+        WF_TRY(check_single(labels, name, err));
+    return WF_OK;
+}
+
 wf_status wf_label_check_number(const wf_labels *labels, uint32_t name, wf_error *err)
 {
     const wf_label *label = wf_label_of(labels, name);
-    if (label->is_number || label->text == WF_NO_KEY) return WF_OK;
+    if (label->is_number || label->text == WF_NO_KEY) return check_single(labels, name, err);
     const wf_span text = wf_keys_get(&labels->texts, label->text);
     return wf_fail_at(err, labels->file, label->line, "%s is not a number", wf_quoted(text));
 }

@@ -31,6 +31,11 @@ static wf_span without_attributes(const wf_table *t, wf_span line)
     return line;
 }
 
+wf_span wf_table_attributes(const wf_table *t, wf_span line)
+{
+    return wf_span_after(line, without_attributes(t, line).size);
+}
+
 /* Any number of spaces make one separator. */
 static inline wf_span take_cell(wf_span *line, char separator)
 {
@@ -210,7 +215,7 @@ static wf_status cut(wf_table *t, wf_span line, wf_table_row *row, wf_error *err
         WF_TRY(look_past(t, &line, &rest, err));
         is_last = rest.size < WF_PREVIEW_BYTES && holds_only(rest, " \t\n\"", separator_of(t));
     }
-    row->has_attributes = line.size - without_attributes(t, line).size > strlen(" {}");
+    row->attributes = wf_table_attributes(t, line);
     line = without_attributes(t, line);
     row->has_quotes = !keeps_quotes(t) && memchr(line.data, '"', line.size);
     WF_TRY(row->has_quotes ? cut_quoted(t, line, err) : cut_plain(t, line, err));

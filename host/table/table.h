@@ -31,7 +31,8 @@ typedef struct wf_table_row {
     size_t n_cells;       /* 0 at the end. */
     size_t n_filled;      /* Up to the last that is not empty. */
     uint64_t line;        /* Where the row starts. */
-    bool has_quotes, has_attributes; /* The latter were in braces, and are left out. */
+    bool has_quotes;
+    wf_span attributes; /* See wf_table_attributes. */
 } wf_table_row;
 
 /* Consumes the header, and any title above it. The input must be switched to text, and outlive the
@@ -54,6 +55,9 @@ wf_status wf_table_next(wf_table *table, wf_table_row *row, wf_error *err);
 /* Cuts a line as that would, on any thread. Fills the cells that fit, and returns n_filled, or
  * SIZE_MAX if the line's quotes do not lie tightly round whole cells. */
 size_t wf_table_cut_usual(const wf_table *table, wf_span line, wf_span *cells, size_t n_cells);
+
+/* The braces that end a line of names, as NetworkX writes them. They are no cell. */
+wf_span wf_table_attributes(const wf_table *table, wf_span line);
 
 /* Shows the next few hundred rows but for comments, without consuming them. A fault in them only
  * ends the showing: it is reported when the real reading gets there. */

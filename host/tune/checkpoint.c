@@ -28,7 +28,8 @@ static uint32_t sum_graph(const wf_graph *graph)
     const size_t n_nodes = graph->nodes.count;
     uint32_t sum = add_keys(add_keys(0, &graph->nodes), &graph->predicates);
     sum = add_bytes(sum, graph->out.starts, n_nodes * sizeof *graph->out.starts);
-    sum = add_bytes(sum, graph->out.edges, wf_graph_edge_count(graph) * sizeof *graph->out.edges);
+    sum = add_bytes(sum, graph->out.edges, wf_n_arcs(graph) * sizeof *graph->out.edges);
+    sum = add_bytes(sum, graph->out.weights, wf_n_arcs(graph) * sizeof *graph->out.weights);
     sum = add_bytes(sum, graph->is_entity, n_nodes * sizeof *graph->is_entity);
     return add_bytes(sum, graph->pagerank, n_nodes * sizeof *graph->pagerank);
 }

@@ -55,7 +55,13 @@ static wf_status read_options(wf_tuner *tuner, const wf_tune_options *given, wf_
     WF_TRY(wf_options_read(&wf_tune_table, given, opts, err));
     if (opts->n_classes + opts->n_targets == 0)
         return wf_fail(err, WF_ERR_ARGUMENT, "a search needs labels");
+    for (size_t i = 0; i < opts->n_classes; i++)
+        WF_TRY(wf_labels_check_single(opts->classes[i], err));
     WF_TRY(wf_graph_options_read(opts->graph, &tuner->graph_opts, err));
+    if (tuner->graph_opts.solver != WF_GRAPH_SVD && tuner->graph_opts.solver != WF_GRAPH_GLOVE)
+        return wf_fail(
+            err, WF_ERR_ARGUMENT,
+            "a search is for the solvers svd and glove, which have only paint to learn from");
     WF_TRY(wf_options_read(&wf_eval_table, opts->eval, &tuner->eval_opts, err));
     tuner->eval_opts.predictions_path = NULL;
     return opts->checkpoint_path ? wf_output_check(opts->checkpoint_path, 0, NULL, 0, err) : WF_OK;

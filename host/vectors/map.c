@@ -102,6 +102,7 @@ static wf_status add_labelled(mapper *m, wf_error *err)
     const uint64_t most = m->opts.top ? m->opts.top : USUAL_NAMES;
     const uint32_t first = wf_first_label(labels, keys);
     uint64_t n_known = 0, n_met = 0;
+    WF_TRY(wf_labels_check_single(labels, err));
     for (uint32_t name = first; name < labels->names.count; name++)
         n_known += wf_find_label(labels, name, keys) != WF_NO_KEY;
     if (n_known == 0)

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "core/unit.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,21 +31,12 @@ static void add_scaled(float *to, float scale, const float *from, size_t n)
         to[i] += scale * from[i];
 }
 
-static void normalize(float *row, size_t dim)
-{
-    double square = 0;
-    for (size_t i = 0; i < dim; i++)
-        square += (double)row[i] * row[i];
-    for (size_t i = 0; square > 0 && i < dim; i++)
-        row[i] = (float)(row[i] / sqrt(square));
-}
-
 /* axes has room for three rows, all zero. */
 static void find_components(float *rows, size_t n, size_t dim, float *axes, float *places[2])
 {
     float *next = axes + 2 * dim;
     for (size_t i = 0; i < n; i++) {
-        normalize(rows + i * dim, dim);
+        wf_make_unit(rows + i * dim, rows + i * dim, dim);
         add_scaled(next, 1 / (float)n, rows + i * dim, dim);
     }
     for (size_t i = 0; i < n; i++)
@@ -60,7 +52,7 @@ static void find_components(float *rows, size_t n, size_t dim, float *axes, floa
                 add_scaled(next, places[which][i] = dot(rows + i * dim, axis, dim), rows + i * dim,
                            dim);
             if (which) add_scaled(next, -dot(next, axes, dim), axes, dim);
-            normalize(memcpy(axis, next, dim * sizeof *next), dim);
+            wf_make_unit(axis, next, dim);
         }
     }
 }

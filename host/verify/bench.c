@@ -199,6 +199,7 @@ static wf_status time_graph(bench *b, wf_error *err)
 {
     wf_graph_options opts;
     wf_graph_options_init(&opts, sizeof opts);
+    opts.solver = WF_GRAPH_SVD;
     opts.epochs = 2;
     WF_TRY(make_samples(b, (wf_sample_sizes){.n_nodes = wf_scaled(&b->meter, 3e4, 20)}, err));
     WF_TRY(run_warm(b, train_graph, &opts, err));

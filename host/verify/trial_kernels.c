@@ -5,6 +5,7 @@
 #include "core/size.h"
 #include "corpus/corpus.h"
 #include "graph/embed.h"
+#include "graph/walks.h"
 #include "verify/trials.h"
 #include "word2vec/job.h"
 
@@ -165,6 +166,35 @@ wf_status wf_try_colouring(wf_trial *trial, wf_error *err)
     e.opts.max_per_row = 32; /* So that even a small graph's rows are cut. */
     if (st == WF_OK)
         st = wf_colour(trial->ctx, e.graph, &e.opts, e.sources, add_rows, trial, &e.seconds, err);
+    free(e.sources.nodes);
+    return st;
+}
+
+/* So strong a bias makes some steps run out of tries. */
+wf_status wf_try_walks(wf_trial *trial, wf_error *err)
+{
+    wf_graph_options opts;
+    wf_graph_options_init(&opts, sizeof opts);
+    opts.solver = WF_GRAPH_WALKS;
+    opts.walks = 2;
+    opts.length = 12;
+    opts.p = 0.05;
+    opts.q = 2;
+    const wf_graph *graph = trial->samples->graph;
+    wf_embedding e;
+    wf_store store = {0};
+    uint64_t *counts = calloc(wf_n_columns(graph, &opts) + 1ull, sizeof *counts);
+    if (!counts) return wf_fail_memory(err);
+    wf_status st = wf_embedding_open(&e, trial->ctx, graph, &opts, err);
+    e.sources.count = WF_MIN(e.sources.count, MAX_SOURCES);
+    if (st == WF_OK) st = wf_make_walks(trial->ctx, graph, &e.opts, e.sources, &store, counts, err);
+    for (size_t at = 0; st == WF_OK && at < store.size; at += sizeof(uint32_t)) {
+        uint32_t token;
+        st = wf_store_read(&store, at, &token, sizeof token, err);
+        if (st == WF_OK) st = wf_trial_add(trial, token, err);
+    }
+    wf_store_free(&store);
+    free(counts);
     free(e.sources.nodes);
     return st;
 }

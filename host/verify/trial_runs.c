@@ -62,6 +62,7 @@ wf_status wf_try_graph(wf_trial *trial, wf_error *err)
 {
     wf_graph_options opts;
     wf_graph_options_init(&opts, sizeof opts);
+    opts.solver = WF_GRAPH_SVD;
     opts.dim = 10;
     opts.epochs = 2;
     opts.epsilon = 1e-2;

@@ -24,7 +24,8 @@ wf_status wf_trial_add_floats(wf_trial *trial, const float *values, size_t n, wf
 /* In trial_kernels.c. The variant of a plan or a batch is a wf_word2vec_method. That of a
  * sparse product is its number of runs, half of which are in one row. */
 wf_trial_fn wf_try_init, wf_try_fragments, wf_try_plan, wf_try_batch, wf_try_colouring,
-    wf_try_transpose, wf_try_sparse, wf_try_changes, wf_try_merge, wf_try_gram, wf_try_transform;
+    wf_try_walks, wf_try_transpose, wf_try_sparse, wf_try_changes, wf_try_merge, wf_try_gram,
+    wf_try_transform;
 
 /* In trial_waves.c. Its variants are a device's narrowest tiles of labels, and its widest. */
 enum { WF_NARROW_TILES, WF_WIDE_TILES };

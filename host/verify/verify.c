@@ -60,6 +60,7 @@ static const struct check {
     {"glove.rotating", ROOTS, GLOVE(ROTATING, ADAGRAD)},
     {"glove.alternating", ROOTS, GLOVE(ALTERNATING, ADAGRAD_TEXTBOOK)},
     {"graph.colour", EXACT, wf_try_colouring},
+    {"graph.walk", EXACT, wf_try_walks},
     {"graph.transpose", EXACT, wf_try_transpose},
     {"graph.sparse_product", PRODUCTS, wf_try_sparse, 3},
     {"graph.hub_product", PRODUCTS, wf_try_sparse, 20}, /* A GPU gives such a row a block. */

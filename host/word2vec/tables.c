@@ -17,7 +17,7 @@ static float pace_of(const wf_corpus *corpus, uint32_t word, double chance)
     const double count = (double)corpus->counts[word];
     const double earlier = corpus->earlier_counts ? (double)corpus->earlier_counts[word] : 0;
     return (float)(fmin(MAX_PACE, sqrt(COUNT_AT_FULL_RATE / (chance * count))) *
-                   (1 - earlier / count));
+                   (earlier > 0 ? 1 - earlier / count : 1));
 }
 
 wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options *opts,

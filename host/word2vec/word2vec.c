@@ -84,7 +84,7 @@ static wf_status check_learning(const wf_host *host, const wf_w2v_job *job, cons
         return wf_fail(err, WF_ERR_DIVERGED,
                        "training diverged: the loss rose from %.2f to %.3g; " WF_DIVERGED_ADVICE,
                        loss_of_guessing, loss);
-    if (loss > (1 - MIN_FALL) * loss_of_guessing)
+    if (loss > (1 - MIN_FALL) * loss_of_guessing && !job->corpus->may_be_random)
         wf_say(host, WF_WARNING,
                "the loss did not fall: it is %.4g, and guessing gives %.4g, so the vectors have "
                "learnt little; try more text or epochs, or the default lr and in-flight",

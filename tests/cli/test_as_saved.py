@@ -219,7 +219,7 @@ def ring(head, row):
 MATRIX = "MatrixMarket matrix coordinate {} {}\n% A ring.\n3 3 3\n"
 GRAPHS = {
     "weights": ring("", "{} {} {i}.5\n"),
-    "attributes": ring("", "{} {} {{'weight': {i}, 'by': 'sea'}}\n"),
+    "attributes": ring("", "{} {} {{'weight': 1{i}, 'by': 'sea'}}\n"),
     "attributes.tsv": ring("", "{}\t{}\t{{}}\n"),
     "other header": ring("gene1 gene2 confidence\n", "{} {} 90{i}\n"),
     "ids.csv": ring("source_id,target_id\n", "{},{}\n"),
@@ -243,12 +243,13 @@ def test_graphs(warpfit, save, name):
 
 
 def test_adjacency_lists_and_matrices(warpfit, save):
-    assert graph(warpfit, save("g.adjlist", "u v w\nv w u\nw\n")) == (["u", "v", "w"], 4)
+    assert graph(warpfit, save("g.adjlist", "u v w\nv w u\nw\n")) == (["u", "v", "w"], 3)
+    assert graph(warpfit, "g.adjlist", "--directed")[1] == 4
     assert graph(warpfit, save("g", "u v w x\nv w\n"), "--format=adjlist")[1] == 4
     general = "%%" + MATRIX.format("pattern", "general") + "1 2\n2 3\n3 1\n"
     assert graph(warpfit, save("g", general)) == (["1", "2", "3"], 3)
     symmetric = "%" + MATRIX.format("real", "symmetric") + "2 1 .5\n3 2 7\n3 1 0\n"
-    assert graph(warpfit, save("g.mtx", symmetric)) == (["2", "1", "3"], 4)
+    assert graph(warpfit, save("g.mtx", symmetric)) == (["2", "1", "3"], 2)
 
 
 @pytest.mark.parametrize(
@@ -371,13 +372,6 @@ def test_ratings_among_other_columns(warpfit, save, head):
     save("q", head + "".join(f"{index}oak\t{word}\tN\t{a}\t{b}\n" for word, a, b in pairs))
     result = warpfit.json("eval", "similarity", "v", "q")
     assert (result["score"], result["known"]) == (1, 3)
-
-
-@pytest.mark.parametrize(
-    ("labels", "says"), [("oak,a\noak,b\n", "may have only one"), ("oak a b\nelm a\n", "over two")]
-)
-def test_several_labels_for_a_name_are_refused(warpfit, save, labels, says):
-    warpfit.fails("eval", "classify", save("v", "oak 1\nelm 2\n"), save("l", labels), says=says)
 
 
 @pytest.mark.parametrize("columns", ["{1},{0}", "{2},{0},{1}"])

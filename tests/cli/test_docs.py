@@ -38,6 +38,7 @@ def files(release, text, save, communities):
     save("labels.tsv", Path("labels.tsv").read_text().replace("n", "x:n"))
 
     save("edges.csv", re.sub(r"\t.*\t", ",", communities.read_text()))
+    save("test.csv", "n0,n2\nn21,n39\n")
     save("ratings.tsv", "king\tqueen\t9\ncat\tdog\t7\nred\tcow\t1\n")
 
     for name in ("train.txt", "test.txt", "new.txt"):
@@ -60,7 +61,7 @@ def test_every_help_starts_with_examples_that_succeed(files, release, warpfit):
     names = re.findall(r"^  (\w+)", release.run("--help").stdout, re.M)
     names[names.index("svm") : 0] = [f"svm {name}" for name in ("train", "predict", "test")]
     commands = []
-    for name in [*names, "svm convert", "regress predict"]:
+    for name in [*names, "svm convert", "regress predict", "eval link"]:
         text = release.run(*name.split(), "--help").stdout
         assert max(map(len, text.splitlines())) <= 100
         commands += re.match(r"Usage: .*\n(?: .*\n)?\nExamples:\n((?: .*\n)+)", text)[

@@ -130,7 +130,7 @@ def test_options_that_match_nothing_are_reported(warpfit, communities, save):
 
 
 def test_pagerank_from_a_file(warpfit, save):
-    args = [save("g.tsv", "a\tb\na\tc\n"), "--forward=pagerank", "--pagerank=ranks"]
+    args = [save("g.tsv", "a\tb\na\tc\n"), "--directed", "--forward=pagerank", "--pagerank=ranks"]
     for ranks in ("b\t0.6\n", "node;score\nb;0,6\n", "b 6e-1\na 1\n"):
         save("ranks", ranks)
         np.testing.assert_allclose(dense_matrix(warpfit, *args)[0], [0, 0.75, 0.25])  # c has 0.2.

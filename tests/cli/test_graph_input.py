@@ -123,8 +123,8 @@ def test_a_name_between_two_numbers_is_a_predicate_unless_they_look_like_ratings
     ("text", "warning"),
     [
         ("a b {}\nb c {}\n", ""),
-        ("a b {'weight': 2}\nb c {}\n", "g: ignored all but"),
-        ("Source,Target,Type,Weight\na,b,Directed,2\nb,c,Directed,\n", "g: ignored all but"),
+        ("a b {'colour': 2}\nb c {}\n", "g: ignored all but"),
+        ("Source,Target,Type,Id\na,b,Directed,2\nb,c,Directed,\n", "g: ignored all but"),
         ("a\tb\n#c\td\nb\tc\n", "g:2: skipped as a comment"),
     ],
 )

@@ -149,7 +149,9 @@ def test_what_cannot_be_resumed(warpfit, text, save, communities):
     warpfit.fails(
         "glove", *SMALL, "-o", "v", "--deterministic", "--schedule=plain", says="race", status=2
     )
-    warpfit.fails("graph", communities, "-o", "v", "--checkpoint=c", says="solver glove", status=2)
+    warpfit.fails(
+        "graph", communities, "-o", "v", "--checkpoint=c", says="solvers glove and", status=2
+    )
 
 
 @pytest.mark.parametrize("command", ["word2vec", "glove"])

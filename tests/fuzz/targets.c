@@ -99,14 +99,16 @@ static void read_graph(const char *path, wf_graph_read_options opts)
     wf_graph *graph;
     opts.size = sizeof opts;
     if (fuzz_accepts(wf_graph_read(fuzz_context, &path, 1, &opts, &graph, ERR)))
-        fuzz_require(wf_graph_node_count(graph) <= 2 * wf_graph_edge_count(graph),
-                     "each node to have an edge");
+        for (uint64_t at = 0; graph->has_weights && at < wf_n_arcs(graph); at++)
+            fuzz_require(graph->out.weights[at] > 0 && isfinite(graph->out.weights[at]),
+                         "usable weights");
     wf_graph_free(graph);
 }
 
 static void edges(wf_span input)
 {
     read_graph(fuzz_save("in", input), (wf_graph_read_options){.literals = 1});
+    read_graph("in", (wf_graph_read_options){.weighted = 1, .directed = 1});
     read_graph(fuzz_save("in.adjlist", input), (wf_graph_read_options){0});
 }
 

@@ -104,7 +104,7 @@ def test_the_manual_has_every_word_of_every_help(usr, release):
         ("gl", "glove"),
         ("--v", "--version"),
         ("svm t", "train test"),
-        ("eval ", "similarity analogy classify regress"),
+        ("eval ", "similarity analogy classify regress link"),
         ("regress p", "predict"),
         ("regress predict --d", "--device --decimal --device-memory --deterministic"),
         ("svm train --lo", "--loss --log"),

@@ -113,8 +113,7 @@ def test_a_dataframe_of_edges_goes_by_its_columns_names():
     assert wf.graph(pd.DataFrame(ends), dim=1).keys == ["u", "v", "w"]
     triples = pd.DataFrame({"from": ["u", "v"], "kind": ["p", "p"], "to": ["v", "w"]})
     assert wf.graph(triples, dim=1).keys == ["u", "v", "w", "p"]
-    with pytest.raises(ValueError, match="weights"):
-        wf.graph([("u", "v", 4), ("v", "w", 5)])
+    assert wf.graph([("u", "v", 4), ("v", "w", 5)], dim=1).keys == ["u", "v", "w"]
 
 
 def test_tokens_may_be_whole_numbers_but_sentences_not_dicts():

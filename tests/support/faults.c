@@ -86,6 +86,12 @@ static void colour(wf_device *device, wf_stream stream, const wf_colouring *colo
     colouring->pool[0] ^= is_faulty("graph.colour");
 }
 
+static void walk(wf_device *device, wf_stream stream, const wf_walks *walks)
+{
+    sound.graph->walk(device, stream, walks);
+    if (is_faulty("graph.walk")) walks->tokens[1] = walks->tokens[2];
+}
+
 /* Only the last row, which is the longest. */
 static void multiply(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b,
                      wf_matrix product)
@@ -207,6 +213,7 @@ wf_device with_fault(const wf_device *cpu, const char *kernel, float error)
     glove_table.count_rows = count_rows;
     COPY_TABLE(graph);
     graph_table.colour = colour;
+    graph_table.walk = walk;
     COPY_TABLE(sparse);
     sparse_table.multiply = multiply;
     sparse_table.transpose = transpose;

@@ -29,6 +29,7 @@ static const struct {
     {"glove.rotating", "glove.train_lists"},
     {"glove.alternating", "glove.train_lists"},
     {"graph.colour", "graph.colour"},
+    {"graph.walk", "graph.walk"},
     {"graph.transpose", "sparse.transpose"},
     {"graph.sparse_product", "sparse.multiply"},
     {"graph.hub_product", "sparse.multiply_hub"},

@@ -3,11 +3,12 @@
 
 #include "glove.h"
 
-/* Nodes, and directed edges that may each have a predicate. */
+/* Nodes, and edges that may each have a predicate and a weight. */
 typedef struct wf_graph wf_graph;
 
 typedef struct wf_graph_read_options {
     uint32_t size;
+    bool directed, undirected, weighted, unweighted;
     bool literals, skip_bad_lines;
     const char *const *excluded;
     size_t n_excluded;
@@ -15,6 +16,10 @@ typedef struct wf_graph_read_options {
 
     /* In place of those two files; see wf_labels_create. The entities' values are ignored. */
     const struct wf_labels *entities, *pagerank;
+
+    const double *weights; /* For wf_graph_create: NULL, or one for each edge. With 0, it only names
+                              its nodes. */
+    bool is_part;          /* Such as a test set, in whose first row no name need come again. */
 } wf_graph_read_options;
 
 extern const wf_option_table wf_graph_read_table;
@@ -32,13 +37,13 @@ wf_status wf_graph_create(wf_context *ctx, const char *const *subjects,
                           const wf_graph_read_options *opts, wf_graph **out, wf_error *err);
 
 /* What a column of this name holds, in a table of edges: 0 for the subject, 1 for the predicate, 2
- * for the object, and -1 for none of them. */
+ * for the object, 3 for the weight, and -1 for none of them. */
 int wf_graph_column_role(const char *name);
 
 void wf_graph_free(wf_graph *graph);
 
 uint32_t wf_graph_node_count(const wf_graph *graph);
-uint64_t wf_graph_edge_count(const wf_graph *graph);
+uint64_t wf_graph_edge_count(const wf_graph *graph); /* An undirected one counts once. */
 
 /* How a node shares paint among its edges. docs/graph.md defines them. */
 typedef enum wf_weigher {
@@ -58,7 +63,13 @@ typedef enum wf_weigher {
 
 const char *wf_weigher_name(wf_weigher weigher); /* NULL past the last. */
 
-typedef enum wf_graph_solver { WF_GRAPH_SVD = 0, WF_GRAPH_GLOVE = 1 } wf_graph_solver;
+typedef enum wf_graph_solver {
+    WF_GRAPH_SVD = 0,
+    WF_GRAPH_GLOVE = 1,
+    WF_GRAPH_WALKS = 2,
+    WF_GRAPH_JOINED = 3, /* The SVD's vectors and those of walks, made into one. */
+    WF_GRAPH_AUTO = 4,
+} wf_graph_solver;
 
 typedef struct wf_graph_options {
     uint32_t size;
@@ -68,6 +79,10 @@ typedef struct wf_graph_options {
     bool normalize, predicates, only_entities;
     uint64_t seed;
     double alpha, epsilon;
+
+    /* For walks. */
+    uint32_t walks, length, window;
+    double p, q;
 
     /* For the GloVe solver. */
     double lr, x_max, init_range;

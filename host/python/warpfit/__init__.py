@@ -4,11 +4,22 @@ The estimators, which need scikit-learn, are warpfit.svm.SVM and warpfit.regress
 """
 
 from ._embed import glove, graph, kglove, word2vec
+from ._evaluate import eval_classify, eval_link
 from ._library import lib as _lib
 from ._library import text_of as _text_of
 from ._progress import Progress
 from ._report import Report
 from ._vectors import Vectors
 
-__all__ = ["Progress", "Report", "Vectors", "glove", "graph", "kglove", "word2vec"]
+__all__ = [
+    "Progress",
+    "Report",
+    "Vectors",
+    "eval_classify",
+    "eval_link",
+    "glove",
+    "graph",
+    "kglove",
+    "word2vec",
+]
 __version__: str = _text_of(_lib.wf_version())

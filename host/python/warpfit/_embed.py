@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Unpack
 
-from ._inputs import Edges, Paths, Sentences, read_corpus, read_graph, read_records
+from ._graphs import Graph, read_graph
+from ._inputs import Paths, Sentences, read_corpus, read_records
 from ._keywords import (
     CooccurOptions,
     CorpusOptions,
@@ -69,23 +70,31 @@ def glove(
     return _train(run, lib.wf_glove_train, records, opts)
 
 
-def graph(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
-    """Embeds the nodes and predicates of files and folders, or of triples or pairs of names."""
+def graph(edges: Graph, **options: Unpack[GraphKeywords]) -> Vectors:
+    """Embeds the nodes and predicates of a graph.
+
+    That is files and folders, triples or pairs of names with any weights, a DataFrame of those, a
+    sparse matrix of SciPy's, or a graph of NetworkX's.
+    """
     return _embed_graph(lib.wf_graph_options_init, edges, options)
 
 
-def kglove(edges: Paths | Edges, **options: Unpack[GraphKeywords]) -> Vectors:
+def kglove(edges: Graph, **options: Unpack[GraphKeywords]) -> Vectors:
     """As graph, with KGloVe's matrix and solver as the defaults."""
     return _embed_graph(lib.wf_kglove_options_init, edges, options)
 
 
-def _embed_graph(init: object, edges: Paths | Edges, options: Mapping[str, Any]) -> Vectors:
-    check_keywords(options, "graph", "graph_read", more=("entities", "pagerank"))
+def graph_options(init: object, options: Mapping[str, Any]) -> Any:
     if any(options.get(key) is not None for key in ("entities", "entities_path")):
         options = {"only_entities": True, **options}
     opts = fill("graph", options, init)
     call(lib.wf_graph_options_check, opts)
-    run = Run(options)
+    return opts
+
+
+def _embed_graph(init: object, edges: Graph, options: Mapping[str, Any]) -> Vectors:
+    check_keywords(options, "graph", "graph_read", more=("entities", "pagerank"))
+    opts, run = graph_options(init, options), Run(options)
     return _train(run, lib.wf_graph_train, read_graph(run, edges, options), opts)
 
 

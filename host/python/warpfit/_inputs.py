@@ -1,8 +1,8 @@
-"""Corpora, records and graphs, from paths or from Python's own objects."""
+"""Corpora, records and labels, from paths or from Python's own objects."""
 
 import os
 import string
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from itertools import chain, islice
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -16,13 +16,12 @@ from ._strings import Path, c_paths, c_strings, in_row_order
 
 Paths: TypeAlias = Path | Iterable[Path]
 Sentences: TypeAlias = Iterable[Collection[str] | Collection[int]]
-Edges: TypeAlias = Iterable[Sequence[object]]
 
 SENTENCES_AT_ONCE = 32  # So that their text stays in the cache.
 PIECE_BYTES = 2**19
 
 
-def _peek(source: Any) -> tuple[bool, Iterator[Any]]:
+def peek(source: Any) -> tuple[bool, Iterator[Any]]:
     """Whether it names files, and its items."""
     items = iter([source] if isinstance(source, str | os.PathLike) else source)
     for first in items:
@@ -87,7 +86,7 @@ def read_corpus(
         return run.call(lib.wf_corpus_from_pieces, run.feed(pieces), None, opts)[0]
 
     opts = fill("corpus", options)
-    are_paths, items = _peek(source)
+    are_paths, items = peek(source)
     if are_paths:
         paths = c_paths(names := list(items))
         try:
@@ -115,63 +114,11 @@ def read_records(run: Run, counts: Any, keys: Collection[str]) -> Handle:
 
 
 def make_labels(values: Mapping[Any, object]) -> Handle:
-    names, texts = (c_strings(list(map(str, part))) for part in (values, values.values()))
-    return call(lib.wf_labels_create, names, texts, len(names))[0]
-
-
-def _graph_read_options(options: Mapping[str, Any]) -> Any:
-    for key in ("excluded", "entities", "pagerank"):
-        if isinstance(options.get(key), str | os.PathLike):
-            raise TypeError(f"{key} takes a collection of names, not one name or a path")
-    entities, pagerank = options.get("entities"), options.get("pagerank")
-    return fill(
-        "graph_read",
-        options,
-        entities=None if entities is None else make_labels(dict.fromkeys(entities, "")),
-        pagerank=None if pagerank is None else make_labels(pagerank),
-    )
-
-
-def _columns(edges: list[Sequence[object]]) -> list[Any]:
-    """The subjects, the predicates or None, and the objects."""
-    if set(map(len, edges)) not in ({2}, {3}) or str in set(map(type, edges)):
-        raise ValueError("edges must all be (subject, predicate, object), or all (from, to)")
-    terms = list(chain.from_iterable(edges))
-    if not all(issubclass(kind, str | Integral) for kind in set(map(type, terms))):
-        raise ValueError("a name in the edges is missing, or neither a string nor a whole number")
-    if (
-        len(edges[0]) == 3
-        and isinstance(terms[0], str)
-        and not any(isinstance(o, str) for o in terms[2::3])
-    ):
-        raise ValueError("the third items are numbers, but weights are not read; leave them out")
-    names = c_strings(list(map(str, terms)))
-    subjects, *predicates, objects = names.reshape(len(edges), -1).T.copy()
-    return [subjects, predicates[0] if predicates else None, objects]
-
-
-def _rows(table: Any) -> list[Any]:
-    """A DataFrame's columns go by their names, if those say which are the ends of an edge."""
-    named = {
-        lib.wf_graph_column_role(str(name).encode()): name
-        for name in reversed(list(getattr(table, "columns", [])))
-    }
-    if 0 in named and 2 in named:
-        if (
-            1 not in named
-            and list(table.columns)[::2] == [named[0], named[2]]
-            and table.dtypes.iloc[1].kind == "O"
-        ):
-            named[1] = table.columns[1]
-        table = table[[named[role] for role in range(3) if role in named]]
-    return list(np.asarray(table, object).tolist())
-
-
-def read_graph(run: Run, source: Paths | Edges, options: Mapping[str, Any]) -> Handle:
-    opts = _graph_read_options(options)
-    # Iterating over a DataFrame would give the names of its columns.
-    are_paths, items = _peek(_rows(source) if hasattr(source, "shape") else source)
-    given = list(items)
-    if are_paths:
-        return run.call(lib.wf_graph_read, c_paths(given), len(given), opts)[0]
-    return run.call(lib.wf_graph_create, *_columns(given), len(given), opts)[0]
+    """A list, a tuple or a set holds several labels."""
+    pairs = [
+        (str(name), str(label))
+        for name, value in values.items()
+        for label in ((value or [""]) if isinstance(value, list | tuple | Set) else [value])
+    ]
+    names, texts = (c_strings([pair[part] for pair in pairs]) for part in range(2))
+    return call(lib.wf_labels_create, names, texts, len(pairs))[0]
