@@ -10,11 +10,12 @@
 #define MIN_SYNC_TOKENS 1000
 
 /* Rows start within this of 0. With the offset of tiles, rows near zero learn slowly, so they start
- * larger, and larger again if a bag will average them. */
+ * larger, and larger again if a bag will average them. Past a length of about 1, the first steps
+ * would overshoot. */
 static float start_range(const wf_w2v_setup *setup, float dim)
 {
     if (setup->model == WF_WORD2VEC_CBOW) return 3.2f / sqrtf(dim);
-    return (wf_w2v_has_tiles(setup) ? 8 : 0.5f) / dim;
+    return wf_w2v_has_tiles(setup) ? fminf(8 / dim, 2 / sqrtf(dim)) : 0.5f / dim;
 }
 
 static void reserve_model(void *self, wf_arena *arena)

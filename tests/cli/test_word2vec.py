@@ -95,3 +95,12 @@ def test_many_negatives_give_good_vectors_of_real_text(release, data, save, args
         corpus = save("part.txt", whole.read(6_000_000))
     release.run("word2vec", corpus, "-o", "v.bin", *args)
     assert release.json("eval", "similarity", "v.bin", data / "eval/men3000.txt")["score"] >= 0.5
+
+
+@pytest.mark.parametrize("dim", [1, 2])
+def test_the_fewest_dimensions_do_not_diverge(warpfit, save, dim):
+    corpus = save("corpus", "a b c a c b\n" * 200)
+    report = warpfit.json(
+        "word2vec", corpus, "-o", "v", f"--dim={dim}", "--window=10", "--epochs=1"
+    )
+    assert report["loss"][-1] < 0.7

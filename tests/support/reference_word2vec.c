@@ -401,7 +401,8 @@ ref_model ref_model_initial(const ref_problem *problem)
     ref_model model = {zeros(n_values, sizeof(double)), zeros(n_values, sizeof(double))};
     for (int i = 0; i < n_values; i++)
         model.in[i] = ((2.0 * (wang(key + (uint32_t)i) >> 8) + 1) / 0x1p24 - 1) *
-                      (has_tiles(problem) ? 8 : 0.5) / problem->opts.dim;
+                      (has_tiles(problem) ? fmin(8, 2 * sqrt(problem->opts.dim)) : 0.5) /
+                      problem->opts.dim;
     return model;
 }
 
