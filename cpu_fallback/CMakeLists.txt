@@ -23,3 +23,6 @@ add_instruction_set(baseline 4)
 add_instruction_set(avx2 8 -mavx2 -mfma -mprfchw)
 add_instruction_set(avx512 16 -mavx512f -mfma -mprfchw)
 set(cpu_backends ${cpu_backends} PARENT_SCOPE)
+
+# GCC would gather a row's weights into vectors through the stack, which is slower than adding them.
+set_source_files_properties(svm_sweep.c PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/host.h"
 #include "core/pages.h"
+#include "core/size.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +40,10 @@ static void release(wf_device *device, wf_memory kind, void *memory)
 
 static void fill(wf_device *device, wf_stream stream, void *to, int byte, size_t n_bytes)
 {
-    memset(to, byte, n_bytes);
+    const size_t piece = 4 * WF_MIB;
+#pragma omp parallel for num_threads(device->n_threads) if (n_bytes > piece)
+    for (size_t at = 0; at < n_bytes; at += piece)
+        memset((char *)to + at, byte, WF_MIN(n_bytes - at, piece));
 }
 
 static void copy(wf_device *device, wf_stream stream, void *to, const void *from, size_t n_bytes)

@@ -50,6 +50,20 @@ WF_INLINE wf_vec wf_select(wf_ivec mask, wf_vec yes, wf_vec no)
     return (wf_vec)((mask & (wf_ivec)yes) | (~mask & (wf_ivec)no));
 }
 
+/* A bit for each lane of such a mask. */
+WF_INLINE unsigned wf_bits_of(wf_ivec mask)
+{
+#if WF_LANES == 8 && defined(__AVX__)
+    return (unsigned)_mm256_movemask_ps((wf_vec)mask);
+#else
+    const wf_ivec bits = mask & 1 << wf_lane_numbers();
+    int32_t all = 0;
+    for (int lane = 0; lane < WF_LANES; lane++)
+        all |= bits[lane];
+    return (unsigned)all;
+#endif
+}
+
 WF_INLINE wf_vec wf_abs(wf_vec x)
 {
     return (wf_vec)((wf_ivec)x & INT32_MAX);

@@ -1,32 +1,15 @@
 /* Mirrors cuda/svm_train.cu. A thread owns a tile of 16 labels, whose weights for a column fill a
  * cache line. Misses decide the speed, so a row costs little more for all 16 than for one. */
 #include "core/size.h"
-#include "svm.h"
+#include "svm_row.h"
 
-enum { WIDE = 16, N_VECS = WIDE / WF_LANES, AHEAD = 8 };
+enum { WIDE = WF_SVM_WIDE, N_VECS = WIDE / WF_LANES, AHEAD = 8 };
 
 /* A float for each label of a tile. */
 typedef union lanes {
     wf_vec vecs[N_VECS];
     float each[WIDE];
 } lanes;
-
-typedef struct sparse_row {
-    const uint32_t *columns;
-    const float *values;
-    size_t n;
-} sparse_row;
-
-/* How wide a tile is, and whether rows have values. Constant in each copy of the loop. */
-typedef struct variant {
-    size_t width;
-    bool has_values;
-} variant;
-
-WF_INLINE float value_at(sparse_row row, size_t i, variant v)
-{
-    return v.has_values ? row.values[i] : 1;
-}
 
 WF_INLINE void add_scaled(lanes *to, float scale, const lanes *from)
 {
@@ -35,86 +18,84 @@ WF_INLINE void add_scaled(lanes *to, float scale, const lanes *from)
         to->vecs[i] += scale * from->vecs[i];
 }
 
-WF_INLINE void dot_wide(sparse_row row, const lanes *weights, lanes *scores, variant v)
+WF_INLINE void dot_wide(wf_svm_entries row, const lanes *weights, lanes *scores, wf_svm_variant v)
 {
     lanes even = {0}, odd = {0};
     for (size_t i = 0; i + 1 < row.n; i += 2) {
-        add_scaled(&even, value_at(row, i, v), &weights[row.columns[i]]);
-        add_scaled(&odd, value_at(row, i + 1, v), &weights[row.columns[i + 1]]);
+        add_scaled(&even, wf_value_at(row, i, v), &weights[row.columns[i]]);
+        add_scaled(&odd, wf_value_at(row, i + 1, v), &weights[row.columns[i + 1]]);
     }
-    if (row.n % 2) add_scaled(&even, value_at(row, row.n - 1, v), &weights[row.columns[row.n - 1]]);
+    if (row.n % 2)
+        add_scaled(&even, wf_value_at(row, row.n - 1, v), &weights[row.columns[row.n - 1]]);
     WF_UNROLL
     for (size_t i = 0; i < N_VECS; i++)
         scores->vecs[i] = even.vecs[i] + odd.vecs[i];
 }
 
-WF_INLINE float dot_narrow(sparse_row row, const float *weights, variant v)
-{
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < row.n; i++)
-        sum += value_at(row, i, v) * weights[row.columns[i]];
-    return sum;
-}
-
-WF_INLINE void add_row(sparse_row row, lanes changes, float *weights, variant v)
+WF_INLINE void add_wide(wf_svm_entries row, lanes changes, lanes *weights, wf_svm_variant v)
 {
 #pragma GCC unroll 4
-    for (size_t i = 0; i < row.n; i++) {
-        if (v.width == 1)
-            weights[row.columns[i]] += value_at(row, i, v) * changes.each[0];
-        else
-            add_scaled((lanes *)weights + row.columns[i], value_at(row, i, v), &changes);
-    }
+    for (size_t i = 0; i < row.n; i++)
+        add_scaled(weights + row.columns[i], wf_value_at(row, i, v), &changes);
 }
 
-WF_INLINE sparse_row row_at(const wf_sparse *rows, uint32_t row, variant v)
+WF_INLINE void prefetch_weights(wf_svm_entries row, const lanes *weights)
 {
-    const uint64_t start = rows->starts[row];
-    return (sparse_row){rows->columns + start, v.has_values ? rows->values + start : NULL,
-                        rows->starts[row + 1] - start};
-}
-
-WF_INLINE void prefetch_row(sparse_row row, variant v)
-{
-    for (size_t i = 0; i < 64; i += 16) { /* The hardware follows a longer one. */
-        __builtin_prefetch(row.columns + i);
-        if (v.has_values) __builtin_prefetch(row.values + i);
-    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < row.n; i++)
+        __builtin_prefetch(weights + row.columns[i], 0, 2);
 }
 
 /* One tile's part of a pass. */
 typedef struct tile {
     wf_svm_problem problems[WIDE]; /* A copy, so that no two threads write one cache line. */
+    lanes park_above;              /* Infinite for a label that parks no row. */
+    const uint32_t *order;
     float *weights;
     float *alphas;
     wf_svm_marks *marks;
     unsigned unsolved; /* A bit for each label. */
-    unsigned checking;
+    unsigned visiting_all;
 } tile;
 
 WF_INLINE unsigned labels_to_visit(const tile *t, uint32_t row)
 {
-    return t->checking | (t->unsolved & ~(unsigned)t->marks[row].parked);
+    return t->visiting_all | (t->unsolved & ~(unsigned)t->marks[row].parked);
 }
 
-WF_INLINE void visit(const wf_svm_pass *pass, tile *t, uint32_t index, variant v)
+/* wf_svm_is_far, of the labels with no alpha. For rare labels, that is nearly all there is to do.
+ */
+WF_INLINE unsigned far_labels(const tile *t, const lanes *scores, const lanes *alphas)
 {
-    const sparse_row row = row_at(&pass->rows, index, v);
-    lanes scores, changes = {0};
-    if (v.width == 1)
-        scores.each[0] = dot_narrow(row, t->weights, v);
-    else
-        dot_wide(row, (const lanes *)t->weights, &scores, v);
+    unsigned far = 0;
+    WF_UNROLL
+    for (size_t i = 0; i < N_VECS; i++)
+        far |= wf_bits_of((-(1 + scores->vecs[i]) > t->park_above.vecs[i]) & (alphas->vecs[i] == 0))
+               << i * WF_LANES;
+    return far;
+}
 
+WF_INLINE void visit(const wf_svm_pass *pass, tile *t, uint32_t index, wf_svm_variant v)
+{
+    const wf_svm_entries row = wf_entries_of(&pass->rows, index, v);
     const unsigned labels = labels_to_visit(t, index), positive = t->marks[index].positive;
-    unsigned parked = t->marks[index].parked & ~labels;
     float *alphas = t->alphas + index * v.width;
+    lanes scores, changes = {0};
+    unsigned far = 0;
+    if (v.width == 1) {
+        scores.each[0] = wf_dot_alone(row, t->weights, v);
+    } else {
+        dot_wide(row, (const lanes *)t->weights, &scores, v);
+        far = far_labels(t, &scores, (const lanes *)alphas) & labels & ~positive;
+    }
+
+    unsigned parked = (t->marks[index].parked & ~labels) | far;
     bool has_changes = false;
-    for (unsigned left = labels; left; left &= left - 1) {
+    for (unsigned left = labels & ~far; left; left &= left - 1) {
         const int lane = __builtin_ctz(left);
-        const wf_svm_step step = wf_svm_visit(&t->problems[lane], positive >> lane & 1,
-                                              scores.each[lane], alphas[lane], pass->norms[index]);
+        const wf_svm_example example = {positive >> lane & 1, scores.each[lane], alphas[lane],
+                                        pass->norms[index], wf_svm_row_weight(pass, index)};
+        const wf_svm_step step = wf_svm_visit(&t->problems[lane], example);
         parked |= (unsigned)step.parks << lane;
         if (step.change == 0) continue;
         alphas[lane] = step.alpha;
@@ -122,17 +103,18 @@ WF_INLINE void visit(const wf_svm_pass *pass, tile *t, uint32_t index, variant v
         has_changes = true;
     }
     t->marks[index].parked = (uint16_t)parked;
-    if (has_changes) add_row(row, changes, t->weights, v);
+    if (has_changes && v.width == 1) wf_add_alone(row, changes.each[0], t->weights, v);
+    if (has_changes && v.width > 1) add_wide(row, changes, (lanes *)t->weights, v);
 }
 
 /* Rows are listed some at a time, which takes no branches, and lets each be fetched early. */
-WF_INLINE void visit_all(const wf_svm_pass *pass, tile *t, variant v)
+WF_INLINE void visit_all(const wf_svm_pass *pass, tile *t, wf_svm_variant v)
 {
     uint32_t list[512] = {0};
     for (uint32_t next = 0; next < pass->n_visits;) {
         size_t n = 0;
         for (; next < pass->n_visits && n < WF_COUNT(list); next++) {
-            list[n] = pass->order[next];
+            list[n] = t->order[next];
             n += labels_to_visit(t, list[n]) != 0;
         }
         for (size_t i = 0; i < n; i++) {
@@ -141,7 +123,10 @@ WF_INLINE void visit_all(const wf_svm_pass *pass, tile *t, variant v)
                 __builtin_prefetch(pass->norms + list[i + AHEAD]);
                 __builtin_prefetch(t->alphas + list[i + AHEAD] * v.width);
             }
-            if (i + 2 < n) prefetch_row(row_at(&pass->rows, list[i + 2], v), v);
+            if (i + AHEAD / 2 < n)
+                wf_prefetch_entries(wf_entries_of(&pass->rows, list[i + AHEAD / 2], v), v);
+            if (i + 1 < n && v.width > 1)
+                prefetch_weights(wf_entries_of(&pass->rows, list[i + 1], v), (lanes *)t->weights);
             visit(pass, t, list[i], v);
         }
     }
@@ -151,28 +136,26 @@ static void train_tile(const wf_svm_pass *pass, size_t index)
 {
     const size_t width = pass->width, n_rows = pass->rows.n_rows;
     wf_svm_problem *problems = pass->problems + index * width;
-    tile t = {.weights = pass->weights + index * pass->n_columns * width,
+    tile t = {.order = pass->rising, /* It is faster, and will do as long as no label moves. */
+              .weights = pass->weights + index * pass->n_columns * width,
               .alphas = pass->alphas + index * n_rows * width,
               .marks = pass->marks + index * n_rows};
     for (unsigned lane = 0; lane < width; lane++) {
-        if (problems[lane].is_solved) continue;
-        t.problems[lane] = problems[lane];
+        const wf_svm_problem *own = &problems[lane];
+        if (own->is_solved) continue;
+        t.problems[lane] = *own;
         wf_svm_begin_pass(&t.problems[lane]);
+        t.park_above.each[lane] = own->loss == WF_SVM_LOGISTIC ? INFINITY : own->park_above;
+        if (!own->is_checking) t.order = pass->order;
         t.unsolved |= 1u << lane;
-        t.checking |= (unsigned)problems[lane].is_checking << lane;
+        t.visiting_all |= (unsigned)own->visits_all << lane;
     }
     if (!t.unsolved) return;
 
-    if (width == 1)
-        pass->rows.values ? visit_all(pass, &t, (variant){1, true})
-                          : visit_all(pass, &t, (variant){1, false});
-    else
-        pass->rows.values ? visit_all(pass, &t, (variant){WIDE, true})
-                          : visit_all(pass, &t, (variant){WIDE, false});
-
+    WF_FOR_VARIANT(width, pass->rows, visit_all, pass, &t);
     for (unsigned lane = 0; lane < width; lane++) {
         if (problems[lane].is_solved) continue;
-        wf_svm_end_pass(&t.problems[lane]);
+        wf_svm_end_pass(&t.problems[lane], pass->n_visits);
         problems[lane] = t.problems[lane];
     }
 }

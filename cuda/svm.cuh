@@ -9,6 +9,8 @@ namespace wf
 
 uint32_t svm_tile_width(const wf_device *device, wf_svm_demand demand);
 void svm_pass(wf_device *device, wf_stream stream, const wf_svm_pass *pass);
+void svm_sweep(wf_device *device, wf_stream stream, const wf_svm_pass *pass);
+void svm_score_sparse(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
 void svm_score(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
 void svm_score_per_label(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
 void svm_score_per_pair(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);

@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(block_threads, 6) score_tiles(wf_svm_scoring s
         const uint32_t row = task % s.rows.n_rows;
         const uint32_t quad = task / s.rows.n_rows * warp_lanes + lane_index();
         const float4 products = row_times_quad(s.rows, row, s.weights, WF_MIN(quad, n_quads - 1));
-        if (s.products.values) {
+        if (!s.verdicts) {
             if (quad < n_quads) quads_of(s.products, row)[quad] = products;
             continue;
         }

@@ -6,21 +6,14 @@
  * Traffic: for each entry, 8 B and a scattered sector of weights; latency bound. So the lanes fetch
  *   what is known of 32 rows at once, and a row's first entries are fetched while the row before it
  *   is visited. */
-#include "svm.cuh"
-#include "warp.cuh"
+#include "svm_row.cuh"
 
 namespace wf
 {
 namespace
 {
 
-constexpr unsigned lane_entries = 4, piece_entries = lane_entries * warp_lanes;
 constexpr unsigned wide = 8; /* The labels whose weights for a column fill a sector. */
-
-/* A float for each label of a tile. It moves 16 bytes at a time. */
-template <unsigned width> struct alignas(width * sizeof(float)) by_label {
-    float each[width];
-};
 
 /* The label whose problem this lane has. */
 template <unsigned width> __device__ unsigned own_label()
@@ -56,114 +49,12 @@ template <unsigned width> __device__ float own_of(const by_label<width> &held, u
     return own;
 }
 
-/* Each lane gets its own label's sum over the warp, added up in place as warp_sum would. */
-template <unsigned width> __device__ float own_sum(by_label<width> &parts)
-{
-#pragma unroll
-    for (unsigned distance = warp_lanes / 2; distance >= width; distance /= 2)
-#pragma unroll
-        for (float &part : parts.each)
-            part += __shfl_xor_sync(all_lanes, part, distance);
-    return warp_sum_each(parts.each);
-}
-
-/* Some of a row's entries. */
-struct extent {
-    uint64_t start;
-    uint32_t length;
-};
-
-/* This lane's entries among the first piece_entries of an extent. All are in flight at once. */
-struct piece {
-    extent whole;
-    uint32_t columns[lane_entries];
-    float values[lane_entries];
-
-    __device__ piece(wf_sparse rows, extent from) : whole(from)
-    {
-        const uint64_t first = whole.start + lane_index();
-#pragma unroll
-        for (size_t i = 0; i < lane_entries; i++) {
-            columns[i] = has(i) ? rows.columns[first + i * warp_lanes] : 0;
-            values[i] = has(i) && rows.values ? rows.values[first + i * warp_lanes] : 1;
-        }
-    }
-
-    __device__ bool has(unsigned i) const
-    {
-        return lane_index() + i * warp_lanes < whole.length;
-    }
-
-    template <typename Weights>
-    __device__ void gather(const Weights *weights, Weights (&own)[lane_entries]) const
-    {
-#pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++) {
-            own[i] = {};
-            if (has(i)) own[i] = weights[columns[i]];
-        }
-    }
-
-    __device__ piece next(wf_sparse rows) const
-    {
-        return {rows,
-                {whole.start + piece_entries, whole.length - WF_MIN(whole.length, piece_entries)}};
-    }
-};
-
-/* Each lane gets its own label's. */
-template <unsigned width>
-__device__ float dot(wf_sparse rows, piece p, const by_label<width> *weights)
-{
-    by_label<width> sums = {};
-    for (; p.has(0); p = p.next(rows)) {
-        by_label<width> own[lane_entries];
-        p.gather(weights, own);
-#pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++)
-#pragma unroll
-            for (unsigned label = 0; label < width; label++)
-                sums.each[label] = fmaf(p.values[i], own[i].each[label], sums.each[label]);
-    }
-    return own_sum(sums);
-}
-
-/* A row's columns are distinct, so a piece's weights can all be read before any is written. A label
- * with no change keeps its bits, even a zero's sign. */
-template <unsigned width>
-__device__ void add_row(wf_sparse rows, piece p, const by_label<width> &changes,
-                        by_label<width> *weights)
-{
-    __syncwarp(); /* Earlier rows may have been read by other lanes than now write. */
-    for (; p.has(0); p = p.next(rows)) {
-        by_label<width> own[lane_entries];
-        p.gather(weights, own);
-#pragma unroll
-        for (unsigned i = 0; i < lane_entries; i++) {
-#pragma unroll
-            for (unsigned label = 0; label < width; label++)
-                if (changes.each[label] != 0)
-                    own[i].each[label] = fmaf(p.values[i], changes.each[label], own[i].each[label]);
-            if (p.has(i)) weights[p.columns[i]] = own[i];
-        }
-    }
-    __syncwarp();
-}
-
-/* The row that the first of some lanes holds; an empty one if there are no lanes. */
-__device__ extent first_row_of(unsigned lanes, extent own)
-{
-    if (!lanes) return {};
-    const unsigned lane = __ffs(static_cast<int>(lanes)) - 1;
-    return {__shfl_sync(all_lanes, own.start, lane), __shfl_sync(all_lanes, own.length, lane)};
-}
-
 /* One tile's part of a pass. */
 template <unsigned width> struct tile {
     wf_svm_problem problem; /* Of this lane's label. */
     by_label<width> *weights;
-    size_t first_cell;           /* Of its marks and alphas. */
-    unsigned unsolved, checking; /* A bit for each label. */
+    size_t first_cell;               /* Of its marks and alphas. */
+    unsigned unsolved, visiting_all; /* A bit for each label. */
 
     /* Whether this lane's label is among some that a lane holds. */
     __device__ static bool is_among(unsigned labels, unsigned holder)
@@ -179,10 +70,9 @@ template <unsigned width> struct tile {
         const size_t cell = first_cell + index;
         auto *all_alphas = reinterpret_cast<by_label<width> *>(pass.alphas);
         const wf_svm_marks marks = has_row ? pass.marks[cell] : wf_svm_marks{};
-        const unsigned visitors = has_row ? checking | (unsolved & ~marks.parked) : 0;
-        const uint64_t start = pass.rows.starts[index];
-        const extent own = {start, static_cast<uint32_t>(pass.rows.starts[index + 1] - start)};
-        const float own_norm = pass.norms[index];
+        const unsigned visitors = has_row ? visiting_all | (unsolved & ~marks.parked) : 0;
+        const extent own = extent_of(pass.rows, index);
+        const float own_norm = pass.norms[index], own_weight = wf_svm_row_weight(&pass, index);
         by_label<width> alphas = {};
         if (visitors) alphas = all_alphas[cell];
 
@@ -197,8 +87,10 @@ template <unsigned width> struct tile {
             const bool visits = width == 1 || is_among(visitors, holder);
             const float norm = __shfl_sync(all_lanes, own_norm, holder);
             wf_svm_step step = {own_of(alphas, holder)};
-            const float score = dot(pass.rows, row, weights);
-            if (visits) step = wf_svm_visit(&problem, is_positive, score, step.alpha, norm);
+            const float score = dot<width>(pass.rows, row, weights);
+            const float weight = __shfl_sync(all_lanes, own_weight, holder);
+            if (visits)
+                step = wf_svm_visit(&problem, {is_positive, score, step.alpha, norm, weight});
 
             const unsigned parked = (marks.parked & ~visitors) | labels_where<width>(step.parks);
             if (holder == lane_index()) pass.marks[cell].parked = parked;
@@ -231,14 +123,14 @@ __global__ void __launch_bounds__(warp_lanes, WF_SVM_TILES_PER_PLANNER)
                          index * pass.rows.n_rows};
         t.unsolved = labels_where<width>(!t.problem.is_solved);
         if (!t.unsolved) continue;
-        t.checking = labels_where<width>(t.problem.is_checking) & t.unsolved;
+        t.visiting_all = labels_where<width>(t.problem.visits_all) & t.unsolved;
         if (is_staged) copy_weights(t.weights, home, pass.n_columns);
         __syncwarp();
 
         wf_svm_begin_pass(&t.problem);
         for (uint32_t first = 0; first < pass.n_visits; first += warp_lanes)
             t.visit_some(pass, first);
-        wf_svm_end_pass(&t.problem);
+        wf_svm_end_pass(&t.problem, pass.n_visits);
 
         __syncwarp(); /* Before the next tile's weights replace these. */
         if (is_staged) copy_weights(home, t.weights, pass.n_columns);

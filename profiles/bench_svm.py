@@ -16,9 +16,10 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from harness import WARPFIT, data_folder, measure, print_table, print_targets
+from harness import WARPFIT, data_folder, measure, measure_apart, print_table, print_targets
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
@@ -90,9 +91,21 @@ def read_weights(path: Path) -> Floats:
     return np.loadtxt(path, skiprows=6, ndmin=2)
 
 
-def objectives(x: Any, y: Any, weights: Floats, power: int) -> Floats:
-    slack = np.maximum(0, 1 - (2 * y - 1) * (x @ weights[:-1] + weights[-1]))
-    return np.asarray((weights**2).sum(axis=0) / 2 + (slack**power).sum(axis=0))
+def objectives(x: Any, y: Any, weights: Floats, loss: str) -> Floats:
+    margins = (2 * y - 1) * (x @ weights[:-1] + weights[-1])
+    slack = np.maximum(0, 1 - margins)
+    losses = {"squared-hinge": slack**2, "hinge": slack, "logistic": np.logaddexp(0, -margins)}
+    return np.asarray((weights**2).sum(axis=0) / 2 + losses[loss].sum(axis=0))
+
+
+def peers_for(loss: str) -> list[Any]:
+    """LIBLINEAR's solvers, each with its command's default tolerance. The fastest counts."""
+    if loss != "logistic":
+        return [LinearSVC(loss=loss.replace("-", "_"), dual=True, tol=0.1)]
+    return [
+        LogisticRegression(solver="liblinear", dual=is_dual, tol=tolerance)
+        for is_dual, tolerance in ((True, 0.1), (False, 0.01))
+    ]
 
 
 def report_training(folder: Path) -> Targets:
@@ -101,21 +114,24 @@ def report_training(folder: Path) -> Targets:
     labels = [",".join(map(str, np.flatnonzero(row))) for row in y]
     multi, ours, theirs = write_rows(folder / "all", labels, fields), folder / "a", folder / "b"
     rows, targets = [], {}
-    for loss, solver, power in [("squared-hinge", "1", 2), ("hinge", "3", 1)]:
+    for loss, solver, excess in [
+        ("squared-hinge", "1", 1),
+        ("hinge", "3", 1),
+        ("logistic", "7", 0.5),
+    ]:
         runs = [svm("train", multi, "-o", ours, "--loss", loss)["seconds"] for _ in range(5)]
         train, total = (min(run[stage] for run in runs) for stage in ("train", "total"))
         measure([WARPFIT, "svm", "convert", ours, theirs, "--to=liblinear"])
-        our_objectives = objectives(x, y, read_weights(theirs), power)
+        our_objectives = objectives(x, y, read_weights(theirs), loss)
 
-        peer = LinearSVC(loss=loss.replace("-", "_"), dual=True, tol=0.1)
-        peer_train = sum(timed(peer.fit, x, own) for own in y.T)
+        peer_train = min(sum(timed(peer.fit, x, own) for own in y.T) for peer in peers_for(loss))
         columns, peer_total = [], 0.0
         for own in y.T:
             one = write_rows(folder / "one", 2 * own - 1, fields)
             command: list[str | Path] = ["liblinear-train", "-q", "-s", solver, "-B", "1"]
             peer_total += measure([*command, one, theirs]).seconds
             columns.append(read_weights(theirs))
-        ratios = our_objectives / objectives(x, y, np.hstack(columns), power)
+        ratios = our_objectives / objectives(x, y, np.hstack(columns), loss)
 
         times = [f"{seconds:.2f}" for seconds in (train, peer_train, total, peer_total)]
         rows.append(
@@ -126,11 +142,10 @@ def report_training(folder: Path) -> Targets:
                 f"{ratios.min():.4f} to {ratios.max():.4f}",
             ]
         )
-        targets[f"{loss}: no label's objective is 1% above LIBLINEAR's"] = ratios.max() <= 1.01
-        if loss == "squared-hinge":
-            targets["training is at least 4x LIBLINEAR's, without reading"] = (
-                peer_train >= 4 * train
-            )
+        targets[f"{loss}: no objective is {excess}% above LIBLINEAR's"] = (
+            ratios.max() <= 1 + excess / 100
+        )
+        targets[f"{loss}: 4x LIBLINEAR, without reading"] = peer_train >= 4 * train
     print(
         "Reuters-90 as tf-idf. LIBLINEAR has one thread; without reading, it is scikit-learn's.\n"
     )
@@ -230,23 +245,12 @@ def report_memory(folder: Path) -> Targets:
     peaks = {}
     for n_thousands in (100, 1000):
         (folder / "many").write_text(thousand * n_thousands)
-        peaks[n_thousands] = peak_mb([WARPFIT, "svm", "predict", folder / "model", folder / "many"])
+        command: list[str | Path] = [WARPFIT, "svm", "predict", folder / "model", folder / "many"]
+        peaks[n_thousands] = measure_apart([*command, *OPTIONS]).peak_mb
     print_table(
         ["Documents", "Peak, MB"], [[f"{1000 * n:,}", f"{mb:.1f}"] for n, mb in peaks.items()]
     )
     return {"1M documents peak within 10% of 100,000": peaks[1000] <= 1.1 * peaks[100]}
-
-
-def peak_mb(command: Sequence[str | Path]) -> float:
-    """Measured from a small process, because a child's peak starts at its parent's size."""
-    script = (
-        "import resource as r, subprocess as s, sys;"
-        "s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
-        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return (
-        int(measure([sys.executable, "-S", "-c", script, *command, *OPTIONS]).output) * 1024 / 1e6
-    )
 
 
 def main() -> int:

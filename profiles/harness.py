@@ -63,6 +63,17 @@ def measure(command: Sequence[str | Path]) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6, output)
 
 
+def measure_apart(command: Sequence[str | Path]) -> Cost:
+    """From a small process, because a child's peak starts at its parent's size. No output."""
+    script = (
+        "import resource as r, subprocess as s, sys, time; began = time.perf_counter();"
+        "s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
+        "print(time.perf_counter() - began, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    seconds, peak = measure([sys.executable, "-S", "-c", script, *command]).output.split()
+    return Cost(float(seconds), int(peak) * 1024 / 1e6, "")
+
+
 def evaluate(task: str, vectors: Path, file: Path) -> float:
     output = subprocess.check_output([WARPFIT, "eval", task, vectors, file, "--json", "-q"])
     return float(json.loads(output)["score"])

@@ -10,7 +10,10 @@ WF_BEGIN_C
 #define WF_REGRESS_MAX_TERMS 1024u
 #define WF_REGRESS_BLOCK_MEMBERS 128u
 
-/* ((a column's value - centre) x inverse_scale)^power */
+#define WF_INDICATOR UINT32_MAX
+
+/* ((a column's value - centre) x inverse_scale)^power. With the power WF_INDICATOR, it is 1 where
+ * the value is the centre, and 0 elsewhere. */
 typedef struct wf_term {
     double centre;
     double inverse_scale;

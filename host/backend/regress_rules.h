@@ -9,6 +9,7 @@
 
 static inline WF_HD double wf_term_value(wf_term term, const double *row)
 {
+    if (term.power == WF_INDICATOR) return row[term.column] == term.centre;
     const double base = (row[term.column] - term.centre) * term.inverse_scale;
     double value = 1;
     for (uint32_t i = 0; i < term.power; i++)

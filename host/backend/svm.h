@@ -1,4 +1,4 @@
-/* The kernels of linear SVMs: a pass of training, and scoring. */
+/* The kernels of linear SVMs: passes and sweeps of training, and scoring. */
 #pragma once
 
 #include "backend/sparse.h"
@@ -27,9 +27,11 @@ typedef struct __attribute__((aligned(4))) wf_svm_marks {
 /* Labels train in tiles, whose weights are interleaved, so that one walk along a row serves a whole
  * tile. They share nothing else: a label's result is that of training it alone. */
 typedef struct wf_svm_pass {
-    wf_sparse rows;        /* With distinct columns. The bias is one of them. */
-    const float *norms;    /* Squared, of each row. */
-    const uint32_t *order; /* The rows to visit. */
+    wf_sparse rows;           /* With distinct columns. The bias is one of them. */
+    const float *norms;       /* Squared, of each row. */
+    const float *row_weights; /* NULL if all are 1. */
+    const uint32_t *order;    /* The rows to visit. */
+    const uint32_t *rising;   /* The same rows, in the order in which they lie. */
     uint32_t n_visits;
     uint32_t n_columns;
     uint32_t n_tiles;
@@ -38,7 +40,19 @@ typedef struct wf_svm_pass {
     float *weights;           /* n_tiles x n_columns x width */
     float *alphas;            /* n_tiles x n_rows x width */
     wf_svm_marks *marks;      /* n_tiles x n_rows */
+    uint32_t *lists;          /* Scratch for sweeps: two lists for each label, */
+    float *workspace;         /* and workspace_bytes for the backend's own use. */
 } wf_svm_pass;
+
+static inline WF_HD uint32_t *wf_svm_list(const wf_svm_pass *pass, size_t label, uint32_t sweep)
+{
+    return pass->lists + (2 * label + sweep % 2) * wf_svm_set_room(pass->rows.n_rows);
+}
+
+static inline WF_HD float wf_svm_row_weight(const wf_svm_pass *pass, uint32_t row)
+{
+    return pass->row_weights ? pass->row_weights[row] : 1;
+}
 
 /* ---- Scoring --------------------------------------------------------------------------------- */
 
@@ -54,12 +68,12 @@ typedef struct wf_svm_verdict {
 typedef struct wf_svm_scoring {
     wf_sparse rows; /* Their starts begin at 0. */
     size_t n_entries;
-    wf_matrix weights; /* A row for each feature, of 4 floats or a multiple of 16. */
+    wf_matrix weights;        /* A row for each feature, of 4 floats or a multiple of 16. */
+    wf_sparse sparse_weights; /* The same rows, for score_sparse. weights then has no values. */
     const float *biases;
     const float *thresholds;
     wf_svm_verdict *verdicts; /* For each row, wf_svm_n_verdicts of them. */
-    wf_matrix products;       /* Scores without biases. Unless its values are NULL, they replace the
-                                 verdicts. */
+    wf_matrix products;       /* Scores without biases. They are the result if verdicts is NULL. */
 } wf_svm_scoring;
 
 static inline WF_HD uint32_t wf_svm_n_verdicts(uint32_t n_labels)
@@ -99,6 +113,15 @@ static inline WF_HD wf_svm_verdict wf_svm_judge(wf_svm_verdict verdict,
     return verdict;
 }
 
+static inline WF_HD wf_svm_verdict wf_svm_judge_products(const wf_svm_scoring *scoring,
+                                                         uint32_t first, const float *products)
+{
+    wf_svm_verdict verdict = wf_svm_no_verdict();
+    for (uint32_t i = 0; i < WF_VERDICT_LABELS && first + i < scoring->weights.dim; i++)
+        verdict = wf_svm_judge(verdict, scoring, first + i, products[i]);
+    return verdict;
+}
+
 /* For the paper's kernels: a label's sum over a row's entries from first on, a step apart. */
 static inline WF_HD float wf_svm_gather(const wf_svm_scoring *scoring, uint32_t row, uint32_t label,
                                         uint32_t first, uint32_t step)
@@ -116,7 +139,16 @@ typedef struct wf_cusparse wf_cusparse;
 typedef struct wf_svm_kernels {
     uint32_t (*tile_width)(const wf_device *device, wf_svm_demand demand);
     void (*pass)(wf_device *device, wf_stream stream, const wf_svm_pass *pass);
+
+    size_t (*workspace_bytes)(const wf_device *device, const wf_svm_pass *pass);
+
+    /* After a pass, each label that has a working set sweeps it. */
+    void (*sweep)(wf_device *device, wf_stream stream, const wf_svm_pass *pass);
+
     void (*score)(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
+
+    /* It sums in the products, even if it is to give verdicts. */
+    void (*score_sparse)(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
 
     /* The baselines write only products. The paper's two take a row of weights for each label. */
     void (*score_per_label)(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);

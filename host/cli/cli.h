@@ -15,6 +15,7 @@ int cli_regress_predict(int argc, char **argv);
 int cli_svm(int argc, char **argv);
 int cli_svm_predict(int argc, char **argv);
 int cli_svm_test(int argc, char **argv);
+int cli_svm_explain(int argc, char **argv);
 int cli_embed(int argc, char **argv);
 int cli_plot(int argc, char **argv);
 int cli_nearest(int argc, char **argv);

@@ -10,9 +10,9 @@ enum { MAX_FITS = ALL_DESIGNS * MAX_LISTED * MAX_LISTED };
 
 typedef struct job {
     cli_run run;
-    const char *x, *y, *output, *workers, *samples;
+    const char *x, *y, *categories, *test_path, *fit_plot, *output, *workers, *samples;
     uint32_t n_generated, design;
-    wf_points *points;
+    wf_points *points, *test_points;
     cli_fit fits[MAX_FITS];
     size_t n_fits;
     char first_warning[1024]; /* Of the fits. */
@@ -24,6 +24,13 @@ static const wf_option options[] = {
     {"x", FIELD(x), "the columns to predict from, by name or number: age,height or 2-5",
      .is_common = true, .value = "COLS"},
     {"y", FIELD(y), "the column to predict", .is_common = true, .value = "COL"},
+    {"categories", FIELD(categories),
+     "the columns of x whose values name groups, such as a postcode",
+     .automatic = "those that hold words", .is_common = true, .value = "COLS"},
+    {"test", FIELD(test_path), "score the fit on another table too", .role = WF_READS,
+     .is_common = true, .value = "TABLE"},
+    {"plot-fit", FIELD(fit_plot), "draw the fit against the rows, or against those of --test",
+     .role = WF_WRITES, .is_common = true, .value = "SVG"},
     {"out", FIELD(output), "save the model; of several, the best", .role = WF_WRITES,
      .is_common = true, .letter = 'o', .value = "MODEL"},
     {"design", FIELD(design), "how workers share the descent; all compares them",
@@ -96,9 +103,11 @@ static void parse(job *j, int argc, char **argv)
                  "       warpfit regress predict MODEL TABLE",
         .examples =
             "regress data/braking.csv --x speed,load --y distance --degree 2 -o braking.model\n"
+            "regress data/braking.csv --x speed --y distance --degree 2 --plot-fit fit.svg\n"
             "regress data/braking.csv --x speed --y distance --design all --plot designs.svg\n",
         .about =
-            "Fits y as a constant plus a polynomial in each x, by least squares. The default "
+            "Fits y as a constant plus a polynomial in each x, by least squares. Each category of "
+            "a column of words gets a value of its own. The default "
             "design gives the exact answer. The others are kinds of stochastic gradient descent.",
         .max_arguments = 1,
         .shared = "Layout Device Output",
@@ -109,7 +118,7 @@ static void parse(job *j, int argc, char **argv)
     };
     const size_t n_tables = cli_run_parse(run, syntax, argc, argv).count;
     run->opts.on_message = on_message;
-    if (j->n_generated ? n_tables || j->x || j->y : !n_tables)
+    if (j->n_generated ? n_tables || j->x || j->y || j->categories : !n_tables)
         cli_wrong_usage("give either a table with --x and --y, or --generate");
     if (n_tables && (!j->x || !j->y))
         cli_wrong_usage("name the %s",
@@ -126,11 +135,13 @@ static wf_status get_points(job *j)
 {
     cli_run *run = &j->run;
     cli_end_stage(run, NULL);
-    const wf_status st =
-        j->n_generated
-            ? wf_points_generate(run->ctx, j->n_generated, j->fits->opts.seed, &j->points,
-                                 &run->err)
-            : wf_points_read(run->ctx, *run->inputs.items, j->x, j->y, &j->points, &run->err);
+    wf_status st = j->n_generated
+                       ? wf_points_generate(run->ctx, j->n_generated, j->fits->opts.seed,
+                                            &j->points, &run->err)
+                       : wf_points_read_categories(run->ctx, *run->inputs.items, j->x, j->y,
+                                                   j->categories, &j->points, &run->err);
+    if (st == WF_OK && j->test_path)
+        st = wf_points_read_like(run->ctx, j->test_path, j->points, &j->test_points, &run->err);
     cli_end_stage(run, "read");
     return st;
 }
@@ -154,15 +165,21 @@ static wf_status deliver(job *j)
     wf_status st = j->output ? wf_regressor_save(best->model, j->output, &run->err) : WF_OK;
     if (st == WF_OK && run->plot_path)
         st = wf_regress_plot(reports, j->n_fits, run->plot_path, &run->err);
+    const wf_points *shown = j->test_points ? j->test_points : j->points;
+    if (st == WF_OK && j->fit_plot)
+        st = wf_regressor_plot(best->model, shown, j->fit_plot, &run->err);
+    wf_regress_score test = {0};
+    if (st == WF_OK && j->test_points) st = wf_regressor_test(best->model, shown, &test, &run->err);
     size_t n_epochs;
     wf_report_losses(best->report, &n_epochs);
     if (st == WF_OK && run->plot_path && j->n_fits == 1 && n_epochs == 1)
-        cli_show_message(&run->display, WF_WARNING,
-                         "the fit took one epoch, so the plot shows little; try --design all");
+        cli_show_message(
+            &run->display, WF_WARNING,
+            "the fit took one epoch, so the plot shows little; try --plot-fit, or --design all");
     cli_end_stage(run, "write");
     if (st == WF_OK && !is_standard_output(j->output) && !is_standard_output(run->plot_path) &&
-        !is_standard_output(run->log_path))
-        cli_print_fits(run, j->fits, j->n_fits, best);
+        !is_standard_output(run->log_path) && !is_standard_output(j->fit_plot))
+        cli_print_fits(run, j->fits, j->n_fits, best, test);
     return st;
 }
 
@@ -187,5 +204,6 @@ int cli_regress(int argc, char **argv)
         wf_report_free(j.fits[i].report);
     }
     wf_points_free(j.points);
+    wf_points_free(j.test_points);
     return cli_run_finish(&j.run, st);
 }

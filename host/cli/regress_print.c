@@ -76,18 +76,25 @@ static void print_model(const cli_fit *fit)
             putchar((unsigned char)*c < ' ' ? ' ' : *c);
         putchar('\n');
     }
-    printf("\nmse %.8g over %.0f rows; exact least squares %.8g\n", cli_fit_figure(fit, "mse"),
-           cli_fit_figure(fit, "rows"), cli_fit_figure(fit, "exact_mse"));
+    printf("\nR^2 %.6f, mse %.8g over %.0f rows; exact least squares %.8g\n",
+           cli_fit_figure(fit, "r2"), cli_fit_figure(fit, "mse"), cli_fit_figure(fit, "rows"),
+           cli_fit_figure(fit, "exact_mse"));
 }
 
-void cli_print_fits(const cli_run *run, const cli_fit *fits, size_t n_fits, const cli_fit *best)
+void cli_print_fits(const cli_run *run, const cli_fit *fits, size_t n_fits, const cli_fit *best,
+                    wf_regress_score test)
 {
     if (!run->wants_json) {
         if (n_fits > 1) print_comparison(fits, n_fits);
         print_model(best);
+        if (test.n_rows)
+            printf("R^2 %.6f, mse %.8g over %.0f rows of the test\n", test.r2, test.mse,
+                   (double)test.n_rows);
         return;
     }
     cJSON *object = json_of(best, run->stages, run->n_stages);
+    const wf_figure tested[] = {{"rows", (double)test.n_rows}, {"mse", test.mse}, {"r2", test.r2}};
+    if (test.n_rows) cli_json_add_figures(cJSON_AddObjectToObject(object, "test"), tested, 3);
     cJSON *runs = n_fits > 1 ? cJSON_AddArrayToObject(object, "runs") : NULL;
     for (size_t i = 0; runs && i < n_fits; i++)
         cJSON_AddItemToArray(runs, json_of(&fits[i], NULL, 0));

@@ -6,16 +6,24 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct command {
     cli_run run;
     wf_documents documents;
     wf_svm_predict_options opts;
+    const char *output;
     bool wants_each;
     wf_svm *svm;
     wf_report *report;
     uint64_t n_printed;
 } command;
+
+static const wf_option predict_options[] = {
+    {"out", WF_FIELD(command, output), "write the lines to a file", .role = WF_WRITES,
+     .is_common = true, .letter = 'o', .value = "FILE"},
+    {0},
+};
 
 static const wf_option test_options[] = {
     {"per-label", WF_FIELD(command, wants_each), "add each label's precision, recall and F1",
@@ -57,19 +65,6 @@ static cJSON *report_as_json(command *c)
     return object;
 }
 
-static bool print_line(void *user, const char *id, const wf_svm_tag *tags, uint32_t n_tags)
-{
-    command *c = user;
-    cli_clear_bar(&c->run.display);
-    if (id) printf("%s\t", id);
-    for (uint32_t i = 0; i < n_tags; i++) {
-        if (i > 0) putchar_unlocked(' ');
-        fputs_unlocked(wf_svm_label(c->svm, tags[i].label), stdout);
-        if (c->opts.scores) printf(":%.6g", tags[i].score + 0.0);
-    }
-    return putchar_unlocked('\n') != EOF;
-}
-
 /* The one object is printed as the documents go by, so that it is never held in memory. */
 #define JSON_START "{\"predictions\":["
 
@@ -79,7 +74,9 @@ static bool print_json_row(void *user, const char *id, const wf_svm_tag *tags, u
     cJSON *row = cJSON_CreateObject();
     if (id) cJSON_AddStringToObject(row, "id", id);
     cJSON *labels = cJSON_AddArrayToObject(row, "labels");
-    cJSON *scores = c->opts.scores ? cJSON_AddArrayToObject(row, "scores") : NULL;
+    cJSON *scores = c->opts.probabilities ? cJSON_AddArrayToObject(row, "probabilities")
+                    : c->opts.scores      ? cJSON_AddArrayToObject(row, "scores")
+                                          : NULL;
     for (uint32_t i = 0; i < n_tags; i++) {
         cJSON_AddItemToArray(labels,
                              cJSON_CreateStringReference(wf_svm_label(c->svm, tags[i].label)));
@@ -89,30 +86,47 @@ static bool print_json_row(void *user, const char *id, const wf_svm_tag *tags, u
     return cli_print_json_part(c->n_printed++ ? "," : JSON_START, row, 0);
 }
 
+static wf_status predict_as_json(command *c)
+{
+    const wf_status st = wf_svm_predict(c->run.ctx, c->svm, &c->documents, &c->opts, print_json_row,
+                                        c, &c->report, &c->run.err);
+    if (st == WF_OK) {
+        cli_print_json_part(c->n_printed ? "]," : JSON_START "],", report_as_json(c), 1);
+        putchar('\n');
+    }
+    return st == WF_ERR_CANCELLED && ferror(stdout) ? WF_OK : st; /* main says why, and fails. */
+}
+
+static wf_status predict_as_lines(command *c)
+{
+    if (c->output) cli_cancel_on_signals();
+    if (!c->output && isatty(STDOUT_FILENO))
+        c->run.display.is_quiet = true; /* No bar among the lines. */
+    const wf_status st = wf_svm_predict_to(c->run.ctx, c->svm, &c->documents, &c->opts,
+                                           c->output ? c->output : "-", &c->report, &c->run.err);
+    if (st == WF_OK && c->run.wants_json) cli_print_json(report_as_json(c));
+    return st;
+}
+
 int cli_svm_predict(int argc, char **argv)
 {
     command c = {0};
     const cli_syntax syntax = {
         .usage = "svm predict MODEL DATA...",
         .examples = "svm predict topics.svm new.txt --top 2 --scores\n"
-                    "svm predict tags.svm new.csv --id doi > tags.tsv\n",
+                    "svm predict tags.svm new.csv --id doi -o tags.tsv\n",
         .about = "Prints a line for each document, with its labels between spaces. They are the "
                  "labels that score above their thresholds. If none does, the best one is printed, "
-                 "unless a training document had no label.",
-        .groups = {{"Deciding", wf_svm_predict_table.options, &c.opts},
+                 "unless a training document had no label. From a pipe, each line is answered as "
+                 "it comes.",
+        .groups = {{"Output", predict_options, &c},
+                   {"Deciding", wf_svm_predict_table.options, &c.opts, .except = "plot"},
                    {"Documents", wf_documents_table.options, &c.documents,
-                    .except = "label-map label-depth"}},
+                    .except = "weights label-map label-depth"}},
     };
     wf_status st = start(&c, syntax, argc, argv);
     if (st == WF_OK)
-        st = wf_svm_predict(c.run.ctx, c.svm, &c.documents, &c.opts,
-                            c.run.wants_json ? print_json_row : print_line, &c, &c.report,
-                            &c.run.err);
-    if (st == WF_OK && c.run.wants_json) {
-        cli_print_json_part(c.n_printed ? "]," : JSON_START "],", report_as_json(&c), 1);
-        putchar('\n');
-    }
-    if (st == WF_ERR_CANCELLED && ferror(stdout)) st = WF_OK; /* main says why, and fails. */
+        st = c.run.wants_json && !c.output ? predict_as_json(&c) : predict_as_lines(&c);
     return finish(&c, st);
 }
 
@@ -155,12 +169,12 @@ int cli_svm_test(int argc, char **argv)
     command c = {0};
     const cli_syntax syntax = {
         .usage = "svm test MODEL DATA...",
-        .examples = "svm test topics.svm test.txt --per-label\n",
+        .examples = "svm test topics.svm test.txt --per-label --plot confusion.svg\n",
         .about = "Scores what predict would print against the documents' own labels. The model "
                  "remembers the columns and the label map that it was trained with.",
         .groups = {{"Output", test_options, &c},
                    {"Deciding", wf_svm_predict_table.options, &c.opts, .except = "scores"},
-                   {"Documents", wf_documents_table.options, &c.documents}},
+                   {"Documents", wf_documents_table.options, &c.documents, .except = "weights"}},
     };
     wf_status st = start(&c, syntax, argc, argv);
     wf_svm_score *per_label = NULL;

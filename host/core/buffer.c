@@ -20,6 +20,18 @@ wf_status wf_buffer_reserve(wf_buffer *buffer, size_t n_more, wf_error *err)
     return WF_OK;
 }
 
+void wf_buffer_settle(wf_buffer *buffer)
+{
+    const size_t capacity = wf_round_up(buffer->size, WF_HUGE_PAGE_BYTES);
+    if (buffer->size < WF_HUGE_PAGE_BYTES / 2 || buffer->size > 32 * WF_HUGE_PAGE_BYTES)
+        return; /* Most of a large one grew into them. */
+    char *data = wf_pages_alloc(capacity);
+    if (!data) return;
+    memcpy(data, buffer->data, buffer->size);
+    free(buffer->data);
+    *buffer = (wf_buffer){data, buffer->size, capacity};
+}
+
 wf_status wf_buffer_append(wf_buffer *buffer, const void *bytes, size_t n_bytes, wf_error *err)
 {
     WF_TRY(wf_buffer_reserve(buffer, n_bytes, err));

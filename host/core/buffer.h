@@ -15,6 +15,9 @@ typedef struct wf_buffer {
 wf_status wf_buffer_reserve(wf_buffer *buffer, size_t n_more, wf_error *err);
 wf_status wf_buffer_append(wf_buffer *buffer, const void *bytes, size_t n_bytes, wf_error *err);
 
+/* Moves a buffer that is whole to huge pages, if it can, for reading in random order. */
+void wf_buffer_settle(wf_buffer *buffer);
+
 /* Removes the first n_bytes. */
 void wf_buffer_shift(wf_buffer *buffer, size_t n_bytes);
 void wf_buffer_free(wf_buffer *buffer);

@@ -119,7 +119,7 @@ wf_status wf_document_file_open(const char *path, const wf_columns *columns,
                                 wf_document_hints hints, wf_document_file *file, wf_error *err)
 {
     *file = (wf_document_file){0};
-    WF_TRY(wf_input_open(path, &file->in, err));
+    WF_TRY((hints.is_live ? wf_input_open_live : wf_input_open)(path, &file->in, err));
     WF_TRY(wf_input_as_text(file->in, err));
     return wf_document_file_adopt(file->in, columns, hints, file, err);
 }

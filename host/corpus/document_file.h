@@ -9,6 +9,7 @@ typedef struct wf_document_hints {
     wf_dialect dialect;
     bool names_columns; /* The user did, so it is a table or JSON Lines. */
     bool expects_text;  /* Lines without labels are text, unless they are clearly LIBSVM. */
+    bool is_live;       /* As for wf_input_open_live. */
 } wf_document_hints;
 
 typedef struct wf_document_file {

@@ -5,6 +5,7 @@
 #include "graph/join.h"
 #include "train/report.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #define WEIGHT_OF_WALKS 0.55f
@@ -62,5 +63,6 @@ static wf_status add_walks(wf_embedding *e, float *values, wf_report *report, wf
 wf_status wf_embed_by_both(wf_embedding *e, float **values, wf_report **report, wf_error *err)
 {
     WF_TRY(wf_embed_by_svd(e, values, report, err));
+    malloc_trim(0); /* Or what that freed would count against the limit, beside the walks. */
     return add_walks(e, *values, *report, err);
 }

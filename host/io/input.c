@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,12 +17,17 @@
 #define WF_INPUT_BLOCK_BYTES (128 * WF_KIB)
 #endif
 
+#define MAGIC_BYTES 512 /* Enough to tell any archive. */
+#define PATIENCE_MS                                                                                \
+    100 /* With a live writer's first pause, as more lines make for better guesses. */
+
 struct wf_input {
     const char *name;
     FILE *file; /* NULL if the pieces stand for it. */
     wf_pieces pieces;
     uint64_t file_offset, promised_bytes; /* The latter were there when it was opened. */
     bool at_end;
+    bool is_live, has_paused;
 
     /* Not gzread, which would silently drop text that follows a gzip member. */
     bool is_gzip;
@@ -60,12 +66,16 @@ static wf_status copy_pieces(wf_pieces *pieces, char *block, size_t *n_copied, w
     return WF_OK;
 }
 
-/* Appends a block of the file; nothing at its end. */
+/* Appends a block of the file, or what has come of a live one; nothing at its end. */
 static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
 {
     WF_TRY(wf_buffer_reserve(to, WF_INPUT_BLOCK_BYTES, err));
     size_t n = 0;
-    if (in->file) {
+    if (in->is_live) {
+        const ssize_t n_read = read(fileno(in->file), to->data + to->size, WF_INPUT_BLOCK_BYTES);
+        if (n_read < 0) return wf_fail_errno(err, in->name, "read");
+        n = (size_t)n_read;
+    } else if (in->file) {
         n = fread(to->data + to->size, 1, WF_INPUT_BLOCK_BYTES, in->file);
         if (ferror(in->file)) return wf_fail_errno(err, in->name, "read");
         if (n < WF_INPUT_BLOCK_BYTES && in->file_offset + n < in->promised_bytes)
@@ -114,7 +124,7 @@ static wf_status read_block(wf_input *in, wf_buffer *to, wf_error *err)
 {
     const size_t before = to->size;
     WF_TRY(in->is_gzip ? inflate_block(in, to, err) : read_file(in, to, err));
-    in->at_end = to->size - before < WF_INPUT_BLOCK_BYTES;
+    in->at_end = to->size - before < (in->is_live ? 1 : WF_INPUT_BLOCK_BYTES);
     return WF_OK;
 }
 
@@ -145,16 +155,47 @@ static void unify_line_ends(wf_input *in, size_t start)
     in->ready.size = (size_t)(to - in->ready.data);
 }
 
+static wf_status read_more(wf_input *in, wf_error *err)
+{
+    wf_buffer_shift(&in->ready, in->n_skipped);
+    in->n_skipped = 0;
+    const size_t start = in->ready.size;
+    WF_TRY(read_block(in, in->is_utf16 ? &in->undecoded : &in->ready, err));
+    if (in->is_utf16) WF_TRY(decode_utf16(in, err));
+    if (in->is_text) unify_line_ends(in, start);
+    return WF_OK;
+}
+
+static bool ends_line_after(const wf_input *in, size_t at)
+{
+    return at < in->ready.size && memchr(in->ready.data + at, '\n', in->ready.size - at);
+}
+
+static bool is_silent(const wf_input *in, int ms)
+{
+    return poll(&(struct pollfd){fileno(in->file), POLLIN}, 1, ms) == 0;
+}
+
+static bool pauses_after_line(wf_input *in)
+{
+    if (!in->is_live || !ends_line_after(in, in->n_skipped)) return false;
+    if (!is_silent(in, in->has_paused ? 0 : PATIENCE_MS)) return false;
+    return in->has_paused = true;
+}
+
+bool wf_input_would_wait(wf_input *in)
+{
+    if (!in->is_live || in->at_end) return false;
+    size_t at = in->n_skipped;
+    while (at < in->ready.size && strchr(" \t\n", in->ready.data[at]))
+        at++;
+    return !ends_line_after(in, at) && is_silent(in, 0);
+}
+
 wf_status wf_input_peek(wf_input *in, size_t n_bytes, wf_span *bytes, wf_error *err)
 {
-    while (in->ready.size - in->n_skipped < n_bytes && !in->at_end) {
-        wf_buffer_shift(&in->ready, in->n_skipped);
-        in->n_skipped = 0;
-        const size_t start = in->ready.size;
-        WF_TRY(read_block(in, in->is_utf16 ? &in->undecoded : &in->ready, err));
-        if (in->is_utf16) WF_TRY(decode_utf16(in, err));
-        if (in->is_text) unify_line_ends(in, start);
-    }
+    while (in->ready.size - in->n_skipped < n_bytes && !in->at_end && !pauses_after_line(in))
+        WF_TRY(read_more(in, err));
     *bytes = (wf_span){in->ready.data + in->n_skipped, in->ready.size - in->n_skipped};
     return WF_OK;
 }
@@ -167,7 +208,7 @@ void wf_input_skip(wf_input *in, size_t n_bytes)
 static wf_status start_inflating(wf_input *in, wf_error *err)
 {
     wf_span start;
-    WF_TRY(wf_input_peek(in, 1, &start, err));
+    WF_TRY(wf_input_peek(in, MAGIC_BYTES, &start, err));
     if (!wf_starts_with(start, "\x1f\x8b")) return WF_OK;
     in->packed = in->ready;
     in->ready = (wf_buffer){0};
@@ -221,7 +262,7 @@ static wf_status start_input(wf_input source, wf_input **out, wf_error *err)
     return st;
 }
 
-wf_status wf_input_open(const char *path, wf_input **out, wf_error *err)
+static wf_status open_file(const char *path, bool may_be_live, wf_input **out, wf_error *err)
 {
     *out = NULL;
     const bool is_stdin = strcmp(path, "-") == 0;
@@ -229,11 +270,22 @@ wf_status wf_input_open(const char *path, wf_input **out, wf_error *err)
     FILE *file = is_stdin ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
     if (!file) return wf_fail_errno(err, name, "open");
     struct stat info; /* Files of the kernel's own making have no blocks, and no true size. */
-    const bool has_size =
-        fstat(fileno(file), &info) == 0 && S_ISREG(info.st_mode) && info.st_blocks;
-    const off_t n_left = has_size ? info.st_size - lseek(fileno(file), 0, SEEK_CUR) : 0;
-    return start_input((wf_input){name, file, .promised_bytes = (uint64_t)WF_MAX(n_left, 0)}, out,
-                       err);
+    const bool is_regular = fstat(fileno(file), &info) == 0 && S_ISREG(info.st_mode);
+    const off_t n_left =
+        is_regular && info.st_blocks ? info.st_size - lseek(fileno(file), 0, SEEK_CUR) : 0;
+    return start_input((wf_input){name, file, .promised_bytes = (uint64_t)WF_MAX(n_left, 0),
+                                  .is_live = may_be_live && !is_regular},
+                       out, err);
+}
+
+wf_status wf_input_open(const char *path, wf_input **out, wf_error *err)
+{
+    return open_file(path, false, out, err);
+}
+
+wf_status wf_input_open_live(const char *path, wf_input **out, wf_error *err)
+{
+    return open_file(path, true, out, err);
 }
 
 wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err)

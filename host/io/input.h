@@ -14,6 +14,14 @@ typedef struct wf_pieces {
 } wf_pieces;
 
 wf_status wf_input_open(const char *path, wf_input **out, wf_error *err);
+
+/* If that is a pipe, its writer may wait for an answer to each line. So once a whole line has come
+ * and the writer pauses, a peek shows what there is. */
+wf_status wf_input_open_live(const char *path, wf_input **out, wf_error *err);
+
+/* Whether a live input has no line to give yet, but for blank ones. */
+bool wf_input_would_wait(wf_input *in);
+
 wf_status wf_input_from_memory(wf_span bytes, const char *name, wf_input **out, wf_error *err);
 wf_status wf_input_from_pieces(wf_pieces pieces, const char *name, wf_input **out, wf_error *err);
 void wf_input_free(wf_input *in);

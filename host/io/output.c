@@ -167,6 +167,12 @@ wf_status wf_output_write(wf_output *output, const void *bytes, size_t n_bytes, 
     return WF_OK;
 }
 
+wf_status wf_output_flush(wf_output *output, wf_error *err)
+{
+    if (output->temp_path || gzflush(output->stream, Z_SYNC_FLUSH) == Z_OK) return WF_OK;
+    return wf_fail_errno(err, output->path, "write");
+}
+
 wf_status wf_output_finish(wf_output *output, wf_error *err)
 {
     int closed = gzclose(output->stream);

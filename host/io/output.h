@@ -10,6 +10,9 @@ typedef struct wf_output wf_output;
 wf_status wf_output_open(const char *path, wf_output **out, wf_error *err);
 wf_status wf_output_write(wf_output *output, const void *bytes, size_t n_bytes, wf_error *err);
 
+/* For a reader that is waiting on the other side of a pipe. */
+wf_status wf_output_flush(wf_output *output, wf_error *err);
+
 /* Puts all the bytes on the disk. Files that belong together are all finished before any is
  * published. */
 wf_status wf_output_finish(wf_output *output, wf_error *err);

@@ -181,7 +181,9 @@ static void put_plot(FILE *svg, const wf_plot *plot)
     put_frame(svg, plot, x, y);
     for (size_t i = 0; i < plot->n_series; i++) {
         if (plot->style == WF_PLOT_LINES) put_line(svg, plot, i, x, y);
-        if (plot->style == WF_PLOT_SPANS)
+        if (plot->series[i].is_line)
+            put_line(svg, plot, i, x, y);
+        else if (plot->style == WF_PLOT_SPANS)
             put_spans(svg, &plot->series[i], i, x, y);
         else if (plot->style != WF_PLOT_LINES || plot->series[i].n_points <= MAX_MARKED_POINTS)
             put_marks(svg, plot, i, x, y);

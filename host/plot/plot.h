@@ -9,6 +9,7 @@ typedef struct wf_series {
     const double *x;  /* NULL for 1, 2, 3 and on. */
     const double *y;
     size_t n_points;
+    bool is_line; /* Even among points. */
 } wf_series;
 
 /* Spans join each two points of a series, which have one whole y, by a band. */

@@ -16,11 +16,6 @@
 #define SMALLEST_PIVOT 1e-7 /* A term with less of its length left is redundant, as in R's lm. */
 enum { SAMPLE_ROWS = 255, GROUP_ROWS = 1 << 15, WORK_PER_COLUMN = 64 };
 
-static const double *row_at(const wf_points *points, size_t row)
-{
-    return WF_ITEMS(const double, points->rows) + row * (points->n_columns + 1);
-}
-
 static int compare(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -32,7 +27,7 @@ static wf_term first_power(const wf_points *points, uint32_t column)
     double sample[SAMPLE_ROWS];
     const uint32_t n = WF_MIN(points->n_rows, SAMPLE_ROWS);
     for (uint32_t i = 0; i < n; i++)
-        sample[i] = row_at(points, wf_share_start(points->n_rows, i, n))[column];
+        sample[i] = wf_point_at(points, wf_share_start(points->n_rows, i, n))[column];
     qsort(sample, n, sizeof *sample, compare);
     const double inverse_range = 1 / (sample[n - 1] - sample[0]);
     return (wf_term){sample[n / 2], isnormal(inverse_range) ? inverse_range : 1, column, 1};
@@ -48,8 +43,8 @@ static void fill_tile(const wf_points *points, const wf_basis *basis, size_t fir
                       double *tile, size_t stride)
 {
     for (size_t i = 0; i <= basis->n_terms; i++)
-        wf_term_values(i < basis->n_terms ? basis->terms[i] : basis->target, row_at(points, first),
-                       points->n_columns + 1, n_rows, tile + i * stride);
+        wf_term_values(i < basis->n_terms ? basis->terms[i] : basis->target,
+                       wf_point_at(points, first), points->x.count + 1, n_rows, tile + i * stride);
 }
 
 /* Leaves R at the top of a matrix, with zeros under its diagonal. */
@@ -159,14 +154,12 @@ static void read_off(wf_basis *basis, uint32_t n_rows)
 wf_status wf_basis_find(const wf_host *host, const wf_points *points, uint32_t degree,
                         wf_basis *basis, wf_error *err)
 {
-    const uint32_t n_columns = points->n_columns;
-    *basis =
-        (wf_basis){.n_terms = 1 + n_columns * degree, .target = first_power(points, n_columns)};
-    WF_TRY(wf_check_range("1 + columns x degree", basis->n_terms, 2, WF_REGRESS_MAX_TERMS, err));
-    for (uint32_t i = 0; i < n_columns * degree; i++) {
-        wf_term *term = &basis->terms[1 + i];
-        *term = i < n_columns ? first_power(points, i) : basis->terms[1 + i - n_columns];
-        term->power = 1 + i / n_columns;
+    *basis = (wf_basis){.target = first_power(points, points->x.count)};
+    WF_TRY(wf_list_terms(&points->x, degree, basis->terms, &basis->n_terms, err));
+    for (wf_term *term = basis->terms + 1; term < basis->terms + basis->n_terms; term++) {
+        if (term->power == WF_INDICATOR) continue;
+        const wf_term first = first_power(points, term->column);
+        *term = (wf_term){first.centre, first.inverse_scale, term->column, term->power};
     }
     WF_TRY(factor(host, points, basis, err));
     for (int i = 0; i < basis->stride * basis->stride; i++)

@@ -1,16 +1,22 @@
 /* The rows that a regression is fitted to. */
 #pragma once
 
-#include "backend/regress.h"
-#include "core/buffer.h"
+#include "regress/predictors.h"
 
 #define WF_MAX_POINTS (UINT32_MAX - 1)
-#define WF_MAX_X_COLUMNS (WF_REGRESS_MAX_TERMS - 1)
 
 struct wf_points {
-    wf_buffer rows;  /* double: for each row its x, then its y. */
-    wf_buffer names; /* What finds each x in a table: its name, or its number. Each ends in NUL. */
+    wf_predictors x;
+    wf_buffer y_name; /* As for x. */
+    wf_buffer rows;   /* double: for each row its x, then its y. */
     uint32_t n_rows;
-    uint32_t n_columns; /* Of x. */
     uint64_t n_skipped;
 };
+
+static inline double *wf_point_at(const wf_points *points, size_t row)
+{
+    return WF_ITEMS(double, points->rows) + row * (points->x.count + 1);
+}
+
+/* Hands over new points, or frees them if their making failed. */
+wf_status wf_points_deliver(wf_status st, wf_points *points, wf_points **out);

@@ -1,66 +1,93 @@
-/* Applying a model to arrays and tables. */
+/* Applying a model to arrays, tables and points. */
 #include "backend/regress_rules.h"
 #include "regress/columns.h"
 #include "regress/regressor.h"
 #include "train/context.h"
 
 #include <math.h>
-#include <string.h>
 
-static double predict(const wf_regressor *model, const double *row)
+double wf_regressor_at(const wf_regressor *model, const double *row)
 {
     double y = 0;
-    for (uint32_t column = 0; column < model->n_columns; column++)
-        if (isnan(row[column])) return NAN;
+    for (uint32_t column = 0; column < model->x.count; column++) {
+        const double value = row[column], n_categories = model->x.categories[column].count;
+        if (isnan(value)) return NAN;
+        if (n_categories && (value < 0 || value >= n_categories || value != floor(value)))
+            return NAN;
+    }
     for (uint32_t i = 0; i < model->n_terms; i++)
         y += model->terms[i].weight * wf_term_value(model->terms[i].term, row);
     return y;
 }
 
-static wf_status check_columns(const wf_regressor *model, size_t n_columns, wf_error *err)
-{
-    if (n_columns == model->n_columns) return WF_OK;
-    return wf_fail(err, WF_ERR_ARGUMENT, "x has %zu columns, but the model was fitted to %u",
-                   n_columns, model->n_columns);
-}
-
 wf_status wf_regressor_predict(const wf_regressor *model, const double *x, size_t n_rows,
                                uint32_t n_columns, double *y, wf_error *err)
 {
-    WF_TRY(check_columns(model, n_columns, err));
+    WF_TRY(wf_check_x_count(&model->x, n_columns, err));
     for (size_t row = 0; row < n_rows; row++)
-        y[row] = predict(model, x + row * n_columns);
+        y[row] = wf_regressor_at(model, x + row * n_columns);
     return WF_OK;
 }
 
-static wf_status choose_columns(const wf_regressor *model, wf_regress_columns *columns,
-                                const char *x, wf_error *err)
+wf_status wf_regressor_predict_with_ids(wf_context *ctx, const wf_regressor *model,
+                                        const char *path, const char *x, const char *id, double **y,
+                                        char **ids, size_t *n_rows, wf_error *err)
 {
-    const char *name = model->names.data;
-    if (x) WF_TRY(wf_table_find_list(columns->table, x, &columns->chosen, err));
-    for (size_t i = 0, column; !x && i < model->n_columns; i++, name += strlen(name) + 1) {
-        WF_TRY(wf_table_find(columns->table, name, &column, err));
-        WF_TRY(wf_buffer_append(&columns->chosen, &column, sizeof column, err));
+    wf_regress_columns columns;
+    *y = NULL;
+    *ids = NULL;
+    *n_rows = 0;
+    wf_status st = wf_regress_columns_open(&columns, &ctx->host, path, x ? x : model->x.names.data,
+                                           &model->x, true, err);
+    if (st == WF_OK) st = wf_regress_columns_match(&columns, x, err);
+    if (st == WF_OK && id) st = wf_regress_columns_add(&columns, id, err);
+    columns.is_text[model->x.count] = id;
+    if (st == WF_OK) st = wf_regress_columns_read(&columns, &ctx->host, err);
+    if (st == WF_OK) {
+        const size_t width = WF_N_ITEMS(size_t, columns.chosen);
+        *y = WF_ITEMS(double, columns.numbers.rows);
+        *ids = columns.ids.data;
+        *n_rows = WF_N_ITEMS(double, columns.numbers.rows) / width;
+        columns.numbers.rows = columns.ids = (wf_buffer){0};
+        for (size_t row = 0; row < *n_rows; row++) /* Each y takes the place of a used x. */
+            (*y)[row] = wf_regressor_at(model, *y + row * width);
     }
-    return check_columns(model, WF_N_ITEMS(size_t, columns->chosen), err);
+    wf_regress_columns_close(&columns);
+    return st;
 }
 
 wf_status wf_regressor_predict_table(wf_context *ctx, const wf_regressor *model, const char *path,
                                      const char *x, double **y, size_t *n_rows, wf_error *err)
 {
-    wf_regress_columns columns;
-    *y = NULL;
-    *n_rows = 0;
-    wf_status st =
-        wf_regress_columns_open(&columns, &ctx->host, path, x ? x : model->names.data, true, err);
-    if (st == WF_OK) st = choose_columns(model, &columns, x, err);
-    if (st == WF_OK) st = wf_regress_columns_read(&columns, &ctx->host, err);
-    if (st == WF_OK) { /* Each y takes the place of an x that has been used. */
-        *y = WF_ITEMS(double, columns.numbers.rows);
-        *n_rows = WF_N_ITEMS(double, columns.numbers.rows) / model->n_columns;
-        columns.numbers.rows = (wf_buffer){0};
-        st = wf_regressor_predict(model, *y, *n_rows, model->n_columns, *y, err);
+    return wf_regressor_predict_with_ids(ctx, model, path, x, NULL, y, &(char *){NULL}, n_rows,
+                                         err);
+}
+
+static wf_status check_points(const wf_regressor *model, const wf_points *points, wf_error *err)
+{
+    WF_TRY(wf_check_x_count(&model->x, points->x.count, err));
+    for (uint32_t column = 0; column < model->x.count; column++) {
+        const wf_buffer a = model->x.categories[column].text, b = points->x.categories[column].text;
+        if (a.size != b.size || (a.size && memcmp(a.data, b.data, a.size) != 0))
+            return wf_fail(err, WF_ERR_ARGUMENT, "column %u lacks the model's categories",
+                           column + 1);
     }
-    wf_regress_columns_close(&columns);
-    return st;
+    return WF_OK;
+}
+
+wf_status wf_regressor_test(const wf_regressor *model, const wf_points *points,
+                            wf_regress_score *score, wf_error *err)
+{
+    WF_TRY(check_points(model, points, err));
+    const size_t n_rows = points->n_rows;
+    double mean = 0, spread = 0, misses = 0;
+    for (size_t row = 0; row < n_rows; row++) { /* The spread is summed as by Welford. */
+        const double *point = wf_point_at(points, row), y = point[model->x.count];
+        const double miss = wf_regressor_at(model, point) - y, offset = y - mean;
+        misses += miss * miss;
+        mean += offset / ((double)row + 1);
+        spread += offset * (y - mean);
+    }
+    *score = (wf_regress_score){n_rows, misses / (double)n_rows, wf_r_squared(misses, spread)};
+    return WF_OK;
 }

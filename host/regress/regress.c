@@ -137,6 +137,8 @@ static void describe(const run *r)
 
     wf_figures_add(&report->figures, "mse", report->losses[report->n_epochs - 1]);
     wf_figures_add(&report->figures, "exact_mse", trace->floor);
+    wf_figures_add(&report->figures, "r2",
+                   wf_r_squared(r->task->basis.least_error + r->excess, r->task->basis.variance));
     wf_figures_add(&report->figures, "rows", d->n_points);
     wf_figures_add(&report->figures, "skipped_rows", (double)r->task->points->n_skipped);
     wf_figures_add(&report->figures, "workers", d->n_workers);

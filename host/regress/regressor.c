@@ -2,6 +2,7 @@
 #include "regress/regressor.h"
 
 #include "core/size.h"
+#include "io/cut.h"
 #include "io/model_file.h"
 #include "io/unicode.h"
 
@@ -10,58 +11,69 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const wf_model_format format = {"regression", 1};
-enum { TERMS, NAMES, N_ARRAYS };
+static const wf_model_format format = {"regression", 2};
+enum { TERMS, NAMES, CATEGORIES, N_ARRAYS };
 
 void wf_regressor_free(wf_regressor *model)
 {
     if (!model) return;
-    WF_FREE_BUFFERS(&model->names, &model->labels);
+    wf_predictors_free(&model->x);
+    wf_buffer_free(&model->labels);
     free(model);
 }
 
-static uint32_t place_of(const wf_regressor *model, uint32_t column, uint32_t power)
+/* In the list that wf_list_terms made, which must have it. */
+static uint32_t place_of(const wf_term *listed, wf_term term)
 {
-    return power == 0 ? 0 : 1 + (power - 1) * model->n_columns + column;
+    uint32_t place = 0;
+    while (!wf_is_same_term(listed[place], term))
+        place++;
+    return place;
 }
 
 /* Adds a term's share of each coefficient, by the binomial theorem. */
-static void multiply_out(wf_regressor *model, const wf_fitted_term *fitted)
+static void multiply_out(const wf_fitted_term *fitted, const wf_term *listed, wf_figure *plain)
 {
     const wf_term term = fitted->term;
+    if (term.power == WF_INDICATOR) {
+        plain[place_of(listed, term)].value = fitted->weight;
+        return;
+    }
     const double shift = -term.centre * term.inverse_scale;
     double ways = 1;
     for (uint32_t k = 0; k <= term.power && fitted->weight != 0; k++) {
-        model->coefficients[0][place_of(model, term.column, k)].value +=
+        plain[place_of(listed, (wf_term){.column = term.column, k})].value +=
             fitted->weight * ways * pow(shift, term.power - k) * pow(term.inverse_scale, k);
         ways = ways * (term.power - k) / (k + 1);
     }
 }
 
-static wf_status add_label(wf_buffer *labels, const char *name, uint32_t power, wf_error *err)
+static wf_status add_label(wf_regressor *model, wf_term term, wf_error *err)
 {
-    char suffix[16] = "";
-    if (power > 1) snprintf(suffix, sizeof suffix, "^%u", power);
+    wf_buffer *labels = &model->labels;
+    const char *name = term.power ? wf_predictor_name(&model->x, term.column) : "intercept";
     if (name[strspn(name, "0123456789")] == '\0') WF_TRY(wf_buffer_append(labels, "x", 1, err));
     WF_TRY(wf_buffer_append(labels, name, strlen(name), err));
+    if (term.power == WF_INDICATOR) {
+        const wf_span own = wf_keys_get(&model->x.categories[term.column], (uint32_t)term.centre);
+        WF_TRY(wf_buffer_append(labels, "=", 1, err));
+        return wf_buffer_append(labels, own.data, own.size + 1, err);
+    }
+    char suffix[16] = "";
+    if (term.power > 1) snprintf(suffix, sizeof suffix, "^%u", term.power);
     return wf_buffer_append(labels, suffix, strlen(suffix) + 1, err);
 }
 
-/* Fills in all that follows from the terms and the names. */
-static wf_status complete(wf_regressor *model, wf_span names, wf_error *err)
+/* Fills in all that follows from the terms and the columns. */
+static wf_status complete(wf_regressor *model, const wf_term *listed, wf_error *err)
 {
-    WF_TRY(wf_buffer_append(&model->names, names.data, names.size, err));
-    WF_TRY(add_label(&model->labels, "intercept", 0, err));
-    const char *name = NULL;
-    for (uint32_t i = 1; i < model->n_terms; i++) {
-        name = (i - 1) % model->n_columns == 0 ? names.data : name + strlen(name) + 1;
-        WF_TRY(add_label(&model->labels, name, 1 + (i - 1) / model->n_columns, err));
-    }
-    name = model->labels.data;
+    for (uint32_t i = 0; i < model->n_terms; i++)
+        WF_TRY(add_label(model, listed[i], err));
+    const char *name = model->labels.data;
     for (uint32_t i = 0; i < model->n_terms; i++, name += strlen(name) + 1) {
         model->coefficients[0][i].name = name;
         model->coefficients[1][i] = (wf_figure){name, model->terms[i].orthonormal};
-        multiply_out(model, &model->terms[i]);
+        multiply_out(&model->terms[i], listed, model->coefficients[0]);
     }
     for (uint32_t i = 0; i < model->n_terms; i++) {
         const wf_figure term = model->coefficients[0][i];
@@ -88,26 +100,32 @@ static void warn_of_redundant(const wf_host *host, const wf_regressor *model)
                n, n == 1 ? "" : "s", list, n > 5 ? " and more" : "");
 }
 
-wf_status wf_regressor_make(const wf_host *host, const wf_points *points, uint32_t degree,
-                            const wf_basis *basis, const double *weights, wf_regressor **out,
-                            wf_error *err)
+static wf_status fill(wf_regressor *model, const wf_points *points, uint32_t degree,
+                      const wf_basis *basis, const double *weights, wf_error *err)
 {
-    wf_regressor *model = calloc(1, sizeof *model);
-    if (!model) return wf_fail_memory(err);
-    model->n_columns = points->n_columns;
-    model->n_terms = 1 + points->n_columns * degree;
+    wf_term listed[WF_REGRESS_MAX_TERMS];
+    WF_TRY(wf_predictors_copy(&model->x, &points->x, err));
+    WF_TRY(wf_list_terms(&model->x, degree, listed, &model->n_terms, err));
 
     double plain[WF_REGRESS_MAX_TERMS];
     const double unit = 1 / basis->target.inverse_scale;
     wf_basis_weights_out(basis, memcpy(plain, weights, sizeof plain));
     for (uint32_t i = 0; i < basis->n_terms; i++) {
-        const wf_term term = basis->terms[i];
         const double mean = i == 0 ? basis->target.centre : 0;
-        model->terms[place_of(model, term.column, term.power)] =
-            (wf_fitted_term){term, mean + unit * plain[i],
+        model->terms[place_of(listed, basis->terms[i])] =
+            (wf_fitted_term){basis->terms[i], mean + unit * plain[i],
                              mean + unit * weights[i] * (i ? sqrt(points->n_rows) : 1)};
     }
-    const wf_status st = complete(model, WF_SPAN(points->names), err);
+    return complete(model, listed, err);
+}
+
+wf_status wf_regressor_make(const wf_host *host, const wf_points *points, uint32_t degree,
+                            const wf_basis *basis, const double *weights, wf_regressor **out,
+                            wf_error *err)
+{
+    wf_regressor *model = calloc(1, sizeof *model);
+    const wf_status st =
+        model ? fill(model, points, degree, basis, weights, err) : wf_fail_memory(err);
     if (st != WF_OK) {
         wf_regressor_free(model);
         return st;
@@ -125,37 +143,66 @@ const wf_figure *wf_regressor_coefficients(const wf_regressor *model, bool ortho
 
 const char *wf_regressor_column(const wf_regressor *model, uint32_t column)
 {
-    const char *name = column < model->n_columns ? model->names.data : NULL;
-    for (; name && column > 0; column--)
-        name += strlen(name) + 1;
-    return name;
+    return wf_predictor_name(&model->x, column);
+}
+
+const char *wf_regressor_category(const wf_regressor *model, uint32_t column, uint32_t category)
+{
+    if (column >= model->x.count || category >= model->x.categories[column].count) return NULL;
+    return wf_keys_get(&model->x.categories[column], category).data;
 }
 
 wf_status wf_regressor_save(const wf_regressor *model, const char *path, wf_error *err)
 {
+    wf_buffer categories = {0};
+    wf_status st = WF_OK;
+    for (uint32_t column = 0; st == WF_OK && column < model->x.count; column++) {
+        const wf_buffer own = model->x.categories[column].text;
+        st = wf_buffer_append(&categories, own.data, own.size, err);
+        if (st == WF_OK) st = wf_buffer_append(&categories, "", 1, err);
+    }
     const wf_span arrays[N_ARRAYS] = {
         [TERMS] = {(const char *)model->terms, model->n_terms * sizeof *model->terms},
-        [NAMES] = {model->names.data, model->names.size},
+        [NAMES] = WF_SPAN(model->x.names),
+        [CATEGORIES] = WF_SPAN(categories),
     };
-    return wf_model_file_save(path, format, arrays, N_ARRAYS, err);
+    if (st == WF_OK) st = wf_model_file_save(path, format, arrays, N_ARRAYS, err);
+    wf_buffer_free(&categories);
+    return st;
 }
 
-/* False if the arrays do not agree with each other. */
-static bool take_terms(wf_regressor *model, wf_span terms, wf_span names)
+static bool are_names(wf_span text)
 {
-    if (terms.size % sizeof *model->terms || terms.size > sizeof model->terms || names.size == 0 ||
-        names.data[names.size - 1] != '\0' || !wf_utf8_is_valid(names))
-        return false;
+    return text.size == 0 || (text.data[text.size - 1] == '\0' && wf_utf8_is_valid(text));
+}
+
+static wf_status take_columns(wf_predictors *x, const wf_model_file *file, wf_error *err)
+{
+    wf_span names = file->arrays[NAMES], categories = file->arrays[CATEGORIES];
+    if (names.size == 0 || !are_names(names) || !are_names(categories))
+        return wf_model_file_refuse(file->name, err);
+    while (names.size) {
+        if (x->count == WF_MAX_X_COLUMNS) return wf_model_file_refuse(file->name, err);
+        WF_TRY(wf_predictors_add(x, wf_cut(&names, '\0').data, x->count, err));
+        for (wf_span name; categories.size && (name = wf_cut(&categories, '\0')).size;)
+            WF_TRY(wf_keys_add(&x->categories[x->count - 1], name, &(uint32_t){0}, err));
+    }
+    return WF_OK;
+}
+
+/* False if the terms are not those of the columns, at some degree. */
+static bool take_terms(wf_regressor *model, wf_span terms, wf_term *listed)
+{
+    if (terms.size % sizeof *model->terms) return false;
+    const size_t n_terms = terms.size / sizeof *model->terms;
+    for (uint32_t degree = 1; model->n_terms != n_terms || degree == 1; degree++)
+        if (degree > n_terms ||
+            wf_list_terms(&model->x, degree, listed, &model->n_terms, NULL) != WF_OK)
+            return false;
     memcpy(model->terms, terms.data, terms.size);
-    model->n_terms = (uint32_t)(terms.size / sizeof *model->terms);
-    model->n_columns = 1;
-    for (size_t i = 0; i + 1 < names.size; i++)
-        model->n_columns += names.data[i] == '\0';
-    if (model->n_terms <= model->n_columns || (model->n_terms - 1) % model->n_columns) return false;
-    for (uint32_t i = 0; i < model->n_terms; i++) {
+    for (uint32_t i = 0; i < n_terms; i++) {
         const wf_term term = model->terms[i].term;
-        if (term.column >= model->n_columns || term.power > model->n_terms / model->n_columns ||
-            place_of(model, term.column, term.power) > i)
+        if (term.column >= model->x.count || (term.power && !wf_is_same_term(term, listed[i])))
             return false;
     }
     return true;
@@ -166,9 +213,11 @@ wf_status wf_regressor_load(const char *path, wf_regressor **out, wf_error *err)
     wf_model_file file = {0};
     wf_regressor *model = calloc(1, sizeof *model);
     wf_status st = model ? wf_model_file_load(path, format, &file, err) : wf_fail_memory(err);
-    if (st == WF_OK && !take_terms(model, file.arrays[TERMS], file.arrays[NAMES]))
-        st = wf_fail(err, WF_ERR_FORMAT, "%s: the model's parts do not agree", file.name);
-    if (st == WF_OK) st = complete(model, file.arrays[NAMES], err);
+    wf_term listed[WF_REGRESS_MAX_TERMS];
+    if (st == WF_OK) st = take_columns(&model->x, &file, err);
+    if (st == WF_OK && !take_terms(model, file.arrays[TERMS], listed))
+        st = wf_model_file_refuse(file.name, err);
+    if (st == WF_OK) st = complete(model, listed, err);
     if (st != WF_OK) wf_regressor_free(model);
     *out = st == WF_OK ? model : NULL;
     wf_model_file_free(&file);

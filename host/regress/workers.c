@@ -36,7 +36,7 @@ static void reserve(void *self, wf_arena *arena, size_t unused)
         .weights = d->weights,
         .sums = d->sums,
         .n_rows = points->n_rows,
-        .row_size = points->n_columns + 1,
+        .row_size = points->x.count + 1,
         .width = d->width,
         .n_workers = d->n_workers,
     };

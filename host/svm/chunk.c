@@ -4,11 +4,14 @@
 #include "core/error.h"
 #include "core/random.h"
 #include "core/size.h"
+#include "io/number.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #define MAX_TEXT_BYTES (1024 * WF_MIB) /* Of one document, whose words are counted in 32 bits. */
+#define MAX_TOKENS (UINT32_MAX / 4)
+#define AHEAD 8 /* N-grams whose slots are being fetched. */
 
 static wf_status copy_entries(const wf_documents *from, size_t row, wf_document *doc, wf_error *err)
 {
@@ -59,6 +62,30 @@ static wf_status tokenize(wf_svm_chunk *chunk, const wf_svm_request *request, wf
         if (request->learns)
             WF_TRY(wf_keys_add_probed(&chunk->new_words, &word->probe, &place, err));
         tokens[word->token] = place | WF_NEW_WORD;
+    }
+    return WF_OK;
+}
+
+static wf_status add_ngrams(wf_svm_chunk *chunk, const wf_svm_request *request, wf_error *err)
+{
+    const wf_keys *known = &request->vocabulary->keys;
+    wf_buffer *tokens = &chunk->words.tokens;
+    WF_TRY(wf_cut_ngrams(&chunk->ngrams, WF_SPAN(chunk->words.folded), request->vocabulary, err));
+    const wf_probe *probes = WF_ITEMS(wf_probe, chunk->ngrams.probes);
+    const size_t n = WF_N_ITEMS(wf_probe, chunk->ngrams.probes);
+    if (WF_N_ITEMS(uint32_t, *tokens) + n > MAX_TOKENS)
+        return wf_fail(err, WF_ERR_FORMAT, "the text has more n-grams than the limit of %u",
+                       MAX_TOKENS);
+    for (size_t i = 0; i < n; i++) {
+        if (i + AHEAD < n) wf_keys_prefetch(known, probes[i + AHEAD].hash);
+        const wf_key_slot *slot = known->count ? wf_keys_slot(known, &probes[i]) : NULL;
+        const bool is_known = slot && slot->tag;
+        uint32_t token = is_known ? slot->id : WF_NO_KEY;
+        if (!is_known && request->learns) {
+            WF_TRY(wf_keys_add_probed(&chunk->new_words, &probes[i], &token, err));
+            token |= WF_NEW_WORD;
+        }
+        WF_TRY(wf_buffer_append(tokens, &token, sizeof token, err));
     }
     return WF_OK;
 }
@@ -121,18 +148,38 @@ static size_t keep_known(wf_document *doc, const wf_svm_vocabulary *vocabulary)
     return n_kept;
 }
 
-static wf_status end_row(wf_svm_chunk *chunk, wf_error *err)
+static wf_status end_row(wf_svm_chunk *chunk, float weight, wf_error *err)
 {
     const wf_svm_ends ends = {WF_N_ITEMS(uint32_t, chunk->columns), chunk->labels.size,
-                              chunk->ids.size};
+                              chunk->ids.size, weight};
     return wf_buffer_append(&chunk->ends, &ends, sizeof ends, err);
 }
 
-static wf_status add_row(wf_svm_chunk *chunk, const wf_svm_request *request, wf_error *err)
+/* In training, the column of weights takes the place of the id. */
+static wf_status find_weight(const wf_svm_chunk *chunk, const wf_svm_request *request,
+                             uint64_t line, double *weight, wf_error *err)
+{
+    const wf_span cell = WF_SPAN(chunk->document.id);
+    *weight =
+        !chunk->parse && request->documents.weights ? request->documents.weights[line - 1] : 1;
+    if (request->columns.id && !(cell.size && wf_parse_double(cell, weight)))
+        return wf_fail(err, WF_ERR_FORMAT, "the weight %s is not a number such as 2 or 0.5",
+                       wf_quoted(cell));
+    if (*weight >= 0 && *weight <= WF_SVM_MAX_WEIGHT) return WF_OK;
+    return wf_fail(err, WF_ERR_FORMAT, "the weight %g is not from 0 to %g", *weight,
+                   WF_SVM_MAX_WEIGHT);
+}
+
+static wf_status add_row(wf_svm_chunk *chunk, const wf_svm_request *request, uint64_t line,
+                         wf_error *err)
 {
     wf_document *doc = &chunk->document;
+    double weight = 1;
+    if (request->learns) WF_TRY(find_weight(chunk, request, line, &weight, err));
+    if (weight < 1 / WF_SVM_MAX_WEIGHT) return WF_OK;
     if (chunk->input == WF_SVM_TEXT) {
         WF_TRY(tokenize(chunk, request, err));
+        WF_TRY(add_ngrams(chunk, request, err));
         WF_TRY(count_words(chunk, err));
     } else if (request->vocabulary->weighting == WF_SVM_TFIDF) {
         WF_TRY(check_counts(doc, err));
@@ -155,7 +202,7 @@ static wf_status add_row(wf_svm_chunk *chunk, const wf_svm_request *request, wf_
     WF_TRY(wf_buffer_append(&chunk->labels, doc->labels.data, doc->labels.size, err));
     WF_TRY(wf_buffer_append(&chunk->ids, doc->id.data, doc->id.size, err));
     WF_TRY(wf_buffer_append(&chunk->ids, "", 1, err));
-    return end_row(chunk, err);
+    return end_row(chunk, (float)weight, err);
 }
 
 static bool has_only_ones(const wf_buffer *values)
@@ -170,7 +217,7 @@ static wf_status parse_records(wf_svm_chunk *chunk, const wf_svm_request *reques
 {
     wf_document *doc = &chunk->document;
     const wf_svm_record *records = WF_ITEMS(wf_svm_record, chunk->records);
-    WF_TRY(end_row(chunk, err));
+    WF_TRY(end_row(chunk, 0, err));
     for (size_t i = 0, start = 0; i < WF_N_ITEMS(wf_svm_record, chunk->records); i++) {
         const uint64_t line = records[i].line;
         wf_error fault;
@@ -180,7 +227,7 @@ static wf_status parse_records(wf_svm_chunk *chunk, const wf_svm_request *reques
                 ? chunk->parse((wf_span){chunk->text.data + start, records[i].end - start - 1},
                                &request->columns, doc, &fault)
                 : copy_document(&request->documents, line - 1, doc, &fault);
-        if (st == WF_OK) st = add_row(chunk, request, &fault);
+        if (st == WF_OK) st = add_row(chunk, request, line, &fault);
         if (st != WF_OK)
             return wf_fail(err, st, "%s:%" PRIu64 ": %s", chunk->file, line, fault.message);
         wf_bad_bytes_add(&chunk->bad, doc->n_bad_bytes, chunk->file, line);
@@ -210,4 +257,5 @@ void wf_svm_chunk_free(wf_svm_chunk *chunk)
     wf_keys_free(&chunk->new_words);
     wf_document_free(&chunk->document);
     wf_chunk_free(&chunk->words);
+    wf_ngram_cutter_free(&chunk->ngrams);
 }

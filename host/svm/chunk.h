@@ -4,9 +4,11 @@
 
 #include "corpus/document.h"
 #include "corpus/tokenizer.h"
-#include "svm/features.h"
+#include "svm/ngrams.h"
 
 #define WF_NEW_WORD 0x80000000u /* Marks a column as a place in the chunk's new_words. */
+#define WF_SVM_MAX_WEIGHT                                                                          \
+    1e9 /* Of a row or a label, so that no cost overflows. Less than its inverse counts as 0. */
 
 /* What a call wants of its documents. */
 typedef struct wf_svm_request {
@@ -26,11 +28,12 @@ typedef struct wf_svm_record {
     uint64_t line;
 } wf_svm_record;
 
-/* Where a row ends in each of its chunk's arrays. */
+/* Where a row ends in each of its chunk's arrays, and its weight. */
 typedef struct wf_svm_ends {
     size_t entries;
     size_t labels;
     size_t id;
+    float weight;
 } wf_svm_ends;
 
 typedef struct wf_svm_chunk {
@@ -57,9 +60,11 @@ typedef struct wf_svm_chunk {
     wf_document document; /* The rest is scratch. */
     wf_chunk words;
     wf_buffer places;
+    wf_ngram_cutter ngrams;
 } wf_svm_chunk;
 
-/* A failure is left in chunk->error. Where labels are wanted, a blank document makes no row. */
+/* A failure is left in chunk->error. Where labels are wanted, a blank document makes no row. Nor
+ * does one of weight 0, in training. */
 void wf_svm_parse_chunk(wf_svm_chunk *chunk, const wf_svm_request *request);
 void wf_svm_chunk_free(wf_svm_chunk *chunk);
 
@@ -69,6 +74,7 @@ typedef struct wf_svm_row {
     size_t n_entries;
     wf_span labels;
     wf_span id;
+    float weight;
 } wf_svm_row;
 
 static inline size_t wf_svm_n_rows(const wf_svm_chunk *chunk)
@@ -83,5 +89,6 @@ static inline wf_svm_row wf_svm_row_at(const wf_svm_chunk *chunk, size_t row)
                         WF_ITEMS(float, chunk->values) + from->entries,
                         to->entries - from->entries,
                         {chunk->labels.data + from->labels, to->labels - from->labels},
-                        {chunk->ids.data + from->id, to->id - from->id}};
+                        {chunk->ids.data + from->id, to->id - from->id},
+                        to->weight};
 }

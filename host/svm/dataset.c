@@ -2,6 +2,7 @@
 
 #include "core/bounds.h"
 #include "core/size.h"
+#include "io/names.h"
 #include "io/number.h"
 #include "svm/labels.h"
 
@@ -17,7 +18,7 @@ typedef struct builder {
     wf_keys labels;        /* In order of appearance. */
     wf_buffer new_columns; /* uint32_t: of the new words of the chunk at hand. */
     const wf_host *host;
-    bool has_only_ones, has_files, has_cells, has_unlabelled;
+    bool has_weights, has_only_ones, has_files, has_cells, has_unlabelled;
 } builder;
 
 static wf_status append_count(wf_buffer *starts, uint64_t count, wf_error *err)
@@ -43,6 +44,8 @@ static wf_status add_row(builder *b, wf_svm_row row, wf_error *err)
     WF_TRY(wf_buffer_append(&data->columns, &(uint32_t){BIAS}, sizeof(uint32_t), err));
     WF_TRY(wf_buffer_append(&data->values, row.values, row.n_entries * sizeof(float), err));
     WF_TRY(wf_buffer_append(&data->values, &(float){1}, sizeof(float), err));
+    if (b->has_weights)
+        WF_TRY(wf_buffer_append(&data->weights, &row.weight, sizeof row.weight, err));
     WF_TRY(wf_svm_find_labels(&b->labeler, row.labels, &b->labels, &data->labels, err));
     return start_row(data, err);
 }
@@ -116,7 +119,9 @@ static wf_status check_learnable(const builder *b, const char *name, wf_error *e
 {
     const wf_svm_dataset *data = b->data;
     const size_t n_given = WF_N_ITEMS(uint32_t, data->labels);
-    const char *fault = data->n_rows == 0      ? "there are no documents"
+    const char *none =
+        b->has_weights ? "no document has a weight above zero" : "there are no documents";
+    const char *fault = data->n_rows == 0      ? none
                         : b->labels.count == 0 ? "no document has a label"
                         : n_given == (size_t)data->n_rows * b->labels.count
                             ? "there is only one class: every document has the same labels"
@@ -135,7 +140,7 @@ static wf_status finish_labels(builder *b, wf_error *err)
     data->n_positives = calloc(n_labels, 2 * sizeof(uint32_t));
     if (!data->n_positives) return wf_fail_memory(err);
     uint32_t *ranks = data->n_positives + n_labels;
-    WF_TRY(wf_svm_sort_labels(&b->labels, &b->svm->labels, ranks, err));
+    WF_TRY(wf_sort_names(&b->labels, &b->svm->labels, ranks, err));
     for (size_t i = 0; i < n_given; i++)
         data->n_positives[labels[i] = ranks[labels[i]]]++;
 
@@ -143,7 +148,8 @@ static wf_status finish_labels(builder *b, wf_error *err)
     b->svm->min_labels = 1;
     for (uint32_t row = 0; row < data->n_rows; row++)
         if (starts[row] == starts[row + 1]) b->svm->min_labels = 0;
-    data->is_two_class = n_labels == 2 && n_given == data->n_rows && b->svm->min_labels == 1;
+    b->svm->is_exclusive = n_given == data->n_rows && b->svm->min_labels == 1;
+    data->is_two_class = n_labels == 2 && b->svm->is_exclusive;
     return WF_OK;
 }
 
@@ -203,6 +209,8 @@ static wf_status finish_values(builder *b, int n_threads, const char *name, wf_e
     if (vocabulary->weighting == WF_SVM_BINARY ||
         (vocabulary->weighting == WF_SVM_AUTO_FEATURES && b->has_only_ones))
         wf_buffer_free(&data->values);
+    wf_buffer_settle(&data->columns);
+    wf_buffer_settle(&data->values);
     return WF_OK;
 }
 
@@ -214,11 +222,14 @@ static wf_status build(builder *b, const wf_host *host, const wf_svm_request *re
     WF_TRY(start_row(b->data, err));
     WF_TRY(wf_svm_read(host, request, "read", add_chunk, b, err));
     wf_svm_labeler_warn(&b->labeler, host);
-    if (svm->vocabulary.input == WF_SVM_TEXT)
-        wf_warn_of_clauses(host, &svm->vocabulary.keys, wf_svm_input_name(request));
+    const wf_svm_vocabulary *v = &svm->vocabulary;
+    if (v->input == WF_SVM_TEXT && !v->char_ngrams)
+        wf_warn_of_clauses(host, &v->keys, wf_svm_input_name(request));
+    if (v->input != WF_SVM_TEXT && (v->ngrams > 1 || v->char_ngrams))
+        wf_say(host, WF_WARNING, "ngrams and char-ngrams are ignored: they are for text");
     if (b->has_files) WF_TRY(merge_spellings(b, err));
     if (b->has_files)
-        WF_TRY(wf_svm_warn_of_cases(&b->labels, host, wf_svm_input_name(request), err));
+        WF_TRY(wf_warn_of_cases(&b->labels, "labels", host, wf_svm_input_name(request), err));
     WF_TRY(check_learnable(b, wf_svm_input_name(request), err));
     WF_TRY(finish_labels(b, err));
     WF_TRY(finish_columns(b, err));
@@ -232,7 +243,12 @@ wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_sv
     *data = (wf_svm_dataset){0};
     request.vocabulary = &svm->vocabulary;
     request.learns = true;
-    builder b = {.svm = svm, .data = data, .host = host, .has_only_ones = true};
+    request.columns.id = request.documents.weight_column; /* Training has no other use for one. */
+    builder b = {.svm = svm,
+                 .data = data,
+                 .host = host,
+                 .has_only_ones = true,
+                 .has_weights = request.columns.id || request.documents.weights};
     const wf_status st = build(&b, host, &request, err);
     wf_svm_labeler_free(&b.labeler);
     wf_keys_free(&b.labels);
@@ -240,9 +256,45 @@ wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_sv
     return st;
 }
 
+wf_status wf_svm_weigh_labels(wf_svm_dataset *data, const wf_svm *svm, const wf_svm_options *opts,
+                              wf_error *err)
+{
+    const uint32_t n_labels = svm->labels.count;
+    data->shares = calloc(n_labels, 2 * sizeof *data->shares);
+    if (!data->shares) return wf_fail_memory(err);
+    data->label_weights = data->shares + n_labels;
+    const wf_sparse labels = wf_svm_row_labels(data);
+    double total = 0;
+    for (uint32_t row = 0; row < labels.n_rows; row++) {
+        const double weight = data->weights.size ? WF_ITEMS(float, data->weights)[row] : 1;
+        total += weight;
+        for (uint64_t at = labels.starts[row]; at < labels.starts[row + 1]; at++)
+            data->shares[labels.columns[at]] += weight;
+    }
+    for (uint32_t label = 0; label < n_labels; label++) {
+        data->shares[label] /= total;
+        data->label_weights[label] = 1;
+    }
+    for (size_t i = 0; i < opts->n_label_weights; i++) {
+        const char *text = opts->label_weights[i], *sign = strrchr(text, '=');
+        double weight;
+        uint32_t label;
+        if (!sign || !wf_parse_double(wf_span_of(sign + 1), &weight))
+            return wf_fail(err, WF_ERR_ARGUMENT, "label-weight takes LABEL=NUMBER, not %s",
+                           wf_quoted(wf_span_of(text)));
+        WF_TRY(
+            wf_check_range("label-weight", weight, 1 / WF_SVM_MAX_WEIGHT, WF_SVM_MAX_WEIGHT, err));
+        WF_TRY(
+            wf_svm_find_label(&svm->labels, (wf_span){text, (size_t)(sign - text)}, &label, err));
+        data->label_weights[label] = weight;
+    }
+    return WF_OK;
+}
+
 void wf_svm_dataset_free(wf_svm_dataset *data)
 {
-    WF_FREE_BUFFERS(&data->starts, &data->columns, &data->values);
+    WF_FREE_BUFFERS(&data->starts, &data->columns, &data->values, &data->weights);
+    free(data->shares);
     free(data->norms);
     WF_FREE_BUFFERS(&data->label_starts, &data->labels);
     free(data->n_positives);

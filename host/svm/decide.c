@@ -3,12 +3,14 @@
 #include "core/options.h"
 #include "core/size.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #define MAX_INSERTED 32 /* To rank more than this, sorting all is faster. */
 
 wf_status wf_svm_decider_init(wf_svm_decider *d, const wf_svm *svm,
-                              const wf_svm_predict_options *given, wf_error *err)
+                              const wf_svm_predict_options *given, uint32_t n_leaders,
+                              wf_error *err)
 {
     const uint32_t n_labels = svm->labels.count;
     wf_svm_predict_options opts;
@@ -16,8 +18,11 @@ wf_status wf_svm_decider_init(wf_svm_decider *d, const wf_svm *svm,
     WF_TRY(wf_options_read(&wf_svm_predict_table, given, &opts, err));
     if (opts.top > 0 && opts.min_labels != WF_SVM_AS_TRAINED)
         WF_TRY(wf_check_range("min-labels", opts.min_labels, 0, opts.top, err));
+    if (opts.probabilities && svm->loss != WF_SVM_LOGISTIC)
+        return wf_fail(err, WF_ERR_ARGUMENT,
+                       "this model has no probabilities; train it with the loss logistic");
     d->thresholds = malloc(n_labels * sizeof *d->thresholds);
-    d->tags = malloc(n_labels * sizeof *d->tags);
+    d->tags = calloc(n_labels, 2 * sizeof *d->tags);
     if (!d->thresholds || !d->tags) return wf_fail_memory(err);
 
     const bool has_threshold = !isnan(opts.threshold), wants_top = opts.top > 0 && !has_threshold;
@@ -32,10 +37,15 @@ wf_status wf_svm_decider_init(wf_svm_decider *d, const wf_svm *svm,
                                                                   : opts.min_labels;
     d->min_labels = WF_MIN(least, n_labels);
     d->max_labels = opts.top ? WF_MIN(opts.top, n_labels) : n_labels;
+    d->n_leaders = WF_MAX(WF_MIN(n_leaders, n_labels), d->min_labels);
+    d->leaders = d->tags + n_labels;
     d->kernel = opts.kernel;
+    d->gives_probabilities = opts.probabilities;
+    d->least_probability = opts.probabilities ? opts.threshold : NAN;
+    opts.scores |= opts.probabilities;
     d->ranks = opts.scores || opts.top > 0 || d->min_labels > 1;
-    d->needs_products =
-        opts.scores || opts.kernel != WF_SVM_TILES || (d->ranks && !(wants_top && opts.top == 1));
+    d->needs_products = opts.scores || n_leaders > 0 || opts.kernel != WF_SVM_TILES ||
+                        (d->ranks && !(wants_top && opts.top == 1));
     return WF_OK;
 }
 
@@ -56,7 +66,6 @@ void wf_svm_decide_by_verdicts(wf_svm_decider *d, const wf_svm_verdict *verdicts
                 (wf_svm_tag){i * WF_VERDICT_LABELS + (uint32_t)__builtin_ctz(left)};
     }
     if (d->n_tags < d->min_labels) d->tags[d->n_tags++] = best;
-    d->best_label = best.label;
 }
 
 static int best_first(const void *a, const void *b)
@@ -78,18 +87,61 @@ static void keep_best(wf_svm_tag *tags, uint32_t n, uint32_t k)
     }
 }
 
+static double sigmoid(double score)
+{
+    return 1 / (1 + exp(-score));
+}
+
+/* Where a document has just one label, the probabilities are scaled to sum to 1, as in LIBLINEAR.
+ */
+static double total_of(const wf_svm_decider *d, const float *products)
+{
+    if (!d->gives_probabilities || !d->svm->is_exclusive) return 1;
+    double total = DBL_MIN;
+    for (uint32_t label = 0; label < d->svm->labels.count; label++)
+        total += sigmoid(wf_svm_tag_of(label, products[label], d->svm->biases).score);
+    return total;
+}
+
+static void set_thresholds(wf_svm_decider *d, double chance)
+{
+    const float score = chance <= 0   ? -INFINITY
+                        : chance >= 1 ? INFINITY
+                                      : (float)log(chance / (1 - chance));
+    for (uint32_t label = 0; label < d->svm->labels.count; label++)
+        d->thresholds[label] = score;
+}
+
+/* Lists the tags that pass, and the leaders. Those are ranked whenever enough have come up, which
+ * raises the bar for the rest. */
+static uint32_t sift(wf_svm_decider *d, const float *products)
+{
+    const float *biases = d->svm->biases, *thresholds = d->thresholds;
+    const uint32_t n_labels = d->svm->labels.count, k = d->n_leaders;
+    uint32_t n_passed = 0, n_rivals = 0;
+    float bar = k > 0 ? -INFINITY : NAN;
+    for (uint32_t label = 0; label < n_labels; label++) {
+        const wf_svm_tag tag = wf_svm_tag_of(label, products[label], biases);
+        if (tag.score > thresholds[label]) d->tags[n_passed++] = tag;
+        if (!(tag.score >= bar)) continue;
+        d->leaders[n_rivals++] = tag;
+        if (n_rivals < 2 * k + MAX_INSERTED) continue;
+        keep_best(d->leaders, n_rivals, k);
+        bar = d->leaders[(n_rivals = k) - 1].score;
+    }
+    keep_best(d->leaders, n_rivals, k);
+    return n_passed;
+}
+
 void wf_svm_decide_by_products(wf_svm_decider *d, const float *products)
 {
-    const uint32_t n_labels = d->svm->labels.count;
-    wf_svm_tag best = wf_svm_no_verdict().best;
-    uint32_t n_passed = 0, n_failed = 0; /* The former fill the tags from the front. */
-    for (uint32_t label = 0; label < n_labels; label++) {
-        const wf_svm_tag tag = wf_svm_tag_of(label, products[label], wf_svm_biases(d->svm));
-        d->tags[tag.score > d->thresholds[label] ? n_passed++ : n_labels - ++n_failed] = tag;
-        if (wf_svm_is_better(tag, best)) best = tag;
-    }
-    d->best_label = best.label;
-    d->n_tags = WF_MAX(WF_MIN(n_passed, d->max_labels), d->min_labels);
-    if (d->n_tags > n_passed) keep_best(d->tags + n_passed, n_failed, d->n_tags - n_passed);
-    if (d->ranks) keep_best(d->tags, WF_MAX(n_passed, d->n_tags), d->n_tags);
+    const double total = total_of(d, products);
+    if (!isnan(d->least_probability)) set_thresholds(d, d->least_probability * total);
+    uint32_t n = sift(d, products);
+    for (const wf_svm_tag *next = d->leaders; n < d->min_labels; next++)
+        if (!(next->score > d->thresholds[next->label])) d->tags[n++] = *next;
+    d->n_tags = WF_MIN(n, d->max_labels);
+    if (d->ranks) keep_best(d->tags, n, d->n_tags);
+    for (uint32_t i = 0; d->gives_probabilities && i < d->n_tags; i++)
+        d->tags[i].score = (float)(sigmoid(d->tags[i].score) / total);
 }

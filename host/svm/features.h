@@ -3,6 +3,8 @@
 
 #include "core/keys.h"
 
+#define WF_SVM_MAX_NGRAMS 10
+
 /* These values are part of the model file. */
 typedef enum wf_svm_input {
     WF_SVM_TEXT = 0,
@@ -12,7 +14,8 @@ typedef enum wf_svm_input {
 
 typedef struct wf_svm_vocabulary {
     wf_svm_input input;
-    wf_svm_features weighting; /* WF_SVM_AUTO_FEATURES leaves values as they are. */
+    wf_svm_features weighting;    /* WF_SVM_AUTO_FEATURES leaves values as they are. */
+    uint32_t ngrams, char_ngrams; /* The longest; either is under 2 if there are none. */
     uint32_t count;
     wf_keys keys; /* Words, or the 4 bytes of each index. If it is empty, an index is its column. */
     float *idf;   /* For each column, with tf-idf. The model owns it. */

@@ -20,7 +20,10 @@ enum {
     KEY_ENDS,
     COLUMNS,
     LABEL_MAP,
-    NOTE, /* From version 2. */
+    NOTE, /* From version 2, as are the rest. */
+    SPARSE_STARTS,
+    SPARSE_LABELS,
+    SPARSE_VALUES,
     N_ARRAYS
 };
 
@@ -31,6 +34,9 @@ typedef struct shape {
     uint32_t loss;
     uint32_t min_labels;
     uint32_t label_depth;
+    uint32_t ngrams; /* From version 2, as are the rest. */
+    uint32_t char_ngrams;
+    uint32_t is_exclusive;
 } shape;
 
 static wf_span floats(const float *values, size_t n)
@@ -41,9 +47,19 @@ static wf_span floats(const float *values, size_t n)
 static void list_arrays(const wf_svm *svm, shape *head, wf_span *arrays)
 {
     const wf_svm_vocabulary *v = &svm->vocabulary;
-    *head = (shape){v->count, v->input, v->weighting, svm->loss, svm->min_labels, svm->label_depth};
+    *head = (shape){v->count,         v->input,  v->weighting,   svm->loss,        svm->min_labels,
+                    svm->label_depth, v->ngrams, v->char_ngrams, svm->is_exclusive};
     arrays[SHAPE] = (wf_span){(const char *)head, sizeof *head};
-    arrays[WEIGHTS] = floats(svm->weights.values, ((size_t)v->count + 1) * svm->weights.stride);
+    const wf_sparse sparse = svm->sparse_weights;
+    const size_t n_sparse = sparse.starts ? sparse.starts[v->count] : 0;
+    arrays[WEIGHTS] =
+        sparse.starts ? floats(svm->biases, svm->weights.stride)
+                      : floats(svm->weights.values, ((size_t)v->count + 1) * svm->weights.stride);
+    arrays[SPARSE_STARTS] = (wf_span){
+        (const char *)sparse.starts, sparse.starts ? (v->count + 1ull) * sizeof *sparse.starts : 0};
+    arrays[SPARSE_LABELS] =
+        (wf_span){(const char *)sparse.columns, n_sparse * sizeof *sparse.columns};
+    arrays[SPARSE_VALUES] = floats(sparse.values, n_sparse);
     arrays[THRESHOLDS] = floats(svm->thresholds, svm->labels.count);
     arrays[IDF] = floats(v->idf, v->weighting == WF_SVM_TFIDF ? v->count : 0);
     arrays[LABEL_TEXT] = WF_SPAN(svm->labels.text);
@@ -90,12 +106,31 @@ static wf_status restore_names(wf_span names, wf_buffer *to, wf_error *err)
     return is_ended ? wf_buffer_append(to, names.data, names.size, err) : WF_OK;
 }
 
-/* Whether saving the model would give arrays of these sizes. */
-static bool is_consistent(const wf_svm *svm, const wf_span *arrays)
+static bool is_in_order(wf_sparse weights, uint32_t n_labels)
 {
+    const uint64_t n_weights = weights.starts[weights.n_rows];
+    int n_faults = weights.starts[0] != 0 || n_weights > SIZE_MAX / sizeof(float);
+    for (uint32_t row = 0; !n_faults && row < weights.n_rows; row++) {
+        const uint64_t start = weights.starts[row], end = weights.starts[row + 1];
+        if (end < start || end > n_weights) return false;
+        for (uint64_t at = start + 1; at < end; at++)
+            n_faults |= weights.columns[at - 1] >= weights.columns[at];
+        n_faults |= end > start && weights.columns[end - 1] >= n_labels;
+    }
+    return !n_faults;
+}
+
+/* Whether saving the model would give arrays of these sizes. */
+static bool is_consistent(const wf_svm *svm, const wf_model_file *file)
+{
+    const wf_span *arrays = file->arrays;
+    const wf_sparse sparse = svm->sparse_weights;
+    if (sparse.starts && WF_N_ITEMS(uint64_t, arrays[SPARSE_STARTS]) != sparse.n_rows + 1ull)
+        return false;
     shape head;
     wf_span expected[N_ARRAYS];
     list_arrays(svm, &head, expected);
+    if (file->version == 1) expected[SHAPE].size = offsetof(shape, ngrams);
     for (int i = 0; i < N_ARRAYS; i++)
         if (arrays[i].size != expected[i].size) return false;
     const wf_keys *keys = &svm->vocabulary.keys;
@@ -103,7 +138,9 @@ static bool is_consistent(const wf_svm *svm, const wf_span *arrays)
         keys->count == 0 ||
         (keys->count == head.n_columns && keys->text.size == keys->count * (sizeof(uint32_t) + 1));
     return svm->labels.count > 0 && wf_utf8_is_valid(WF_SPAN(svm->labels.text)) &&
-           head.weighting <= WF_SVM_BINARY && head.loss <= WF_SVM_HINGE &&
+           head.weighting <= WF_SVM_BINARY && head.loss <= WF_SVM_LOGISTIC &&
+           WF_MAX(head.ngrams, head.char_ngrams) <= WF_SVM_MAX_NGRAMS &&
+           (!sparse.starts || is_in_order(sparse, svm->labels.count)) &&
            head.input <= WF_SVM_NUMBERS_FROM_0 &&
            (head.input == WF_SVM_TEXT ? keys->count == head.n_columns : has_indices);
 }
@@ -114,10 +151,11 @@ static wf_status restore(wf_model_file *file, wf_svm *svm, wf_error *err)
     const wf_span *arrays = file->arrays;
     shape head = {0};
     memcpy(&head, arrays[SHAPE].data, WF_MIN(arrays[SHAPE].size, sizeof head));
-    *svm = (wf_svm){.vocabulary = {head.input, head.weighting, head.n_columns,
-                                   .idf = WF_ITEMS(float, arrays[IDF])},
+    *svm = (wf_svm){.vocabulary = {head.input, head.weighting, head.ngrams, head.char_ngrams,
+                                   head.n_columns, .idf = WF_ITEMS(float, arrays[IDF])},
                     .thresholds = WF_ITEMS(float, arrays[THRESHOLDS]),
                     .memory = file->memory,
+                    .is_exclusive = head.is_exclusive != 0,
                     .min_labels = head.min_labels,
                     .loss = head.loss,
                     .label_depth = head.label_depth};
@@ -127,10 +165,18 @@ static wf_status restore(wf_model_file *file, wf_svm *svm, wf_error *err)
     WF_TRY(restore_names(arrays[COLUMNS], &svm->columns, err));
     WF_TRY(restore_names(arrays[LABEL_MAP], &svm->label_map, err));
     WF_TRY(restore_names(arrays[NOTE], &svm->note, err));
-    svm->weights = (wf_matrix){WF_ITEMS(float, arrays[WEIGHTS]), head.n_columns, svm->labels.count,
-                               wf_svm_stride(svm->labels.count)};
-    if (is_consistent(svm, arrays)) return WF_OK;
-    return wf_model_file_refuse(file->name, err);
+    svm->weights =
+        (wf_matrix){NULL, head.n_columns, svm->labels.count, wf_svm_stride(svm->labels.count)};
+    if (arrays[SPARSE_STARTS].size)
+        svm->sparse_weights = (wf_sparse){WF_ITEMS(uint64_t, arrays[SPARSE_STARTS]),
+                                          WF_ITEMS(uint32_t, arrays[SPARSE_LABELS]),
+                                          WF_ITEMS(float, arrays[SPARSE_VALUES]), head.n_columns};
+    else
+        svm->weights.values = WF_ITEMS(float, arrays[WEIGHTS]);
+    if (!is_consistent(svm, file)) return wf_model_file_refuse(file->name, err);
+    svm->biases =
+        WF_ITEMS(float, arrays[WEIGHTS]) + WF_N_ITEMS(float, arrays[WEIGHTS]) - svm->weights.stride;
+    return WF_OK;
 }
 
 static wf_status read_own(wf_input *in, wf_svm *svm, wf_error *err)

@@ -29,11 +29,12 @@ wf_status wf_svm_import(const wf_linear_model *from, const char *name, wf_svm *s
     svm->vocabulary.input = WF_SVM_NUMBERS;
     WF_TRY(wf_svm_adopt_indices(&svm->vocabulary, indices, n_rows, err));
     WF_TRY(wf_svm_allocate(svm, err));
+    WF_TRY(wf_svm_allocate_weights(svm, WF_SVM_DENSE, err));
 
     for (size_t row = 0; row <= n_rows; row++) {
         const float *weights = WF_ITEMS(float, from->weights) + row * width;
         float *to = row == n_rows
-                        ? wf_svm_biases(svm)
+                        ? svm->biases
                         : wf_row(svm->weights, wf_svm_find_index(&svm->vocabulary, indices[row]));
         memcpy(to + (n_classes - width), weights, width * sizeof *to);
         if (n_classes == 2) to[0] = -to[1];
@@ -41,7 +42,8 @@ wf_status wf_svm_import(const wf_linear_model *from, const char *name, wf_svm *s
     for (uint32_t label = 0; label < n_classes; label++) /* So that each document gets its best. */
         svm->thresholds[label] = INFINITY;
     svm->min_labels = 1;
-    svm->loss = from->has_plain_hinge ? WF_SVM_HINGE : WF_SVM_SQUARED_HINGE;
+    svm->is_exclusive = true;
+    svm->loss = from->loss;
     return WF_OK;
 }
 
@@ -79,16 +81,18 @@ wf_status wf_svm_export(const wf_svm *svm, const char *name, wf_linear_model *to
     if (vocabulary->input == WF_SVM_TEXT || vocabulary->weighting != WF_SVM_AUTO_FEATURES)
         return refuse(name, "words, or a weighting of features", err);
     WF_TRY(export_classes(svm, name, &to->classes, err));
-    to->has_plain_hinge = svm->loss == WF_SVM_HINGE;
+    to->loss = svm->loss;
 
     for (uint32_t column = 0; column < vocabulary->count; column++) {
         const uint32_t index = wf_svm_index_of(vocabulary, column);
-        const float *weights = wf_row(svm->weights, column);
+        WF_TRY(wf_buffer_reserve(&to->weights, 2 * sizeof(float) * n_labels, err));
+        float *weights = WF_ITEMS(float, to->weights) + WF_N_ITEMS(float, to->weights) + n_labels;
+        wf_svm_expand_column(svm, column, weights); /* Past where its row will go. */
         for (uint32_t label = 0; index == 0 && label < n_labels; label++)
             if (weights[label] != 0) return refuse(name, "feature 0: it counts from 1", err);
         if (index == 0) continue;
         WF_TRY(wf_buffer_append(&to->indices, &index, sizeof index, err));
         WF_TRY(export_row(weights, n_labels, name, &to->weights, err));
     }
-    return export_row(wf_svm_biases(svm), n_labels, name, &to->weights, err);
+    return export_row(svm->biases, n_labels, name, &to->weights, err);
 }

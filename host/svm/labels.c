@@ -1,6 +1,7 @@
 #include "svm/labels.h"
 
 #include "core/error.h"
+#include "corpus/document.h"
 #include "io/number.h"
 #include "io/unicode.h"
 
@@ -138,26 +139,6 @@ wf_status wf_svm_find_labels(wf_svm_labeler *labeler, wf_span names, wf_keys *kn
     return WF_OK;
 }
 
-wf_status wf_svm_warn_of_cases(const wf_keys *labels, const wf_host *host, const char *file,
-                               wf_error *err)
-{
-    wf_keys seen = {0};
-    wf_buffer folded = {0};
-    wf_status st = WF_OK;
-    for (uint32_t label = 0, id = 0; st == WF_OK && label == seen.count && label < labels->count;
-         label++, folded.size = 0) {
-        st = wf_utf8_fold(wf_keys_get(labels, label), &folded, err);
-        if (st == WF_OK) st = wf_keys_add(&seen, WF_SPAN(folded), &id, err);
-        if (st == WF_OK && id != label)
-            wf_say(host, WF_WARNING,
-                   "%s: the labels %s and %s differ only in case, and count as two", file,
-                   wf_quoted(wf_keys_get(labels, id)), wf_quoted(wf_keys_get(labels, label)));
-    }
-    wf_keys_free(&seen);
-    wf_buffer_free(&folded);
-    return st;
-}
-
 void wf_svm_labeler_warn(const wf_svm_labeler *labeler, const wf_host *host)
 {
     if (labeler->unmapped.count == 0) return;
@@ -166,32 +147,16 @@ void wf_svm_labeler_warn(const wf_svm_labeler *labeler, const wf_host *host)
            labeler->unmapped.count, labeler->unmapped.count == 1 ? "" : "s", wf_quoted(first));
 }
 
-typedef struct entry {
-    double value; /* Infinite if it is no number. */
-    wf_span name;
-    uint32_t id;
-} entry;
-
-static int naturally(const void *a, const void *b)
+wf_status wf_svm_find_label(const wf_keys *labels, wf_span name, uint32_t *label, wf_error *err)
 {
-    const entry *left = a, *right = b;
-    if (left->value != right->value) return left->value < right->value ? -1 : 1;
-    return strcmp(left->name.data, right->name.data);
-}
-
-wf_status wf_svm_sort_labels(const wf_keys *labels, wf_keys *sorted, uint32_t *ranks, wf_error *err)
-{
-    entry *entries = malloc(labels->count * sizeof *entries);
-    if (!entries) return wf_fail_memory(err);
-    for (uint32_t id = 0; id < labels->count; id++) {
-        entry *e = &entries[id];
-        *e = (entry){.name = wf_keys_get(labels, id), .id = id};
-        if (!wf_parse_double(e->name, &e->value) || !isfinite(e->value)) e->value = INFINITY;
-    }
-    qsort(entries, labels->count, sizeof *entries, naturally);
-    wf_status st = WF_OK;
-    for (uint32_t i = 0; st == WF_OK && i < labels->count; i++)
-        st = wf_keys_add(sorted, entries[i].name, &ranks[entries[i].id], err);
-    free(entries);
-    return st;
+    wf_document spelt = {0};
+    *label = wf_keys_find(labels, name);
+    if (wf_starts_with(name, WF_FASTTEXT_PREFIX))
+        name = wf_span_after(name, strlen(WF_FASTTEXT_PREFIX));
+    if (*label == WF_NO_KEY && wf_document_add_label(&spelt, name, NULL) == WF_OK && spelt.n_labels)
+        *label = wf_keys_find(labels, wf_plain_integer(wf_span_of(spelt.labels.data)));
+    wf_document_free(&spelt);
+    if (*label != WF_NO_KEY) return WF_OK;
+    return wf_fail(err, WF_ERR_ARGUMENT, "there is no label %s; they are such as %s",
+                   wf_quoted(name), wf_quoted(wf_keys_get(labels, 0)));
 }

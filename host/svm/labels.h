@@ -34,11 +34,5 @@ wf_status wf_svm_spell_plainly(wf_svm_labeler *labeler, bool are_numbers_alike, 
 /* Tells the user of the names that the map lacks, which were left out. */
 void wf_svm_labeler_warn(const wf_svm_labeler *labeler, const wf_host *host);
 
-/* Warns of the first two labels that differ only in case, as one is likely to be mistyped. */
-wf_status wf_svm_warn_of_cases(const wf_keys *labels, const wf_host *host, const char *file,
-                               wf_error *err);
-
-/* Copies labels in their natural order: numbers by value, and then the rest by their bytes.
- * ranks gets the new number of each. */
-wf_status wf_svm_sort_labels(const wf_keys *labels, wf_keys *sorted, uint32_t *ranks,
-                             wf_error *err);
+/* Finds a model's label as a user names it: with spaces or _, and with or without __label__. */
+wf_status wf_svm_find_label(const wf_keys *labels, wf_span name, uint32_t *label, wf_error *err);

@@ -10,6 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 
+static const char *const solvers[] = {[WF_SVM_SQUARED_HINGE] = "L2R_L2LOSS_SVC_DUAL",
+                                      [WF_SVM_HINGE] = "L2R_L1LOSS_SVC_DUAL",
+                                      [WF_SVM_LOGISTIC] = "L2R_LR_DUAL"};
+
 typedef struct header {
     double n_classes;
     double n_features;
@@ -56,7 +60,9 @@ static wf_status read_header(wf_input *in, header *head, wf_linear_model *model,
                                                          : NULL;
         if (number && !wf_parse_double(value, number)) *number = NAN;
         head->is_crammer_singer |= wf_span_is(value, "MCSVM_CS");
-        model->has_plain_hinge |= wf_span_is(value, "L2R_L1LOSS_SVC_DUAL");
+        if (wf_span_is(value, solvers[WF_SVM_HINGE])) model->loss = WF_SVM_HINGE;
+        if (wf_starts_with(value, "L2R_LR") || wf_span_is(value, "L1R_LR"))
+            model->loss = WF_SVM_LOGISTIC;
     }
     const size_t n_classes = WF_N_ITEMS(int32_t, model->classes);
     if (n_classes == 0)
@@ -126,8 +132,8 @@ static wf_status write_header(wf_output *out, const wf_linear_model *model, uint
 {
     const size_t n_classes = WF_N_ITEMS(int32_t, model->classes);
     char text[96];
-    int n = sprintf(text, WF_LIBLINEAR_START " L2R_L%dLOSS_SVC_DUAL\nnr_class %zu\nlabel",
-                    model->has_plain_hinge ? 1 : 2, n_classes);
+    int n = sprintf(text, WF_LIBLINEAR_START " %s\nnr_class %zu\nlabel", solvers[model->loss],
+                    n_classes);
     WF_TRY(wf_output_write(out, text, (size_t)n, err));
     for (size_t i = 0; i < n_classes; i++) {
         n = sprintf(text, " %" PRId32, WF_ITEMS(int32_t, model->classes)[i]);

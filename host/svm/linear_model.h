@@ -8,7 +8,7 @@ typedef struct wf_linear_model {
     wf_buffer classes; /* int32_t */
     wf_buffer indices; /* uint32_t: the features that have weights, rising. */
     wf_buffer weights; /* float: wf_linear_width for each of those, and then for the bias. */
-    bool has_plain_hinge;
+    wf_svm_loss loss;
 } wf_linear_model;
 
 static inline size_t wf_linear_width(const wf_linear_model *model)

@@ -74,7 +74,7 @@ static wf_status collect_weights(reader *r, wf_linear_model *model, wf_error *er
     WF_TRY(wf_buffer_append(&model->classes, (int32_t[]){1, -1}, 2 * sizeof(int32_t), err));
     WF_TRY(wf_buffer_append(&model->indices, sum->indices.data, sum->indices.size, err));
     WF_TRY(wf_buffer_append(&model->weights, sum->values.data, sum->values.size, err));
-    model->has_plain_hinge = true;
+    model->loss = WF_SVM_HINGE;
     return wf_buffer_append(&model->weights, &bias, sizeof bias, err);
 }
 

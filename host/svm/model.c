@@ -11,15 +11,34 @@
 wf_status wf_svm_allocate(wf_svm *svm, wf_error *err)
 {
     const uint32_t n_rows = svm->vocabulary.count, stride = wf_svm_stride(svm->labels.count);
-    const size_t n_bytes = wf_size_mul(((size_t)n_rows + 2) * stride + n_rows, sizeof(float));
-    svm->memory = n_bytes <= wf_ram_bytes() ? wf_pages_alloc(n_bytes) : NULL;
-    if (!svm->memory)
-        return wf_fail(err, WF_ERR_MEMORY,
-                       "out of memory: a model of %u features and %u labels needs %s", n_rows,
-                       svm->labels.count, wf_phrase_bytes(n_bytes).text);
-    svm->weights = (wf_matrix){memset(svm->memory, 0, n_bytes), n_rows, svm->labels.count, stride};
-    svm->thresholds = wf_svm_biases(svm) + stride;
+    svm->memory = svm->thresholds = calloc((size_t)stride + n_rows, sizeof(float));
+    if (!svm->memory) return wf_fail_memory(err);
     svm->vocabulary.idf = svm->thresholds + stride;
+    svm->weights = (wf_matrix){NULL, n_rows, svm->labels.count, stride};
+    return WF_OK;
+}
+
+wf_status wf_svm_allocate_weights(wf_svm *svm, size_t n_weights, wf_error *err)
+{
+    const bool is_dense = n_weights == WF_SVM_DENSE;
+    const size_t n_rows = svm->weights.n_rows, stride = svm->weights.stride;
+    const size_t n_bytes = is_dense ? wf_size_mul((n_rows + 1) * stride, sizeof(float))
+                                    : stride * sizeof(float) + (n_rows + 1) * sizeof(uint64_t) +
+                                          n_weights * (sizeof(uint32_t) + sizeof(float));
+    free(svm->weight_memory);
+    svm->weight_memory = n_bytes <= wf_ram_bytes() ? wf_pages_alloc(n_bytes) : NULL;
+    if (!svm->weight_memory)
+        return wf_fail(err, WF_ERR_MEMORY,
+                       "out of memory: a model of %zu features and %u labels needs %s", n_rows,
+                       svm->labels.count, wf_phrase_bytes(n_bytes).text);
+    float *floats = memset(svm->weight_memory, 0, n_bytes);
+    svm->weights.values = is_dense ? floats : NULL;
+    svm->biases = floats + (is_dense ? n_rows * stride : 0);
+    if (is_dense) return WF_OK;
+    const uint64_t *starts = (const uint64_t *)(floats + stride);
+    const uint32_t *labels = (const uint32_t *)(starts + n_rows + 1);
+    svm->sparse_weights =
+        (wf_sparse){starts, labels, (const float *)(labels + n_weights), (uint32_t)n_rows};
     return WF_OK;
 }
 
@@ -47,6 +66,7 @@ void wf_svm_free(wf_svm *svm)
     wf_keys_free(&svm->vocabulary.keys);
     wf_keys_free(&svm->labels);
     free(svm->memory);
+    free(svm->weight_memory);
     WF_FREE_BUFFERS(&svm->columns, &svm->label_map, &svm->note);
     free(svm);
 }
@@ -61,15 +81,9 @@ const char *wf_svm_label(const wf_svm *svm, uint32_t label)
     return wf_keys_get(&svm->labels, label).data;
 }
 
-static float weight_at(const wf_svm *svm, uint32_t label, uint32_t column)
+wf_svm_loss wf_svm_loss_of(const wf_svm *svm)
 {
-    return column == WF_NO_KEY ? 0 : wf_row(svm->weights, column)[label];
-}
-
-float wf_svm_index_weight(const wf_svm *svm, uint32_t label, uint32_t index)
-{
-    if (svm->vocabulary.input == WF_SVM_TEXT) return 0;
-    return weight_at(svm, label, wf_svm_find_index(&svm->vocabulary, index));
+    return svm->loss;
 }
 
 bool wf_svm_is_foreign(const wf_svm *svm)
@@ -77,20 +91,6 @@ bool wf_svm_is_foreign(const wf_svm *svm)
     for (uint32_t label = 0; label < svm->labels.count; label++)
         if (svm->thresholds[label] != INFINITY) return false;
     return svm->vocabulary.input == WF_SVM_NUMBERS;
-}
-
-bool wf_svm_lacks_index_0(const wf_svm *svm)
-{
-    for (uint32_t label = 0; label < svm->labels.count; label++)
-        if (wf_svm_index_weight(svm, label, 0) != 0) return false;
-    return svm->vocabulary.input == WF_SVM_NUMBERS;
-}
-
-uint32_t wf_svm_first_index(const wf_svm *svm, uint64_t n_columns)
-{
-    if (!wf_svm_lacks_index_0(svm) || svm->vocabulary.count == 0) return 0;
-    const uint64_t last = wf_svm_index_of(&svm->vocabulary, svm->vocabulary.count - 1);
-    return wf_svm_is_foreign(svm) ? n_columns != last + 1 : n_columns <= last;
 }
 
 const char *wf_svm_note(const wf_svm *svm)
@@ -102,15 +102,4 @@ wf_status wf_svm_set_note(wf_svm *svm, const char *note, wf_error *err)
 {
     svm->note.size = 0;
     return wf_buffer_append(&svm->note, note, strlen(note) + 1, err);
-}
-
-float wf_svm_word_weight(const wf_svm *svm, uint32_t label, const char *word)
-{
-    if (svm->vocabulary.input != WF_SVM_TEXT) return 0;
-    return weight_at(svm, label, wf_keys_find(&svm->vocabulary.keys, wf_span_of(word)));
-}
-
-float wf_svm_bias(const wf_svm *svm, uint32_t label)
-{
-    return wf_svm_biases(svm)[label];
 }

@@ -9,9 +9,8 @@
 typedef struct job {
     const wf_host *host;
     wf_svm_request request;
+    wf_svm_listener listener;
     wf_svm_decider decider;
-    wf_svm_tagged_fn *on_tagged;
-    void *user;
     wf_svm_scorer scorer;
     wf_error outcome; /* Of the reading, which cannot be done again on another device. */
 } job;
@@ -19,6 +18,10 @@ typedef struct job {
 static wf_status score_chunk(void *user, const wf_svm_chunk *chunk, wf_error *err)
 {
     job *j = user;
+    if (!chunk) {
+        WF_TRY(wf_svm_scorer_flush(&j->scorer, err));
+        return j->listener.on_pause ? j->listener.on_pause(j->listener.user, err) : WF_OK;
+    }
     if (chunk->parse && chunk->input != j->request.vocabulary->input && !j->host->dialect.format)
         return wf_fail_at(
             err, chunk->file, 1,
@@ -46,7 +49,7 @@ static wf_status tag_on_device(wf_context *ctx, const void *unused, wf_arena *ar
     job *j = self;
     WF_TRY(wf_pass_on(&j->outcome, err));
     const double began = wf_now();
-    j->scorer = (wf_svm_scorer){&j->decider, j->on_tagged, j->user};
+    j->scorer = (wf_svm_scorer){&j->decider, j->listener.on_tagged, j->listener.user};
     wf_arena_limit_host(arena, ctx->host.memory_bytes);
     wf_status st = wf_svm_scorer_open(&j->scorer, arena, ctx->pipeline != WF_PIPELINE_SERIAL, err);
     wf_figures_add(&report->seconds, "upload_model", wf_now() - began);
@@ -57,32 +60,33 @@ static wf_status tag_on_device(wf_context *ctx, const void *unused, wf_arena *ar
 }
 
 wf_status wf_svm_tag_all(wf_context *ctx, const wf_svm *svm, const wf_svm_request *request,
-                         const wf_svm_predict_options *opts, wf_svm_tagged_fn *on_tagged,
-                         void *user, wf_report **report, wf_error *err)
+                         const wf_svm_predict_options *opts, wf_svm_listener listener,
+                         wf_report **report, wf_error *err)
 {
-    job j = {&ctx->host, *request, .on_tagged = on_tagged, .user = user};
+    job j = {&ctx->host, *request, listener};
     j.request.vocabulary = &svm->vocabulary;
     /* In memory, a feature 0 that training never met is just that. */
     j.request.refuses_index_0 = !ctx->host.dialect.format && wf_svm_lacks_index_0(svm) &&
                                 (request->documents.n_paths > 0 || wf_svm_is_foreign(svm));
     const double n_flops = FLOPS_PER_BYTE * (double)wf_svm_input_bytes(request) * svm->labels.count;
-    wf_status st = wf_svm_decider_init(&j.decider, svm, opts, err);
+    wf_status st = wf_svm_decider_init(&j.decider, svm, opts, listener.n_leaders, err);
     if (st == WF_OK) st = wf_run_training(ctx, n_flops, 0, tag_on_device, NULL, &j, report, err);
     wf_svm_decider_free(&j.decider);
     return st;
 }
 
-typedef struct listener {
+typedef struct caller {
     wf_svm_tags_fn *on_tags;
     void *user;
     bool has_ids;
-} listener;
+} caller;
 
-static wf_status tell_listener(void *user, const wf_svm_decider *decider, const char *id,
-                               wf_span labels, wf_error *err)
+static wf_status tell_caller(void *user, const wf_svm_decider *decider, wf_svm_row row,
+                             wf_error *err)
 {
-    const listener *l = user;
-    if (l->on_tags(l->user, l->has_ids ? id : NULL, decider->tags, decider->n_tags)) return WF_OK;
+    const caller *c = user;
+    if (c->on_tags(c->user, c->has_ids ? row.id.data : NULL, decider->tags, decider->n_tags))
+        return WF_OK;
     return wf_fail(err, WF_ERR_CANCELLED, "cancelled");
 }
 
@@ -93,6 +97,7 @@ wf_status wf_svm_predict(wf_context *ctx, const wf_svm *svm, const wf_documents 
     if (report) *report = NULL;
     wf_svm_request request;
     WF_TRY(wf_svm_make_request(documents, wf_svm_columns(svm), false, &request, err));
-    listener l = {on_tags, user, request.columns.id != NULL};
-    return wf_svm_tag_all(ctx, svm, &request, opts, tell_listener, &l, report, err);
+    caller c = {on_tags, user, request.columns.id != NULL};
+    return wf_svm_tag_all(ctx, svm, &request, opts, (wf_svm_listener){tell_caller, &c}, report,
+                          err);
 }

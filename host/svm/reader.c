@@ -32,6 +32,8 @@ typedef struct reader {
     wf_document_file file;
     uint64_t n_read;   /* Bytes of the files that are done, or rows in memory. */
     wf_buffer remarks; /* wf_document_remarks: of the files that are done. */
+    bool may_wait;     /* No record is held up, as all have been delivered. */
+    bool is_stalled;
 
     /* The side that delivers. */
     wf_bad_bytes bad;
@@ -99,8 +101,9 @@ static wf_status open_file(reader *r, wf_error *err)
     const wf_documents *d = &request->documents;
     const wf_document_hints hints = {
         .dialect = r->host->dialect,
-        .names_columns = d->text_columns || d->label_column || d->id_column,
-        .expects_text = !request->learns && request->vocabulary->input == WF_SVM_TEXT};
+        .names_columns = d->text_columns || d->label_column || request->columns.id,
+        .expects_text = !request->learns && request->vocabulary->input == WF_SVM_TEXT,
+        .is_live = !request->columns.labels};
     return wf_document_file_open(wf_paths_get(&r->paths, r->n_opened++), &request->columns, hints,
                                  &r->file, err);
 }
@@ -121,21 +124,25 @@ static wf_status read_records(reader *r, wf_svm_chunk *chunk, wf_error *err)
                    : chunk->parse == wf_parse_libsvm ? WF_SVM_NUMBERS
                                                      : WF_SVM_TEXT;
     for (int i = 0; i < CHUNK_RECORDS && chunk->text.size < CHUNK_BYTES; i++) {
+        r->is_stalled = !r->may_wait && wf_input_would_wait(r->file.in);
+        if (r->is_stalled) break;
         wf_svm_record record;
         WF_TRY(wf_document_file_next(&r->file, &chunk->text, &record.line, err));
         if (record.line == 0) return close_file(r, err);
+        r->may_wait = false;
         record.end = chunk->text.size;
         WF_TRY(wf_buffer_append(&chunk->records, &record, sizeof record, err));
     }
     return WF_OK;
 }
 
-/* It has no records only at the end. */
+/* It has no records only at the end, or if a pipe has stalled. */
 static wf_status read_chunk(reader *r, wf_svm_chunk *chunk, wf_error *err)
 {
     chunk->text.size = chunk->records.size = 0;
     if (r->paths.count == 0) WF_TRY(list_rows(r, chunk, err));
-    while (chunk->records.size == 0 && (r->file.in || r->n_opened < r->paths.count))
+    while (chunk->records.size == 0 && !r->is_stalled &&
+           (r->file.in || r->n_opened < r->paths.count))
         WF_TRY(r->file.in ? read_records(r, chunk, err) : open_file(r, err));
 
     const bool is_text = chunk->input == WF_SVM_TEXT;
@@ -150,6 +157,7 @@ static wf_status read_chunk(reader *r, wf_svm_chunk *chunk, wf_error *err)
 static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
 {
     size_t n_bytes = 0;
+    r->is_stalled = false;
     for (set->count = 0; set->count < r->set_capacity && n_bytes < SET_BYTES; set->count++) {
         WF_TRY(read_chunk(r, &set->chunks[set->count], err));
         if (set->chunks[set->count].records.size == 0) break;
@@ -183,15 +191,18 @@ static wf_status read_all(reader *r, const char *stage, wf_svm_chunk_fn *on_chun
                             .unit = d->n_paths ? "bytes" : "documents",
                             .total = d->n_paths ? wf_input_total_bytes(&r->paths) : d->n_rows};
 
-    WF_TRY(read_set(r, &r->sets[0], err));
-    for (int turn = 0; r->sets[turn].count > 0; turn ^= 1) {
-        const chunk_set *set = &r->sets[turn];
+    for (int turn = 0;; turn ^= 1) {
+        chunk_set *set = &r->sets[turn];
+        r->may_wait = set->count == 0;
+        if (r->may_wait && r->is_stalled) WF_TRY(on_chunk(user, NULL, err));
+        if (r->may_wait) WF_TRY(read_set(r, set, err));
+        if (set->count == 0) break;
         progress.done = r->n_read + (r->file.in ? wf_input_offset(r->file.in) : 0);
         if (progress.done != progress.total)
             WF_TRY(wf_tell_progress(r->host, progress, began, err));
 
         wf_error reading = {WF_OK};
-#pragma omp parallel for schedule(dynamic) num_threads(r->host->n_threads)
+#pragma omp parallel for schedule(dynamic) num_threads(r->host->n_threads) if (set->count > 1)
         for (int i = -1; i < set->count; i++) {
             if (i < 0)
                 reading.status = read_set(r, &r->sets[turn ^ 1], &reading);

@@ -14,7 +14,8 @@ const char *wf_svm_input_name(const wf_svm_request *request);
 /* Their size on disk or in memory; 0 if one is a pipe. */
 uint64_t wf_svm_input_bytes(const wf_svm_request *request);
 
-/* Gets each parsed chunk in order, on the calling thread, while no other is being parsed. */
+/* Gets each parsed chunk in order, on the calling thread, while no other is being parsed. Where
+ * no labels are wanted, it gets NULL before each wait for a pipe. */
 typedef wf_status wf_svm_chunk_fn(void *user, const wf_svm_chunk *chunk, wf_error *err);
 
 /* stage names the progress. */

@@ -16,34 +16,67 @@ static bool takes_label_rows(const wf_svm_scorer *s)
     return s->decider->kernel == WF_SVM_PER_LABEL || s->decider->kernel == WF_SVM_PER_PAIR;
 }
 
-static wf_matrix take_transposed(wf_arena *arena, wf_matrix from)
+static bool takes_sparse_weights(const wf_svm_scorer *s)
 {
-    const size_t n = (size_t)from.dim * from.n_rows;
+    return s->decider->kernel == WF_SVM_TILES && !s->decider->svm->weights.values;
+}
+
+/* The baselines have only dense weights, in their own layout. */
+static wf_matrix take_expanded(wf_arena *arena, const wf_svm *svm, bool is_transposed)
+{
+    const wf_matrix from = svm->weights;
+    wf_matrix to = is_transposed ? (wf_matrix){NULL, from.dim, from.n_rows, from.n_rows} : from;
+    const size_t n = (size_t)to.n_rows * to.stride;
     const wf_twin twin = wf_take_twin(arena, WF_FOR_MODEL, n, sizeof(float));
-    const wf_matrix to = {twin.host, from.dim, from.n_rows, from.n_rows};
-    for (uint32_t row = 0; to.values && row < from.n_rows; row++)
-        for (uint32_t label = 0; label < from.dim; label++)
-            wf_row(to, label)[row] = wf_row(from, row)[label];
+    to.values = twin.host ? memset(twin.host, 0, n * sizeof(float)) : NULL;
+    for (uint32_t row = 0; to.values && row < from.n_rows; row++) {
+        const wf_svm_column own = wf_svm_column_at(svm, row);
+        for (uint32_t i = 0; i < own.count; i++) {
+            const uint32_t label = own.labels ? own.labels[i] : i;
+            *(is_transposed ? &wf_row(to, label)[row] : &wf_row(to, row)[label]) = own.values[i];
+        }
+    }
     if (twin.host) wf_twin_upload(arena->device, WF_STREAM_0, twin, n * sizeof(float));
-    return (wf_matrix){twin.device, to.n_rows, to.dim, to.stride};
+    to.values = twin.device;
+    return to;
+}
+
+static void reserve_model(wf_svm_scorer *s, wf_arena *arena)
+{
+    const wf_svm *svm = s->decider->svm;
+    const wf_matrix dense = svm->weights;
+    const wf_sparse sparse = svm->sparse_weights;
+    const size_t label_bytes = dense.dim * sizeof(float);
+    s->scoring = (wf_svm_scoring){
+        .weights = dense,
+        .biases = wf_arena_view(arena, WF_FOR_MODEL, svm->biases, label_bytes),
+        .thresholds = wf_arena_view(arena, WF_FOR_MODEL, s->decider->thresholds, label_bytes)};
+    if (takes_sparse_weights(s)) {
+        const size_t n = sparse.starts[sparse.n_rows];
+        s->scoring.sparse_weights = (wf_sparse){
+            wf_arena_view(arena, WF_FOR_MODEL, sparse.starts,
+                          (sparse.n_rows + 1ull) * sizeof(uint64_t)),
+            wf_arena_view(arena, WF_FOR_MODEL, sparse.columns, n * sizeof(uint32_t)),
+            wf_arena_view(arena, WF_FOR_MODEL, sparse.values, n * sizeof(float)), sparse.n_rows};
+    } else if (takes_label_rows(s) || !dense.values) {
+        s->scoring.weights = take_expanded(arena, svm, takes_label_rows(s));
+    } else {
+        s->scoring.weights.values = (float *)wf_arena_view(
+            arena, WF_FOR_MODEL, dense.values, (size_t)dense.n_rows * dense.stride * sizeof(float));
+    }
+}
+
+static size_t product_bytes(const wf_svm_scorer *s)
+{
+    const bool has_products = s->decider->needs_products || takes_sparse_weights(s);
+    return has_products ? s->decider->svm->weights.stride * sizeof(float) : 0;
 }
 
 static void reserve(void *self, wf_arena *arena, size_t n_rows)
 {
     wf_svm_scorer *s = self;
     const wf_svm *svm = s->decider->svm;
-    wf_matrix weights = svm->weights;
-    const size_t label_bytes = weights.dim * sizeof(float);
-    if (takes_label_rows(s))
-        weights = take_transposed(arena, weights);
-    else
-        weights.values =
-            (float *)wf_arena_view(arena, WF_FOR_MODEL, weights.values,
-                                   (size_t)weights.n_rows * weights.stride * sizeof(float));
-    s->scoring = (wf_svm_scoring){
-        .weights = weights,
-        .biases = wf_arena_view(arena, WF_FOR_MODEL, wf_svm_biases(svm), label_bytes),
-        .thresholds = wf_arena_view(arena, WF_FOR_MODEL, s->decider->thresholds, label_bytes)};
+    reserve_model(s, arena);
 
     /* A row has each column at most once, so the longest possible one fits. */
     s->max_entries = WF_MAX(n_rows * ENTRIES_PER_ROW, svm->vocabulary.count);
@@ -53,6 +86,9 @@ static void reserve(void *self, wf_arena *arena, size_t n_rows)
         batch->columns = wf_take_twin(arena, WF_FOR_INPUT, s->max_entries, sizeof(uint32_t));
         batch->values = wf_take_twin(arena, WF_FOR_INPUT, s->max_entries, sizeof(float));
         batch->results = wf_take_twin(arena, WF_FOR_WORKSPACE, s->max_rows, s->result_bytes);
+        batch->products = s->decider->needs_products ? batch->results.device
+                                                     : wf_arena_take(arena, WF_FOR_WORKSPACE,
+                                                                     s->max_rows, product_bytes(s));
     }
 }
 
@@ -63,7 +99,8 @@ static wf_status fit_rows(wf_svm_scorer *s, const wf_arena *arena, size_t *n_row
     const size_t useful = WF_MIN(PLANNER_ROWS * arena->device->n_planners, MAX_ROWS);
     const size_t enough = wf_div_up(s->decider->svm->vocabulary.count, ENTRIES_PER_ROW);
     const wf_arena only_device = {.device = arena->device, .budget_bytes = arena->budget_bytes};
-    const size_t most = WF_MIN(useful, MAX_RESULT_BYTES / s->result_bytes);
+    const size_t most =
+        WF_MIN(useful, MAX_RESULT_BYTES / WF_MAX(s->result_bytes, product_bytes(s)));
     WF_TRY(wf_fit(&only_device, reserve, s, 1, most, n_rows, err));
     return wf_fit(arena, reserve, s, WF_MAX(WF_MIN(enough, *n_rows), 1), *n_rows, n_rows, err);
 }
@@ -84,7 +121,7 @@ wf_status wf_svm_scorer_open(wf_svm_scorer *s, wf_arena *arena, bool overlaps, w
         return wf_fail(err, WF_ERR_ARGUMENT, "the kernel cusparse needs the device cuda");
     s->ring = wf_ring_open(device, overlaps && !device->is_synchronous ? WF_N_SLOTS : 1, N_MARKS);
     s->result_bytes = s->decider->needs_products
-                          ? weights.stride * sizeof(float)
+                          ? product_bytes(s)
                           : wf_svm_n_verdicts(weights.dim) * sizeof(wf_svm_verdict);
     size_t n_rows;
     WF_TRY(fit_rows(s, arena, &n_rows, err));
@@ -118,15 +155,13 @@ static void launch(wf_svm_scorer *s, wf_svm_batch *batch, wf_stream stream)
     scoring.rows = (wf_sparse){batch->starts.device, batch->columns.device,
                                batch->has_values ? batch->values.device : NULL, batch->n_rows};
     scoring.n_entries = n_entries_of(batch);
-    if (s->decider->needs_products)
-        scoring.products =
-            (wf_matrix){batch->results.device, batch->n_rows, weights.dim, weights.stride};
-    else
-        scoring.verdicts = batch->results.device;
+    scoring.products = (wf_matrix){batch->products, batch->n_rows, weights.dim, weights.stride};
+    scoring.verdicts = s->decider->needs_products ? NULL : batch->results.device;
 
     switch (s->decider->kernel) {
     case WF_SVM_TILES:
-        kernels->score(s->ring.device, stream, &scoring);
+        (takes_sparse_weights(s) ? kernels->score_sparse : kernels->score)(s->ring.device, stream,
+                                                                           &scoring);
         break;
     case WF_SVM_PER_LABEL:
         kernels->score_per_label(s->ring.device, stream, &scoring);
@@ -175,7 +210,13 @@ static wf_status deliver(wf_svm_scorer *s, wf_svm_batch *batch, wf_error *err)
         size_t sizes[2];
         memcpy(sizes, names, sizeof sizes);
         const char *id = names + sizeof sizes;
-        WF_TRY(s->on_tagged(s->user, s->decider, id, (wf_span){id + sizes[0], sizes[1]}, err));
+        const uint64_t *starts = (const uint64_t *)batch->starts.host + row;
+        const wf_svm_row own = {(uint32_t *)batch->columns.host + *starts,
+                                batch->has_values ? (float *)batch->values.host + *starts : NULL,
+                                starts[1] - *starts,
+                                {id + sizes[0], sizes[1]},
+                                {id, sizes[0]}};
+        WF_TRY(s->on_tagged(s->user, s->decider, own, err));
         names = id + sizes[0] + sizes[1];
     }
     empty_batch(s, batch);

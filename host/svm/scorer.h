@@ -7,15 +7,16 @@
 #include "train/ring.h"
 #include "train/twin.h"
 
-/* Gets a row's id and label names, once the decider holds its tags. */
-typedef wf_status wf_svm_tagged_fn(void *user, const wf_svm_decider *decider, const char *id,
-                                   wf_span labels, wf_error *err);
+/* Gets a row once the decider holds its tags. Its values are NULL if all are 1. */
+typedef wf_status wf_svm_tagged_fn(void *user, const wf_svm_decider *decider, wf_svm_row row,
+                                   wf_error *err);
 
 typedef struct wf_svm_batch {
     wf_twin starts;
     wf_twin columns;
     wf_twin values;
     wf_twin results; /* Verdicts or products. */
+    float *products; /* On the device, if they are needed. */
     uint32_t n_rows;
     bool has_values;
     bool is_queued;

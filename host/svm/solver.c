@@ -1,8 +1,12 @@
 #include "svm/solver.h"
 
 #include "core/size.h"
+#include "core/sort.h"
 
 #define MAX_FETCH_BYTES (128 * WF_MIB)
+#define SAMPLE_STEP 7 /* A prime, as rows may take their labels in turn. */
+#define MIN_SAMPLED_ROWS 2000
+#define RARE_SHARE 0.01
 
 static void reserve(void *self, wf_arena *arena, size_t n_tiles)
 {
@@ -15,12 +19,20 @@ static void reserve(void *self, wf_arena *arena, size_t n_tiles)
         wf_arena_view(arena, WF_FOR_INPUT, data->columns.data, data->columns.size),
         wf_arena_view(arena, WF_FOR_INPUT, data->values.data, data->values.size), data->n_rows};
     pass->norms = wf_arena_view(arena, WF_FOR_INPUT, data->norms, n_rows * sizeof(float));
-    s->order = wf_take_twin(arena, WF_FOR_PLANS, n_rows, sizeof(uint32_t));
+    if (data->weights.size)
+        pass->row_weights =
+            wf_arena_view(arena, WF_FOR_INPUT, data->weights.data, data->weights.size);
+    s->order = wf_take_twin(arena, WF_FOR_PLANS, n_rows, 2 * sizeof(uint32_t));
     s->problems = wf_take_twin(arena, WF_FOR_WORKSPACE, n_labels, sizeof(wf_svm_problem));
     pass->weights = wf_arena_take(arena, WF_FOR_MODEL, n_labels * pass->n_columns, sizeof(float));
     s->marks = wf_take_twin(arena, WF_FOR_WORKSPACE, n_tiles * n_rows, sizeof(wf_svm_marks));
     pass->alphas = wf_arena_take(arena, WF_FOR_WORKSPACE, n_labels * n_rows, sizeof(float));
-    if (s->opts->tune_thresholds)
+    pass->lists = wf_arena_take(arena, WF_FOR_WORKSPACE,
+                                2 * n_labels * wf_svm_set_room(data->n_rows), sizeof(uint32_t));
+    pass->n_tiles = (uint32_t)n_tiles;
+    pass->workspace =
+        wf_arena_take(arena, WF_FOR_WORKSPACE, s->device->svm->workspace_bytes(s->device, pass), 1);
+    if (wf_svm_has_folds(s->opts))
         s->fold_scores =
             wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_labels * n_rows, sizeof(float));
     pass->order = s->order.device;
@@ -57,12 +69,28 @@ static void reserve_fetching(wf_svm_solver *s, wf_arena *arena, size_t n_tiles)
     s->fetched = wf_arena_take_host(arena, WF_PINNED_MEMORY, s->n_fetched, tile_bytes);
 }
 
+static wf_status order_labels(wf_svm_solver *s, wf_arena *arena, wf_error *err)
+{
+    const uint32_t n = s->n_trained;
+    uint64_t *keys = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n, 2 * sizeof *keys);
+    s->labels = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n, 2 * sizeof *s->labels);
+    WF_TRY(wf_device_status(s->device, err));
+    for (uint32_t label = 0; label < n; label++)
+        keys[label] = wf_pair(~s->data->n_positives[label], label);
+    wf_sort_keys(keys, keys + n, n, 0);
+    s->places = s->labels + n;
+    for (uint32_t place = 0; place < n; place++)
+        s->places[s->labels[place] = wf_low(keys[place])] = place;
+    return WF_OK;
+}
+
 wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dataset *data,
                              uint32_t n_columns, uint32_t n_labels, const wf_svm_options *opts,
                              wf_error *err)
 {
     wf_device *device = arena->device;
-    *s = (wf_svm_solver){data, opts, device, .pass = {.n_columns = n_columns, .width = 1}};
+    *s = (wf_svm_solver){data, opts, device, .pass = {.n_columns = n_columns, .width = 1},
+                         .n_trained = n_labels};
     size_t n_tiles;
     fit_tiles(s, arena, n_labels, &n_tiles, NULL);
     s->pass.width =
@@ -72,60 +100,84 @@ wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dat
     WF_TRY(fit_tiles(s, arena, n_useful, &n_tiles, err));
     reserve(s, arena, n_tiles);
     reserve_fetching(s, arena, n_tiles);
-    return wf_device_status(device, err);
+    if (wf_svm_has_folds(opts))
+        s->folds = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, data->n_rows, 1);
+    for (uint32_t row = 0; s->folds && row < data->n_rows; row++)
+        s->folds[row] = (uint8_t)(wf_permute(row, data->n_rows, opts->seed) % WF_SVM_FOLDS);
+    return order_labels(s, arena, err);
 }
 
-uint32_t wf_svm_fold_of(const wf_svm_solver *s, uint32_t row)
+static bool starts_on_sample(const wf_svm_solver *s, uint32_t label)
 {
-    return (uint32_t)wf_permute(row, s->data->n_rows, s->opts->seed) % WF_SVM_FOLDS;
+    const uint32_t n_rows = s->data->n_rows;
+    return s->opts->loss != WF_SVM_LOGISTIC && s->opts->epochs > 2 && n_rows >= MIN_SAMPLED_ROWS &&
+           s->data->n_positives[label] <= RARE_SHARE * n_rows;
 }
 
-static void mark_positives(wf_svm_solver *s)
+/* A rare label's first pass has only its own rows, and a sample of the rest. */
+static void mark_rows(wf_svm_solver *s)
 {
     const wf_sparse labels = wf_svm_row_labels(s->data);
-    const size_t width = s->pass.width;
+    const uint32_t width = s->pass.width, n_rows = labels.n_rows;
     wf_svm_marks *marks = s->marks.host;
-    const size_t n_bytes = (size_t)s->pass.n_tiles * labels.n_rows * sizeof *marks;
-    memset(marks, 0, n_bytes);
-    for (uint32_t row = 0; row < labels.n_rows; row++) {
+    for (uint32_t first = 0; first < s->n_labels; first += width) {
+        wf_svm_marks *tile = marks + (size_t)first / width * n_rows, usual = {0};
+        for (uint32_t i = first; i < WF_MIN(first + width, s->n_labels); i++)
+            usual.parked |=
+                (uint16_t)(starts_on_sample(s, s->labels[s->first_place + i]) << i % width);
+        for (uint32_t row = 0; row < n_rows; row++)
+            tile[row] = usual;
+        for (uint32_t row = 0; row < n_rows; row += SAMPLE_STEP)
+            tile[row].parked = 0;
+    }
+    for (uint32_t row = 0; row < n_rows; row++) {
         for (uint64_t at = labels.starts[row]; at < labels.starts[row + 1]; at++) {
-            const uint32_t own = labels.columns[at] - s->first_label;
-            if (own < s->n_labels)
-                marks[own / width * labels.n_rows + row].positive |= (uint16_t)(1 << own % width);
+            const uint32_t own = wf_svm_place_in_wave(s, labels.columns[at]);
+            if (own >= s->n_labels) continue;
+            wf_svm_marks *mark = &marks[(size_t)own / width * n_rows + row];
+            mark->positive |= (uint16_t)(1 << own % width);
+            mark->parked &= (uint16_t)~mark->positive;
         }
     }
-    wf_twin_upload(s->device, WF_STREAM_0, s->marks, n_bytes);
+    wf_twin_upload(s->device, WF_STREAM_0, s->marks,
+                   (size_t)s->pass.n_tiles * n_rows * sizeof *marks);
 }
 
-static wf_svm_problem pose_problem(const wf_svm_solver *s, uint32_t label)
+/* Of two classes, the second's weight is that of the rows without the first. */
+static wf_svm_problem pose_problem(const wf_svm_solver *s, uint32_t label, double cost)
 {
-    const double n_rows = s->data->n_rows, n_positive = s->data->n_positives[label];
-    const bool is_balanced = s->opts->class_weight == WF_SVM_BALANCED && n_positive < n_rows;
-    const double positive_share = is_balanced ? n_positive / n_rows : 0.5;
-    return wf_svm_new_problem((float)(s->opts->cost / (2 * positive_share)),
-                              (float)(s->opts->cost / (2 - 2 * positive_share)),
-                              s->opts->loss == WF_SVM_SQUARED_HINGE);
+    const wf_svm_dataset *data = s->data;
+    const double share = data->shares[label];
+    const bool is_balanced = s->opts->class_weight == WF_SVM_BALANCED && share > 0 && share < 1;
+    const double positive = data->label_weights[label] / (is_balanced ? 2 * share : 1);
+    const double negative =
+        (data->is_two_class ? data->label_weights[1] : 1) / (is_balanced ? 2 - 2 * share : 1);
+    return wf_svm_new_problem((float)(cost * positive), (float)(cost * negative), s->opts->loss);
 }
 
-void wf_svm_solver_start(wf_svm_solver *s, uint32_t first_label, uint32_t n_labels, uint32_t fold)
+void wf_svm_solver_start(wf_svm_solver *s, uint32_t first_place, uint32_t fold, double cost)
 {
     wf_device *device = s->device;
     wf_svm_pass *pass = &s->pass;
-    s->first_label = first_label;
-    s->n_labels = n_labels;
+    s->first_place = first_place;
+    s->n_labels = WF_MIN(s->wave_labels, s->n_trained - first_place);
     s->n_passes = pass->n_visits = 0;
-    pass->n_tiles = (uint32_t)wf_div_up(n_labels, pass->width);
+    pass->n_tiles = (uint32_t)wf_div_up(s->n_labels, pass->width);
     for (uint32_t row = 0; row < pass->rows.n_rows; row++)
-        if (fold == WF_SVM_NO_FOLD || wf_svm_fold_of(s, row) != fold)
+        if (fold == WF_SVM_NO_FOLD || s->folds[row] != fold)
             ((uint32_t *)s->order.host)[pass->n_visits++] = row;
+    memcpy((uint32_t *)s->order.host + pass->n_visits, s->order.host,
+           pass->n_visits * sizeof(uint32_t));
+    wf_twin_upload(device, WF_STREAM_0, s->order, 2 * sizeof(uint32_t) * pass->n_visits);
+    pass->rising = pass->order + pass->n_visits;
 
     const size_t n_lanes = (size_t)pass->n_tiles * pass->width;
     wf_svm_problem *problems = s->problems.host;
     for (uint32_t i = 0; i < n_lanes; i++)
-        problems[i] =
-            i < n_labels ? pose_problem(s, first_label + i) : (wf_svm_problem){.is_solved = true};
+        problems[i] = i < s->n_labels ? pose_problem(s, s->labels[first_place + i], cost)
+                                      : (wf_svm_problem){.is_solved = true};
     wf_twin_upload(device, WF_STREAM_0, s->problems, n_lanes * sizeof *problems);
-    mark_positives(s);
+    mark_rows(s);
     device->runtime->fill(device, WF_STREAM_0, pass->weights, 0,
                           n_lanes * pass->n_columns * sizeof(float));
     device->runtime->fill(device, WF_STREAM_0, pass->alphas, 0,
@@ -149,46 +201,36 @@ wf_status wf_svm_solver_pass(wf_svm_solver *s, wf_error *err)
     shuffle(s->order.host, s->pass.n_visits, s->opts->seed, s->n_passes++);
     wf_twin_upload(device, WF_STREAM_0, s->order, s->pass.n_visits * sizeof(uint32_t));
     device->svm->pass(device, WF_STREAM_0, &s->pass);
+    device->svm->sweep(device, WF_STREAM_0, &s->pass);
     wf_twin_download(device, WF_STREAM_0, s->problems, s->n_labels * sizeof(wf_svm_problem));
     return wf_device_drain(device, err);
 }
 
-/* Copies n_labels out of their tiles, into the first columns. False if any is not finite. */
-static bool untile(const wf_svm_solver *s, const float *tiles, size_t n_labels, wf_matrix weights,
-                   int n_threads)
+wf_status wf_svm_solver_fetch(wf_svm_solver *s, wf_svm_tile_fn *on_tile, void *user, int n_threads,
+                              wf_error *err)
 {
-    enum { BLOCK = 64 }; /* Columns, whose rows then stay in cache for all the tiles. */
-    const size_t width = s->pass.width, n_columns = s->pass.n_columns;
-    int has_bad = 0;
-#pragma omp parallel for reduction(| : has_bad) num_threads(n_threads)
-    for (size_t first = 0; first < n_columns; first += BLOCK) {
-        for (size_t i = 0; i < n_labels; i++) {
-            const float *own = tiles + i / width * n_columns * width + i % width;
-            for (size_t column = first; column < WF_MIN(first + BLOCK, n_columns); column++) {
-                wf_row(weights, (uint32_t)column)[i] = own[column * width];
-                has_bad |= !isfinite(own[column * width]);
-            }
-        }
-    }
-    return !has_bad;
-}
-
-wf_status wf_svm_solver_fetch(wf_svm_solver *s, wf_matrix weights, int n_threads, wf_error *err)
-{
-    const size_t width = s->pass.width, step = s->n_fetched * width;
-    for (size_t first = 0; first < s->n_labels; first += step) {
-        const size_t n_labels = WF_MIN(s->n_labels - first, step);
-        float *d_tiles = s->pass.weights + first * s->pass.n_columns;
+    const uint32_t width = s->pass.width;
+    wf_error failure = {WF_OK};
+    for (size_t first = 0; first < s->pass.n_tiles; first += s->n_fetched) {
+        const size_t n_tiles = WF_MIN(s->pass.n_tiles - first, s->n_fetched);
+        float *d_tiles = s->pass.weights + first * tile_floats(s);
         const wf_twin tiles = {s->fetched ? s->fetched : d_tiles, d_tiles};
-        wf_twin_download(s->device, WF_STREAM_0, tiles,
-                         wf_div_up(n_labels, width) * tile_floats(s) * sizeof(float));
+        wf_twin_download(s->device, WF_STREAM_0, tiles, n_tiles * tile_floats(s) * sizeof(float));
         WF_TRY(wf_device_drain(s->device, err));
 
-        wf_matrix columns = weights;
-        columns.values += s->first_label + first;
-        if (!untile(s, tiles.host, n_labels, columns, n_threads))
-            return wf_fail(err, WF_ERR_DIVERGED,
-                           "training overflowed; scale the features, or lower the cost (c)");
+#pragma omp parallel for schedule(dynamic) num_threads(n_threads)
+        for (size_t i = 0; i < n_tiles; i++) {
+            const uint32_t n_before = (uint32_t)(first + i) * width;
+            const wf_matrix weights = {(float *)tiles.host + i * tile_floats(s), s->pass.n_columns,
+                                       WF_MIN(s->n_labels - n_before, width), width};
+            wf_error own;
+            if (on_tile(user, (wf_svm_tile){weights, s->labels + s->first_place + n_before},
+                        &own) == WF_OK)
+                continue;
+#pragma omp critical(wf_svm_fetch)
+            failure = own;
+        }
+        WF_TRY(wf_pass_on(&failure, err));
     }
     return WF_OK;
 }

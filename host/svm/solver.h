@@ -15,33 +15,52 @@ typedef struct wf_svm_solver {
     wf_device *device;
     uint32_t wave_labels; /* The most in a wave. */
     wf_svm_pass pass;
-    wf_twin order;
+    uint32_t n_trained; /* Of the labels. */
+    uint32_t *labels;   /* By falling count, so that those of a tile take about as long. */
+    uint32_t *places;   /* Of each label, in that list. */
+    wf_twin order;      /* And then the same rows, rising. */
     wf_twin problems;
     wf_twin marks;
-    float *fold_scores; /* If thresholds are tuned: on the host, n_rows x wave_labels. */
+    uint8_t *folds;     /* Of each row, if there are any. */
+    float *fold_scores; /* On the host, n_rows x wave_labels. */
     float *fetched;     /* Where a GPU's weights reach the host, n_fetched tiles at a time. */
     size_t n_fetched;
 
     /* The wave at hand. */
-    uint32_t first_label;
+    uint32_t first_place;
     uint32_t n_labels;
     uint32_t n_passes;
 } wf_svm_solver;
+
+static inline bool wf_svm_has_folds(const wf_svm_options *opts)
+{
+    return opts->tune_thresholds || opts->n_costs > 1;
+}
 
 /* Plans the memory for n_labels, and takes it from the arena. */
 wf_status wf_svm_solver_init(wf_svm_solver *solver, wf_arena *arena, const wf_svm_dataset *data,
                              uint32_t n_columns, uint32_t n_labels, const wf_svm_options *opts,
                              wf_error *err);
 
-uint32_t wf_svm_fold_of(const wf_svm_solver *solver, uint32_t row);
+/* Past the wave's labels, if it is not one of them. */
+static inline uint32_t wf_svm_place_in_wave(const wf_svm_solver *s, uint32_t label)
+{
+    return label < s->n_trained ? s->places[label] - s->first_place : UINT32_MAX;
+}
 
 /* Starts a wave from zero weights, on all rows but those of one fold. */
-void wf_svm_solver_start(wf_svm_solver *solver, uint32_t first_label, uint32_t n_labels,
-                         uint32_t fold);
+void wf_svm_solver_start(wf_svm_solver *solver, uint32_t first_place, uint32_t fold, double cost);
 
-/* Makes one pass. The host may then read the problems. */
+/* Makes one pass, and any sweeps. The host may then read the problems. */
 wf_status wf_svm_solver_pass(wf_svm_solver *solver, wf_error *err);
 
-/* Copies the wave's weights into their labels' columns. The last row gets the biases. */
-wf_status wf_svm_solver_fetch(wf_svm_solver *solver, wf_matrix weights, int n_threads,
-                              wf_error *err);
+typedef struct wf_svm_tile {
+    wf_matrix weights;      /* A column for each of its labels. The last row has the biases. */
+    const uint32_t *labels; /* In the solver's list. */
+} wf_svm_tile;
+
+typedef wf_status wf_svm_tile_fn(void *user, wf_svm_tile tile, wf_error *err);
+
+/* Shows each of the wave's tiles on the host, on any thread. */
+wf_status wf_svm_solver_fetch(wf_svm_solver *solver, wf_svm_tile_fn *on_tile, void *user,
+                              int n_threads, wf_error *err);

@@ -1,5 +1,6 @@
 /* wf_svm_test: how well a model's tags agree with the documents' own labels. */
 #include "core/size.h"
+#include "svm/confusion.h"
 #include "svm/label_map.h"
 #include "svm/labels.h"
 #include "svm/predict.h"
@@ -7,6 +8,8 @@
 #include "train/report.h"
 
 #include <stdlib.h>
+
+#define N_RANKS 5
 
 typedef struct tally {
     uint64_t n_true;
@@ -23,15 +26,30 @@ typedef struct examiner {
     tally *tallies;  /* For each of the model's labels, and one for all others. */
     bool *is_true;
     uint64_t n_documents;
-    uint64_t n_best_right;
+    double precisions[N_RANKS], gains[N_RANKS]; /* Their sums at each rank. */
+    wf_confusion *confusion;                    /* NULL if it is not to be drawn. */
 } examiner;
 
-static wf_status examine(void *user, const wf_svm_decider *decider, const char *id, wf_span names,
-                         wf_error *err)
+/* nDCG counts a hit at rank r as 1 / log2(r + 1), over the most that the document could gain. */
+static void add_ranks(examiner *e, const wf_svm_decider *decider, size_t n_true)
+{
+    double n_hits = 0, gain = 0, most = 0;
+    for (uint32_t i = 0; i < N_RANKS && n_true > 0; i++) {
+        const bool is_hit = i < decider->n_leaders && e->is_true[decider->leaders[i].label];
+        const double worth = 1 / log2(i + 2);
+        n_hits += is_hit;
+        gain += is_hit * worth;
+        most += (i < n_true) * worth;
+        e->precisions[i] += n_hits / (i + 1);
+        e->gains[i] += gain / most;
+    }
+}
+
+static wf_status examine(void *user, const wf_svm_decider *decider, wf_svm_row row, wf_error *err)
 {
     examiner *e = user;
     e->truth.size = 0;
-    WF_TRY(wf_svm_find_labels(&e->labeler, names, &e->labels, &e->truth, err));
+    WF_TRY(wf_svm_find_labels(&e->labeler, row.labels, &e->labels, &e->truth, err));
     uint32_t *truth = WF_ITEMS(uint32_t, e->truth);
     const size_t n_true = WF_N_ITEMS(uint32_t, e->truth);
     for (size_t i = 0; i < n_true; i++) {
@@ -44,7 +62,9 @@ static wf_status examine(void *user, const wf_svm_decider *decider, const char *
         e->tallies[label].n_predicted++;
         e->tallies[label].n_right += e->is_true[label];
     }
-    e->n_best_right += e->is_true[decider->best_label];
+    add_ranks(e, decider, n_true);
+    if (e->confusion)
+        WF_TRY(wf_confusion_add(e->confusion, decider, truth, n_true, e->is_true, err));
     e->n_documents++;
     for (size_t i = 0; i < n_true; i++)
         e->is_true[truth[i]] = false;
@@ -78,7 +98,11 @@ static void summarize(const examiner *e, wf_svm_score *per_label, wf_figures *fi
     }
     wf_figures_add(figures, "micro_f1", score_of(all).f1);
     wf_figures_add(figures, "macro_f1", share(sum_of_f1, n_met + e->labels.count - e->n_labels));
-    wf_figures_add(figures, "precision_at_1", share((double)e->n_best_right, e->n_documents));
+    wf_figures_add(figures, "precision_at_1", share(e->precisions[0], e->n_documents));
+    wf_figures_add(figures, "precision_at_3", share(e->precisions[2], e->n_documents));
+    wf_figures_add(figures, "precision_at_5", share(e->precisions[4], e->n_documents));
+    wf_figures_add(figures, "ndcg_at_3", share(e->gains[2], e->n_documents));
+    wf_figures_add(figures, "ndcg_at_5", share(e->gains[4], e->n_documents));
     wf_figures_add(figures, "micro_precision", score_of(all).precision);
     wf_figures_add(figures, "micro_recall", score_of(all).recall);
 }
@@ -124,17 +148,24 @@ wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *do
     if (report) *report = NULL;
     wf_svm_request request;
     WF_TRY(wf_svm_make_request(documents, wf_svm_columns(svm), true, &request, err));
-    examiner e = {.n_labels = svm->labels.count};
+    wf_confusion confusion = {0};
+    examiner e = {.n_labels = svm->labels.count,
+                  .confusion = opts && opts->plot_path ? &confusion : NULL};
     wf_report *made = NULL;
     wf_status st = prepare(&ctx->host, &e, svm, &request.documents, err);
-    if (st == WF_OK) st = wf_svm_tag_all(ctx, svm, &request, opts, examine, &e, &made, err);
+    if (st == WF_OK)
+        st = wf_svm_tag_all(ctx, svm, &request, opts, (wf_svm_listener){examine, &e, N_RANKS},
+                            &made, err);
     if (st == WF_OK) st = check_labels(&e, &ctx->host, wf_svm_input_name(&request), err);
+    if (st == WF_OK && e.confusion)
+        st = wf_confusion_draw(&confusion, &svm->labels, opts->plot_path, err);
     if (st == WF_OK) summarize(&e, per_label, &made->figures);
     if (st == WF_OK && report)
         *report = made;
     else
         wf_report_free(made);
 
+    wf_confusion_free(&confusion);
     wf_svm_labeler_free(&e.labeler);
     wf_buffer_free(&e.label_map);
     wf_keys_free(&e.labels);

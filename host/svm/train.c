@@ -1,6 +1,7 @@
 /* wf_svm_train: its options, and the waves, folds and passes of a run. */
 #include "core/options.h"
 #include "core/size.h"
+#include "svm/keeper.h"
 #include "svm/label_map.h"
 #include "svm/thresholds.h"
 #include "train/report.h"
@@ -22,8 +23,10 @@ typedef struct run {
     const task *task;
     wf_svm *svm;
     wf_svm_solver solver;
-    uint32_t n_labels; /* To train. */
-    wf_svm_tuner tuner;
+    wf_svm_keeper keeper;
+    double cost;
+    double validation_f1; /* At that cost, if there are folds. */
+    size_t n_weights;
 
     double began;
     uint64_t n_done; /* Problems, those of folds included. */
@@ -47,14 +50,18 @@ static double sum_losses(const wf_svm_solver *solver, uint32_t *n_solved)
     return sum / WF_MAX(solver->pass.n_visits, 1);
 }
 
-/* Leaves the wave's weights in the model. */
-static wf_status solve(run *r, uint32_t first_label, uint32_t n_labels, uint32_t fold,
-                       wf_error *err)
+static uint32_t runs_per_label(const wf_svm_options *opts)
+{
+    return 1 + (wf_svm_has_folds(opts) ? WF_SVM_FOLDS * (uint32_t)opts->n_costs : 0);
+}
+
+static wf_status solve(run *r, uint32_t first_place, uint32_t fold, double cost, wf_error *err)
 {
     const wf_svm_options *opts = &r->task->opts;
     const bool is_final = fold == WF_SVM_NO_FOLD;
     wf_svm_solver *solver = &r->solver;
-    wf_svm_solver_start(solver, first_label, n_labels, fold);
+    wf_svm_solver_start(solver, first_place, fold, cost);
+    const uint32_t n_labels = solver->n_labels;
     for (uint32_t epoch = 0, n_solved = 0; n_solved < n_labels; epoch++) {
         WF_TRY(wf_svm_solver_pass(solver, err));
         const double loss = sum_losses(solver, &n_solved);
@@ -63,12 +70,11 @@ static wf_status solve(run *r, uint32_t first_label, uint32_t n_labels, uint32_t
         /* A wave that ends keeps its loss through the epochs that others go on for. */
         for (uint32_t i = epoch; is_final && i < (n_solved < n_labels ? epoch + 1 : opts->epochs);
              i++)
-            r->losses[i] += loss / r->n_labels;
+            r->losses[i] += loss / solver->n_trained;
         const wf_progress progress = {.stage = "train",
                                       .unit = "models",
                                       .done = r->n_done + n_solved,
-                                      .total = (uint64_t)r->n_labels *
-                                               (opts->tune_thresholds ? WF_SVM_FOLDS + 1 : 1),
+                                      .total = (uint64_t)solver->n_trained * runs_per_label(opts),
                                       .epoch = epoch + 1,
                                       .epochs = opts->epochs,
                                       .loss = loss / n_labels,
@@ -76,32 +82,67 @@ static wf_status solve(run *r, uint32_t first_label, uint32_t n_labels, uint32_t
         WF_TRY(wf_tell_progress(r->host, progress, r->began, err));
     }
     r->n_done += n_labels;
-    return wf_svm_solver_fetch(solver, r->svm->weights, r->host->n_threads, err);
+    return WF_OK;
 }
 
-static wf_status train_wave(run *r, uint32_t first_label, uint32_t n_labels, wf_error *err)
+static wf_status try_cost(run *r, wf_svm_tuner *tuner, double cost, wf_error *err)
 {
     wf_svm_solver *solver = &r->solver;
-    for (uint32_t fold = 0; r->task->opts.tune_thresholds && fold < WF_SVM_FOLDS; fold++) {
-        WF_TRY(solve(r, first_label, n_labels, fold, err));
-        wf_svm_tuner_add_fold(&r->tuner, solver, fold, r->svm->weights, r->host->n_threads);
-    }
-    WF_TRY(solve(r, first_label, n_labels, WF_SVM_NO_FOLD, err));
-
-    const wf_svm_problem *problems = solver->problems.host;
-    r->n_epochs = WF_MAX(r->n_epochs, solver->n_passes);
-    for (uint32_t i = 0; i < n_labels; i++) {
-        r->objective += problems[i].dual + problems[i].gap;
-        if (!problems[i].is_solved && r->n_unsolved++ == 0) r->first_unsolved = first_label + i;
+    wf_svm_tuner_clear(tuner);
+    for (uint32_t first = 0; first < solver->n_trained; first += solver->wave_labels) {
+        for (uint32_t fold = 0; fold < WF_SVM_FOLDS; fold++) {
+            WF_TRY(solve(r, first, fold, cost, err));
+            WF_TRY(wf_svm_tuner_add_fold(tuner, solver, fold, r->host->n_threads, err));
+        }
     }
     return WF_OK;
 }
 
-static void mirror_first_label(wf_svm *svm)
+/* Leaves the best cost in the run, and any thresholds for it in the model. The least wins a tie. */
+static wf_status cross_validate(run *r, wf_arena *arena, wf_error *err)
 {
-    for (uint32_t row = 0; row <= svm->weights.n_rows; row++)
-        wf_row(svm->weights, row)[1] = -wf_row(svm->weights, row)[0];
-    svm->thresholds[1] = -svm->thresholds[0];
+    const wf_svm_options *opts = &r->task->opts;
+    const size_t n_bytes = opts->tune_thresholds * r->svm->labels.count * sizeof(float);
+    float *thresholds = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_bytes, 1);
+    wf_svm_tuner tuner = wf_svm_tuner_for(&r->solver, arena);
+    WF_TRY(wf_device_status(arena->device, err));
+    r->validation_f1 = -1;
+    for (const double *cost = opts->costs; cost < opts->costs + opts->n_costs; cost++) {
+        WF_TRY(try_cost(r, &tuner, *cost, err));
+        const double f1 = wf_svm_tuner_finish(&tuner, r->svm->min_labels, thresholds);
+        if (opts->n_costs > 1)
+            wf_say(r->host, WF_NOTE, "cost %g: micro-F1 %.4f in cross-validation", *cost, f1);
+        if (f1 < r->validation_f1 || (f1 == r->validation_f1 && *cost > r->cost)) continue;
+        r->validation_f1 = f1;
+        r->cost = *cost;
+        if (thresholds) memcpy(r->svm->thresholds, thresholds, n_bytes);
+    }
+    return WF_OK;
+}
+
+static wf_status train_wave(run *r, uint32_t first_place, wf_error *err)
+{
+    wf_svm_solver *solver = &r->solver;
+    WF_TRY(solve(r, first_place, WF_SVM_NO_FOLD, r->cost, err));
+    const wf_svm_problem *problems = solver->problems.host;
+    r->n_epochs = WF_MAX(r->n_epochs, solver->n_passes);
+    for (uint32_t i = 0; i < solver->n_labels; i++) {
+        r->objective += problems[i].dual + problems[i].gap;
+        if (!problems[i].is_solved && r->n_unsolved++ == 0)
+            r->first_unsolved = solver->labels[first_place + i];
+    }
+    return wf_svm_solver_fetch(solver, wf_svm_keep_tile, &r->keeper, r->host->n_threads, err);
+}
+
+static wf_status train_waves(run *r, wf_arena *arena, wf_error *err)
+{
+    const task *t = r->task;
+    if (wf_svm_has_folds(&t->opts)) WF_TRY(cross_validate(r, arena, err));
+    WF_TRY(wf_svm_keeper_init(&r->keeper, r->svm, &t->data, t->opts.prune, err));
+    for (uint32_t first = 0; first < r->solver.n_trained; first += r->solver.wave_labels)
+        WF_TRY(train_wave(r, first, err));
+    wf_arena_free(arena); /* To make room for the model. */
+    return wf_svm_keeper_finish(&r->keeper, t->data.is_two_class, &r->n_weights, err);
 }
 
 static void fill_report(const run *r, wf_report *report)
@@ -113,6 +154,10 @@ static void fill_report(const run *r, wf_report *report)
     wf_figures_add(&report->figures, "documents", data->n_rows);
     wf_figures_add(&report->figures, "features", r->svm->vocabulary.count);
     wf_figures_add(&report->figures, "labels", r->svm->labels.count);
+    wf_figures_add(&report->figures, "weights", (double)r->n_weights);
+    wf_figures_add(&report->figures, "cost", r->cost);
+    if (wf_svm_has_folds(&r->task->opts))
+        wf_figures_add(&report->figures, "validation_f1", r->validation_f1);
     wf_figures_add(&report->figures, "epochs", r->n_epochs);
     wf_figures_add(&report->figures, "unconverged", r->n_unsolved);
     wf_figures_add(&report->figures, "objective", r->objective);
@@ -122,7 +167,7 @@ static void fill_report(const run *r, wf_report *report)
         r->host, WF_WARNING,
         "%u of %u models, such as that of %s, did not converge in %u epochs, and may be far from "
         "the optimum; scale the features, lower the cost (c), or allow more epochs",
-        r->n_unsolved, r->n_labels, wf_quoted(name), r->n_epochs);
+        r->n_unsolved, r->solver.n_trained, wf_quoted(name), r->n_epochs);
 }
 
 static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *arena,
@@ -131,21 +176,15 @@ static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *a
     run r = {&ctx->host, given, out, .began = wf_now(), .losses = report->losses};
     const wf_svm_dataset *data = &r.task->data;
     memset(r.losses, 0, report->n_epochs * sizeof *r.losses);
-    r.n_labels = data->is_two_class ? 1 : r.svm->labels.count;
+    r.cost = *r.task->opts.costs;
     wf_arena_limit_host(arena, ctx->host.memory_bytes);
-    WF_TRY(wf_svm_solver_init(&r.solver, arena, data, r.svm->vocabulary.count + 1, r.n_labels,
-                              &r.task->opts, err));
-    const uint32_t step = r.solver.wave_labels;
-    if (r.task->opts.tune_thresholds) r.tuner = wf_svm_tuner_for(&r.solver, r.n_labels, arena);
-
-    wf_status st = wf_device_status(arena->device, err);
+    WF_TRY(wf_svm_solver_init(&r.solver, arena, data, r.svm->vocabulary.count + 1,
+                              data->is_two_class ? 1 : r.svm->labels.count, &r.task->opts, err));
     wf_range_push("train");
-    for (uint32_t first = 0; st == WF_OK && first < r.n_labels; first += step)
-        st = train_wave(&r, first, WF_MIN(step, r.n_labels - first), err);
+    const wf_status st = train_waves(&r, arena, err);
     wf_range_pop();
+    wf_svm_keeper_free(&r.keeper);
     WF_TRY(st);
-    if (r.task->opts.tune_thresholds) wf_svm_choose_thresholds(&r.tuner, r.svm);
-    if (data->is_two_class) mirror_first_label(r.svm);
     fill_report(&r, report);
     return WF_OK;
 }
@@ -163,14 +202,17 @@ static wf_status read_and_train(wf_context *ctx, const wf_documents *documents, 
     if (d->label_map) WF_TRY(wf_label_map_read(&ctx->host, d->label_map, &svm->label_map, err));
     svm->label_depth = d->label_depth;
     svm->vocabulary.weighting = t->opts.features;
+    svm->vocabulary.ngrams = t->opts.ngrams;
+    svm->vocabulary.char_ngrams = t->opts.char_ngrams;
     svm->loss = t->opts.loss;
     WF_TRY(wf_svm_dataset_read(&ctx->host, request, svm, &t->data, err));
+    WF_TRY(wf_svm_weigh_labels(&t->data, svm, &t->opts, err));
     t->read_seconds = wf_now() - began;
 
     const double n_labels = svm->labels.count < MIN_GPU_LABELS ? 0 : svm->labels.count;
     const size_t n_entries = WF_N_ITEMS(uint32_t, t->data.columns);
-    const double n_flops = FLOPS_PER_ENTRY * n_labels * (double)n_entries *
-                           (t->opts.tune_thresholds ? WF_SVM_FOLDS : 1);
+    const double n_flops =
+        FLOPS_PER_ENTRY * n_labels * (double)n_entries * runs_per_label(&t->opts);
     return wf_run_training(ctx, n_flops, t->opts.epochs, train_on_device, t, svm, report, err);
 }
 
@@ -181,6 +223,12 @@ wf_status wf_svm_train(wf_context *ctx, const wf_documents *documents, const wf_
     if (report) *report = NULL;
     task t = {0};
     WF_TRY(wf_options_read(&wf_svm_table, opts, &t.opts, err));
+    if (t.opts.n_costs == 0) {
+        t.opts.costs = &t.opts.cost;
+        t.opts.n_costs = 1;
+    }
+    for (size_t i = 0; i < t.opts.n_costs; i++) /* The first row is the cost's. */
+        WF_TRY(wf_option_check(wf_svm_table.options, t.opts.costs[i], err));
     wf_svm *svm = calloc(1, sizeof *svm);
     if (!svm) return wf_fail_memory(err);
     const wf_status st = read_and_train(ctx, documents, &t, svm, report, err);

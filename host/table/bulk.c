@@ -11,7 +11,7 @@
 
 #define PIECE_BYTES (256 * WF_KIB)
 #define UNUSED SIZE_MAX
-enum { MAX_PIECES = 16 };
+enum { MAX_PIECES = 16, SLOW_ROWS = 256 };
 
 /* Whole lines, and what one thread made of them. */
 typedef struct piece {
@@ -93,7 +93,9 @@ static wf_status take_row(reader *r, wf_error *err)
     for (size_t i = 0; i < r->n_columns; i++) {
         const wf_span cell = row.cells[r->columns[i]];
         values[i] = wf_cell_is_one_of(cell, "true");
-        if (!wf_cell_is_one_of(cell, "true false"))
+        if (numbers->is_text && numbers->is_text[i])
+            WF_TRY(numbers->code_of(numbers->user, i, cell, row.line, &values[i], err));
+        else if (!wf_cell_is_one_of(cell, "true false"))
             WF_TRY(wf_table_number(r->table, &row, r->columns[i], &values[i], err));
         is_missing |= isnan(values[i]);
     }
@@ -140,7 +142,9 @@ static wf_status take_block(reader *r, size_t most_pieces, wf_error *err)
         r->pieces[n_pieces++].text = (wf_span){rest.data, size};
         rest = (wf_span){last + 1, rest.size - size};
     }
-    if (n_pieces == 0) return take_row(r, err);
+    for (size_t i = 0; n_pieces == 0 && !r->is_done && i < SLOW_ROWS; i++)
+        WF_TRY(take_row(r, err));
+    if (n_pieces == 0) return WF_OK;
 
 #pragma omp parallel for schedule(static) num_threads(n_pieces)
     for (size_t i = 0; i < n_pieces; i++)
@@ -156,7 +160,7 @@ static wf_status take_block(reader *r, size_t most_pieces, wf_error *err)
 
 static wf_status take_all(reader *r, const wf_host *host, wf_error *err)
 {
-    size_t most_pieces = (size_t)WF_MIN(host->n_threads, MAX_PIECES);
+    size_t most_pieces = r->numbers->is_text ? 0 : (size_t)WF_MIN(host->n_threads, MAX_PIECES);
     memset(r->places, 0xff, r->table->width * sizeof *r->places);
     for (size_t i = 0; i < r->n_columns; i++) {
         if (r->places[r->columns[i]] != UNUSED) most_pieces = 0; /* A column has only one place. */
@@ -181,7 +185,7 @@ wf_status wf_table_read_numbers(wf_table *table, const wf_host *host, const wf_b
     if (st == WF_OK) st = take_all(&r, host, err);
     const size_t n_rows = WF_N_ITEMS(double, numbers->rows) / r.n_columns;
     if (st == WF_OK && table->rules.skips_totals && r.last_line && !table->totals_line &&
-        wf_ends_with_sums(WF_ITEMS(double, numbers->rows), n_rows, r.n_columns)) {
+        wf_ends_with_sums(WF_ITEMS(double, numbers->rows), n_rows, r.n_columns, numbers->is_text)) {
         table->totals_line = r.last_line;
         numbers->rows.size -= r.n_columns * sizeof(double);
     }

@@ -51,7 +51,7 @@ bool wf_line_may_be_totals(wf_span line);
 bool wf_are_totals(const wf_span *cells, size_t n_cells);
 
 /* So is one whose numbers are the sums of their columns, whatever it is called. */
-bool wf_ends_with_sums(const double *rows, size_t n_rows, size_t n_columns);
+bool wf_ends_with_sums(const double *rows, size_t n_rows, size_t n_columns, const bool *is_text);
 
 /* Whether a cell is that name, but for case and a # before it. */
 bool wf_cell_is_name(wf_span cell, wf_span name);

@@ -90,7 +90,15 @@ wf_status wf_table_find(const wf_table *table, const char *name, size_t *column,
 wf_status wf_table_find_list(const wf_table *table, const char *list, wf_buffer *columns,
                              wf_error *err);
 
+/* Gives the number that stands for a cell of text. place is its column's among those chosen. */
+typedef wf_status wf_code_fn(void *user, size_t place, wf_span cell, uint64_t line, double *code,
+                             wf_error *err);
+
 typedef struct wf_table_numbers {
+    const bool *is_text; /* Of each chosen column; NULL if none is. */
+    wf_code_fn *code_of;
+    void *user;
+
     bool keeps_missing;     /* Whether a row that lacks a value is kept, with NaN for it. */
     wf_buffer rows;         /* double; the caller frees it. */
     uint64_t n_missing;     /* Such rows, */

@@ -35,10 +35,11 @@ bool wf_are_totals(const wf_span *cells, size_t n_cells)
     return first + 1 < n_cells && wf_cell_is_one_of(without_grand(cells[first]), WORDS);
 }
 
-bool wf_ends_with_sums(const double *rows, size_t n_rows, size_t n_columns)
+bool wf_ends_with_sums(const double *rows, size_t n_rows, size_t n_columns, const bool *is_text)
 {
     if (n_rows <= MIN_SUMMED_ROWS || n_rows > MAX_SPREADSHEET_ROWS) return false;
     for (size_t column = 0; column < n_columns; column++) {
+        if (is_text && is_text[column]) continue;
         double sum = 0;
         for (size_t row = 0; row + 1 < n_rows; row++)
             sum += rows[row * n_columns + column];

@@ -68,6 +68,13 @@ static void take_pass(wf_device *device, wf_stream stream, const wf_svm_pass *pa
     end(device, stream, WF_WATCH_SVM_PASSES);
 }
 
+static void sweep(wf_device *device, wf_stream stream, const wf_svm_pass *pass)
+{
+    const wf_device *real = begin(device, stream, WF_WATCH_SVM_PASSES);
+    real->svm->sweep(device, stream, pass);
+    end(device, stream, WF_WATCH_SVM_PASSES);
+}
+
 static void search(wf_device *device, wf_stream stream, const wf_search *batch)
 {
     const wf_device *real = begin(device, stream, WF_WATCH_SEARCH);
@@ -85,6 +92,7 @@ void wf_stopwatch_attach(wf_stopwatch *watch, wf_device *device)
     watch->graph.colour = colour;
     watch->sparse.multiply = multiply;
     watch->svm.pass = take_pass;
+    watch->svm.sweep = sweep;
     watch->search.search = search;
 
     device->glove = &watch->glove;

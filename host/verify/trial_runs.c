@@ -146,6 +146,34 @@ wf_status wf_try_svm_scores(wf_trial *trial, wf_error *err)
                           trial, NULL, err);
 }
 
+/* The same from every other weight of the model, held sparsely. */
+wf_status wf_try_svm_sparse(wf_trial *trial, wf_error *err)
+{
+    const wf_svm *whole = trial->svm;
+    const wf_matrix dense = whole->weights;
+    const size_t n_cells = (size_t)dense.n_rows * dense.dim;
+    uint64_t *starts =
+        wf_arena_take_host(trial->arena, WF_PAGEABLE_MEMORY, dense.n_rows + 1, sizeof *starts);
+    uint32_t *labels =
+        wf_arena_take_host(trial->arena, WF_PAGEABLE_MEMORY, n_cells, sizeof *labels);
+    float *values = wf_arena_take_host(trial->arena, WF_PAGEABLE_MEMORY, n_cells, sizeof *values);
+    WF_TRY(wf_device_status(trial->arena->device, err));
+    uint64_t at = starts[0] = 0;
+    for (uint32_t column = 0; column < dense.n_rows; starts[++column] = at) {
+        for (uint32_t label = column % 2; label < dense.dim; label += 2, at++) {
+            labels[at] = label;
+            values[at] = wf_row(dense, column)[label];
+        }
+    }
+    wf_svm sparse = *whole;
+    sparse.weights.values = NULL;
+    sparse.sparse_weights = (wf_sparse){starts, labels, values, dense.n_rows};
+    trial->svm = &sparse;
+    const wf_status st = wf_try_svm_scores(trial, err);
+    trial->svm = whole;
+    return st;
+}
+
 static bool add_labels(void *user, const char *id, const wf_svm_tag *tags, uint32_t n_tags)
 {
     bool has_room = wf_trial_add(user, n_tags, NULL) == WF_OK;

@@ -18,6 +18,7 @@ typedef struct wave {
     uint32_t order[N_ROWS];
     wf_svm_problem problems[MAX_LANES];
     wf_svm_marks marks[N_LABELS * N_ROWS];
+    uint32_t lists[2 * MAX_LANES * N_ROWS];
 } wave;
 
 static void draw_rows(wave *w)
@@ -38,11 +39,24 @@ static void draw_rows(wave *w)
 static void pose_problems(wave *w, uint32_t width)
 {
     for (uint32_t label = 0; label < MAX_LANES; label++) {
-        w->problems[label] = wf_svm_new_problem((float)(1 + label % 3), 1, label % 2);
+        w->problems[label] =
+            wf_svm_new_problem((float)(1 + label % 3), 1, (wf_svm_loss)(label % 3));
         w->problems[label].is_solved = label >= N_LABELS;
         for (uint32_t row = 0; label < N_LABELS && row < N_ROWS; row++)
             if (wf_wang_hash(label * N_ROWS + row) % 3 == 0)
                 w->marks[label / width * N_ROWS + row].positive |= (uint16_t)(1 << label % width);
+    }
+}
+
+/* So large a dual makes the first sweep the last, whatever the rounding. */
+static void choose_working_sets(wave *w, uint32_t width)
+{
+    for (uint32_t label = 0; label < N_LABELS; label++) {
+        w->problems[label].has_working_set = w->problems[label].loss != WF_SVM_LOGISTIC;
+        w->problems[label].dual = 1e9;
+        for (uint32_t row = 0; row < N_ROWS; row++)
+            if ((row + label) % N_ROWS >= wf_svm_set_room(N_ROWS))
+                w->marks[label / width * N_ROWS + row].parked |= (uint16_t)(1 << label % width);
     }
 }
 
@@ -55,6 +69,7 @@ static wf_svm_pass send(wave *w, uint32_t width, wf_arena *arena)
     return (wf_svm_pass){.rows = {d_wave->starts, d_wave->columns, d_wave->values, N_ROWS},
                          .norms = d_wave->norms,
                          .order = d_wave->order,
+                         .rising = d_wave->order,
                          .n_visits = N_ROWS,
                          .n_columns = N_COLUMNS,
                          .n_tiles = (uint32_t)n_tiles,
@@ -63,7 +78,8 @@ static wf_svm_pass send(wave *w, uint32_t width, wf_arena *arena)
                          .weights =
                              wf_arena_take_filled(arena, WF_FOR_MODEL, N_COLUMNS, lane_bytes, 0),
                          .alphas = wf_arena_take_filled(arena, WF_FOR_MODEL, N_ROWS, lane_bytes, 0),
-                         .marks = d_wave->marks};
+                         .marks = d_wave->marks,
+                         .lists = d_wave->lists};
 }
 
 /* Two passes: from the third on, rounding could change which rows are passed over. */
@@ -71,7 +87,7 @@ wf_status wf_try_svm_wave(wf_trial *trial, wf_error *err)
 {
     wf_arena *arena = trial->arena;
     wf_device *device = arena->device;
-    const uint32_t n_claimed = trial->variant == WF_WIDE_TILES ? UINT32_MAX : 1;
+    const uint32_t n_claimed = trial->variant == WF_NARROW_TILES ? 1 : UINT32_MAX;
     const size_t width =
         device->svm->tile_width(device, (wf_svm_demand){n_claimed, n_claimed, N_COLUMNS});
     const size_t n_weights = wf_round_up(N_LABELS, width) * N_COLUMNS;
@@ -81,11 +97,15 @@ wf_status wf_try_svm_wave(wf_trial *trial, wf_error *err)
     memset(w, 0, sizeof *w);
     draw_rows(w);
     pose_problems(w, (uint32_t)width);
-    const wf_svm_pass pass = send(w, (uint32_t)width, arena);
+    if (trial->variant == WF_SWEPT_TILES) choose_working_sets(w, (uint32_t)width);
+    wf_svm_pass pass = send(w, (uint32_t)width, arena);
+    pass.workspace =
+        wf_arena_take(arena, WF_FOR_WORKSPACE, device->svm->workspace_bytes(device, &pass), 1);
     WF_TRY(wf_device_status(device, err));
 
-    device->svm->pass(device, WF_STREAM_0, &pass);
-    device->svm->pass(device, WF_STREAM_0, &pass);
+    if (trial->variant == WF_SWEPT_TILES) device->svm->sweep(device, WF_STREAM_0, &pass);
+    for (int i = 0; i < 2 && trial->variant != WF_SWEPT_TILES; i++)
+        device->svm->pass(device, WF_STREAM_0, &pass);
     device->runtime->download(device, WF_STREAM_0, weights, pass.weights,
                               n_weights * sizeof *weights);
     WF_TRY(wf_device_drain(device, err));

@@ -27,8 +27,9 @@ wf_trial_fn wf_try_init, wf_try_fragments, wf_try_plan, wf_try_batch, wf_try_col
     wf_try_walks, wf_try_transpose, wf_try_sparse, wf_try_changes, wf_try_merge, wf_try_gram,
     wf_try_transform;
 
-/* In trial_waves.c. Its variants are a device's narrowest tiles of labels, and its widest. */
-enum { WF_NARROW_TILES, WF_WIDE_TILES };
+/* In trial_waves.c. Its variants are a device's narrowest tiles of labels, its widest, and a
+ * sweep of those in place of passes. */
+enum { WF_NARROW_TILES, WF_WIDE_TILES, WF_SWEPT_TILES };
 wf_trial_fn wf_try_svm_wave;
 
 /* In trial_runs.c. A variant is a method, a design, a loss, a scoring kernel, or as these say. */
@@ -41,7 +42,7 @@ wf_trial_fn wf_try_svm_wave;
 #define WF_CBOW_VARIANT 2048
 #define WF_SUBWORD_VARIANT 4096
 wf_trial_fn wf_try_word2vec, wf_try_glove, wf_try_graph, wf_try_regress, wf_try_svm_passes,
-    wf_try_svm_run, wf_try_svm_scores, wf_try_svm_tags, wf_try_search;
+    wf_try_svm_run, wf_try_svm_scores, wf_try_svm_sparse, wf_try_svm_tags, wf_try_search;
 
 wf_word2vec_options wf_trial_word2vec_options(const wf_trial *trial);
 

@@ -87,7 +87,7 @@ static wf_status run_regress(wf_context *ctx, const wf_samples *samples, wf_erro
 
 static wf_status run_svm(wf_context *ctx, const wf_samples *samples, wf_error *err)
 {
-    const wf_svm_options opts = {sizeof opts, .epochs = 2, .cost = 1};
+    const wf_svm_options opts = {sizeof opts, .ngrams = 1, .epochs = 2, .cost = 1};
     wf_svm *svm;
     WF_TRY(wf_svm_train(ctx, samples->documents, &opts, &svm, NULL, err));
     for (uint32_t label = 0; label < wf_svm_label_count(svm); label++)

@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_ROWS 70
+#define MAX_ROWS 300
+#define LOGISTIC_ERROR                                                                             \
+    5e-3 /* Newton's steps stop short of the root, which the reference finds.                      \
+          */
 
 typedef struct shape {
     uint32_t n_labels;
@@ -15,18 +18,26 @@ typedef struct shape {
     uint32_t n_columns;
     uint32_t lengths[4];
     bool has_values;
+    bool is_logistic;
+    bool has_sets; /* It then makes sweeps, and no passes. */
 } shape;
 
 /* The narrowest and the widest tiles that a device has, whatever its size. */
 static const wf_svm_demand least = {1, 1, 1}, most = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
 
 /* Labels differ in their rows, their costs and their loss. */
-static reference_svm problem_of(uint32_t label, wf_sparse rows, uint32_t n_columns,
-                                bool *is_positive)
+static reference_svm problem_of(uint32_t label, wf_sparse rows, shape s, bool *is_positive)
 {
     for (uint32_t row = 0; row < rows.n_rows; row++)
-        is_positive[row] = wf_wang_hash(label * MAX_ROWS + row) % 3 == 0;
-    return (reference_svm){rows, n_columns, is_positive, 1 + label % 3, 0.5, label % 2 == 0};
+        is_positive[row] = wf_wang_hash(label * 70 + row) % 3 == 0;
+    const wf_svm_loss loss = s.is_logistic ? WF_SVM_LOGISTIC : (wf_svm_loss)(label % 2);
+    return (reference_svm){rows, s.n_columns, is_positive, 1 + label % 3, 0.5, loss};
+}
+
+/* Every third label has no working set. */
+static bool is_in_set(uint32_t label, uint32_t row, shape s)
+{
+    return label % 3 && (row + label) % s.n_rows < wf_svm_set_room(s.n_rows) - label % 2;
 }
 
 static void *copy_to(wf_arena *arena, const void *array, size_t n_bytes)
@@ -44,20 +55,24 @@ static wf_svm_pass set_up(wf_arena *arena, shape s, uint32_t width, wf_sparse ro
     wf_svm_marks *marks = calloc(n_tiles * s.n_rows, sizeof *marks);
     for (uint32_t label = 0; label < n_lanes; label++) {
         bool is_positive[MAX_ROWS] = {0};
-        const reference_svm p = problem_of(label, rows, s.n_columns, is_positive);
+        const reference_svm p = problem_of(label, rows, s, is_positive);
         problems[label] =
-            wf_svm_new_problem((float)p.positive_cost, (float)p.negative_cost, p.is_squared);
+            wf_svm_new_problem((float)p.positive_cost, (float)p.negative_cost, p.loss);
         problems[label].is_solved = label >= s.n_labels;
-        for (uint32_t row = 0; row < s.n_rows; row++)
-            marks[label / width * s.n_rows + row].positive |=
-                (uint16_t)(is_positive[row] << label % width);
+        problems[label].has_working_set = s.has_sets && label < s.n_labels && label % 3;
+        if (s.has_sets) problems[label].park_above = INFINITY;
+        for (uint32_t row = 0; row < s.n_rows; row++) {
+            wf_svm_marks *own = &marks[label / width * s.n_rows + row];
+            own->positive |= (uint16_t)(is_positive[row] << label % width);
+            own->parked |= (uint16_t)((s.has_sets && !is_in_set(label, row, s)) << label % width);
+        }
     }
     float norms[MAX_ROWS] = {0};
     for (uint32_t row = 0; row < s.n_rows; row++)
         for (uint64_t at = rows.starts[row]; at < rows.starts[row + 1]; at++)
             norms[row] += rows.values ? rows.values[at] * rows.values[at] : 1;
 
-    const wf_svm_pass pass = {
+    wf_svm_pass pass = {
         .rows = view_rows(arena, rows),
         .norms = copy_to(arena, norms, sizeof norms),
         .order = copy_to(arena, order, s.n_rows * sizeof *order),
@@ -69,7 +84,11 @@ static wf_svm_pass set_up(wf_arena *arena, shape s, uint32_t width, wf_sparse ro
         .weights =
             wf_arena_take_filled(arena, WF_FOR_MODEL, n_lanes * s.n_columns, sizeof(float), 0),
         .alphas = wf_arena_take_filled(arena, WF_FOR_MODEL, n_lanes * s.n_rows, sizeof(float), 0),
-        .marks = copy_to(arena, marks, n_tiles * s.n_rows * sizeof *marks)};
+        .marks = copy_to(arena, marks, n_tiles * s.n_rows * sizeof *marks),
+        .lists = wf_arena_take(arena, WF_FOR_WORKSPACE, 2 * n_lanes * s.n_rows, sizeof(uint32_t))};
+    pass.rising = pass.order;
+    const size_t n_bytes = arena->device->svm->workspace_bytes(arena->device, &pass);
+    pass.workspace = wf_arena_take(arena, WF_FOR_WORKSPACE, n_bytes, 1);
     free(problems);
     free(marks);
     return pass;
@@ -92,7 +111,7 @@ static outcome make_passes(wf_device *device, shape s, wf_svm_demand demand, int
     const uint32_t width = device->svm->tile_width(device, demand);
     const wf_svm_pass pass = set_up(&arena, s, width, o.rows, o.order);
     for (int i = 0; i < n_passes; i++)
-        device->svm->pass(device, WF_STREAM_0, &pass);
+        (s.has_sets ? device->svm->sweep : device->svm->pass)(device, WF_STREAM_0, &pass);
 
     const size_t tile_floats = (size_t)width * s.n_columns;
     float *tiles = fetch(device, pass.weights, sizeof(float) * pass.n_tiles * tile_floats);
@@ -120,7 +139,7 @@ static void check_two_passes(wf_device *device, shape s, wf_svm_demand demand)
     outcome got = make_passes(device, s, demand, 2);
     for (uint32_t label = 0; label < s.n_labels; label++) {
         bool is_positive[MAX_ROWS];
-        const reference_svm problem = problem_of(label, got.rows, s.n_columns, is_positive);
+        const reference_svm problem = problem_of(label, got.rows, s, is_positive);
         double alphas[MAX_ROWS] = {0}, *weights = calloc(s.n_columns, sizeof *weights);
         for (uint32_t i = 0; i < 2 * s.n_rows; i++)
             reference_svm_step(&problem, got.order[i % s.n_rows], alphas, weights);
@@ -128,7 +147,7 @@ static void check_two_passes(wf_device *device, shape s, wf_svm_demand demand)
         snprintf(what, sizeof what, "label %u of %u", label, s.n_labels);
         const float *own = got.weights + (size_t)label * s.n_columns;
         for (size_t i = 0; i < s.n_columns; i++)
-            check_close(what, i, own[i], weights[i], 1e-5);
+            check_close(what, i, own[i], weights[i], s.is_logistic ? LOGISTIC_ERROR : 1e-5);
         free(weights);
     }
     free_outcome(&got);
@@ -138,11 +157,12 @@ static void narrow_tiles_match_the_reference(void **state)
 {
     /* Three fit in any GPU's shared memory, the next in an H100's, and the last in none. */
     static const shape shapes[] = {
-        {1, MAX_ROWS, 130, {0, 1, 128, 33}, false},
+        {1, 70, 130, {0, 1, 128, 33}, false},
         {64, 4, 130, {0, 1, 128, 40}, true},
         {1000, 3, 5, {4, 1, 4}, false},
         {1, 8, 20000, {0, 1, 128, 20000}, true},
         {3, 4, 60000, {0, 1, 128, 20000}, true},
+        {3, 40, 130, {0, 1, 128, 33}, true, .is_logistic = true},
     };
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < WF_COUNT(shapes); i++)
@@ -153,13 +173,50 @@ static void narrow_tiles_match_the_reference(void **state)
 static void wide_tiles_match_the_reference(void **state)
 {
     static const shape shapes[] = {
-        {9, MAX_ROWS, 130, {0, 1, 128, 33}, false},
+        {9, 70, 130, {0, 1, 128, 33}, false},
         {63, 4, 700, {0, 1, 129, 300}, true},
         {530, 3, 5, {4, 1, 4}, true},
+        {9, 40, 130, {0, 1, 128, 33}, true, .is_logistic = true},
     };
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < WF_COUNT(shapes); i++)
         check_two_passes(device_of(ctx), shapes[i], most);
+    wf_context_free(ctx);
+}
+
+/* How many sweeps of the reference give those weights; -1 if no number does. */
+static int count_sweeps(const outcome *got, shape s, uint32_t label)
+{
+    bool is_positive[MAX_ROWS];
+    const reference_svm problem = problem_of(label, got->rows, s, is_positive);
+    uint32_t lists[2][MAX_ROWS] = {0}, n = 0;
+    for (uint32_t i = 0; i < s.n_rows; i++)
+        if (is_in_set(label, got->order[i], s)) lists[0][n++] = got->order[i];
+    double alphas[MAX_ROWS] = {0}, weights[MAX_ROWS] = {0};
+    for (int sweep = 0; sweep <= WF_SVM_MAX_SWEEPS; sweep++) {
+        double error = 0;
+        for (size_t i = 0; i < s.n_columns; i++)
+            error = fmax(error, fabs(weights[i] - got->weights[(size_t)label * s.n_columns + i]));
+        if (error < 1e-5) return sweep;
+        for (uint32_t i = 0; i < n; i++) {
+            const uint32_t row = lists[~sweep & 1][i] = lists[sweep & 1][wf_svm_sweep_place(i, n)];
+            reference_svm_step(&problem, row, alphas, weights);
+        }
+    }
+    return -1;
+}
+
+static void sweeps_match_the_reference(void **state)
+{
+    wf_context *ctx = context_for(state, NULL);
+    for (int is_wide = 0; is_wide < 2; is_wide++) {
+        const shape s = {is_wide ? 18 : 3, MAX_ROWS, 130,
+                         {0, 1, 70, 33},   is_wide,  .has_sets = true};
+        outcome got = make_passes(device_of(ctx), s, is_wide ? most : least, 1);
+        for (uint32_t label = 0; label < s.n_labels; label++)
+            assert_in_range(count_sweeps(&got, s, label), label % 3 ? 2 : 0, label % 3 ? 8 : 0);
+        free_outcome(&got);
+    }
     wf_context_free(ctx);
 }
 
@@ -255,12 +312,9 @@ static void check_optimum(wf_context *ctx, wf_svm_loss loss, wf_svm_class_weight
             weights[i] =
                 i < N_FEATURES ? wf_svm_index_weight(svm, label, i) : wf_svm_bias(svm, label);
         const bool is_balanced = class_weight == WF_SVM_BALANCED;
-        const reference_svm problem = {biased,
-                                       N_FEATURES + 1,
-                                       is_positive,
-                                       is_balanced ? 2 : 1,
-                                       is_balanced ? 2 / 3.0 : 1,
-                                       loss == WF_SVM_SQUARED_HINGE};
+        const reference_svm problem = {
+            biased, N_FEATURES + 1, is_positive, is_balanced ? 2 : 1, is_balanced ? 2 / 3.0 : 1,
+            loss};
         check_close("objective / optimum", label,
                     reference_svm_objective(&problem, weights) / optimum_of(&problem), 1, 0.01);
     }
@@ -274,6 +328,7 @@ static void training_ends_near_the_optimum(void **state)
     wf_context *ctx = context_for(state, NULL);
     check_optimum(ctx, WF_SVM_SQUARED_HINGE, WF_SVM_BALANCED);
     check_optimum(ctx, WF_SVM_HINGE, WF_SVM_UNWEIGHTED);
+    check_optimum(ctx, WF_SVM_LOGISTIC, WF_SVM_BALANCED);
     wf_context_free(ctx);
 }
 
@@ -282,6 +337,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_EVERY_DEVICE(narrow_tiles_match_the_reference),
         ON_EVERY_DEVICE(wide_tiles_match_the_reference),
+        ON_EVERY_DEVICE(sweeps_match_the_reference),
         ON_DEVICE(the_width_changes_no_bit, on_cuda),
         ON_DEVICE(tiles_are_wide_for_many_labels_outside_shared_memory, on_cuda),
         ON_EVERY_DEVICE(training_ends_near_the_optimum),

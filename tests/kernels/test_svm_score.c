@@ -51,6 +51,7 @@ static void set_up(scoring_case *c, wf_device *device, uint32_t n_labels, bool h
         double weights[N_COLUMNS]; /* In 64ths, so that sums of them alone are exact. */
         for (uint32_t i = 0; i < N_COLUMNS; i++) {
             weights[i] = floor(128 * next_uniform(&seed) - 64) / 64;
+            if (i % 7 == 0 || (i % 7 > 1 && wf_wang_hash(i + label) % 4)) weights[i] = 0;
             wf_row(c->weights, i)[label] = wf_row(c->transposed, label)[i] = (float)weights[i];
         }
         c->biases[label] = (float)floor(4 * next_uniform(&seed)) - 2; /* Many tie. */
@@ -97,13 +98,15 @@ static void check_products(const scoring_case *c)
     free(got.values);
 }
 
-static void check_verdicts(scoring_case *c)
+typedef void kernel_fn(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring);
+
+static void check_verdicts(scoring_case *c, kernel_fn *kernel)
 {
     wf_device *device = c->arena.device;
     const uint32_t n_labels = c->weights.dim, n_verdicts = wf_svm_n_verdicts(n_labels);
     const size_t n_bytes = sizeof(wf_svm_verdict) * N_DOCUMENTS * n_verdicts;
     c->scoring.verdicts = wf_arena_take(&c->arena, WF_FOR_WORKSPACE, n_bytes, 1);
-    device->svm->score(device, WF_STREAM_0, &c->scoring);
+    kernel(device, WF_STREAM_0, &c->scoring);
     wf_svm_verdict *got = fetch(device, c->scoring.verdicts, n_bytes);
 
     for (uint32_t i = 0; i < N_DOCUMENTS * n_verdicts; i++) {
@@ -131,12 +134,51 @@ static void scores_match_the_reference(void **state)
     for (size_t i = 0; i < WF_COUNT(label_counts); i++) {
         scoring_case c;
         set_up(&c, device, label_counts[i], false);
-        check_verdicts(&c);
+        check_verdicts(&c, device->svm->score);
         tear_down(&c);
         set_up(&c, device, WF_MIN(label_counts[i], 130), true); /* That is two tiles already. */
         device->svm->score(device, WF_STREAM_0, with_products(&c));
         check_products(&c);
         tear_down(&c);
+    }
+    wf_context_free(ctx);
+}
+
+/* Its features have no weights, one for nearly every label, or a few. */
+static wf_sparse without_zeros(wf_matrix m)
+{
+    const wf_sparse_room s = {calloc(m.n_rows + 1, sizeof(uint64_t)),
+                              calloc(m.n_rows, m.dim * sizeof(uint32_t)),
+                              calloc(m.n_rows, m.dim * sizeof(float))};
+    for (uint32_t row = 0, n = 0; row < m.n_rows; s.starts[++row] = n) {
+        for (uint32_t label = 0; label < m.dim; label++) {
+            if (wf_row(m, row)[label] == 0) continue;
+            s.columns[n] = label;
+            s.values[n++] = wf_row(m, row)[label];
+        }
+    }
+    return (wf_sparse){s.starts, s.columns, s.values, m.n_rows};
+}
+
+static void sparse_scores_match_the_reference(void **state)
+{
+    static const uint32_t label_counts[] = {1, 63, 200};
+    wf_context *ctx = context_for(state, NULL);
+    wf_device *device = device_of(ctx);
+    for (size_t i = 0; i < WF_COUNT(label_counts); i++) {
+        scoring_case c;
+        set_up(&c, device, label_counts[i], i == 1);
+        const wf_sparse weights = without_zeros(c.weights);
+        c.scoring.weights.values = NULL;
+        c.scoring.sparse_weights = view_rows(&c.arena, weights);
+        const wf_svm_scoring *scoring = with_products(&c);
+        if (c.rows.values)
+            device->svm->score_sparse(device, WF_STREAM_0, scoring);
+        else
+            check_verdicts(&c, device->svm->score_sparse);
+        check_products(&c);
+        tear_down(&c);
+        free_rows(weights);
     }
     wf_context_free(ctx);
 }
@@ -202,6 +244,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_EVERY_DEVICE(the_papers_kernels_match_the_reference),
         ON_EVERY_DEVICE(scores_match_the_reference),
+        ON_EVERY_DEVICE(sparse_scores_match_the_reference),
         ON_BOTH_BACKENDS(batches_come_back_in_order),
     };
     return RUN_TESTS(tests);

@@ -9,7 +9,7 @@ import pytest
 from scipy.sparse import csr_array, issparse
 from sklearn.datasets import make_blobs, make_multilabel_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -34,7 +34,10 @@ def parabola():
 
 @parametrize_with_checks(
     [SVM(threads=1), Regressor(threads=1)],
-    expected_failed_checks=lambda _: {"check_class_weight_classifiers": "a dict is refused"},
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "it wants 1e-7, and the SVM stops at 1%"
+        for kind in ("dense", "sparse")
+    },
     xfail_strict=True,
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")  # Of its unscaled and degenerate data.
@@ -100,7 +103,50 @@ def test_texts_give_the_commands_model(documents, cpu_only, save):
     assert pickle.loads(pickle.dumps(svm)).predict(["A cow!"]).tolist() == ["an animal"]
     assert SVM.load("command.svm").predict(["A cow!", "blue"]).tolist() == ["an_animal", "red"]
     assert SVM.load("command.svm", multilabel=True).predict(["blue"]).tolist() == [[0, 1]]
-    assert not hasattr(svm, "coef_")
+    assert svm.coef_[0, svm.words_.index("cow")] < 0 < svm.coef_[0, svm.words_.index("blue")]
+
+
+def test_lists_of_labels_give_lists():
+    texts, tags = ["wet dog", "dog cat", "rain", "wind", "so"], [["pets", "bad weather"], {"pets"}]
+    tags += [("bad weather",), ["bad weather"], []]
+    svm = pickle.loads(pickle.dumps(SVM(C=9).fit(texts, pd.Series(tags))))
+    svm.save("model")
+    assert SVM.load("model").predict(texts) == svm.predict(texts) == list(map(sorted, tags))
+    assert svm.score(texts, tags) == svm.test(texts, tags, plot="p.svg")["micro_f1"] == 1
+    assert "bad_weather" in Path("p.svg").read_text()
+    labels, scores = svm.predict_top(["cat", "rain"], 9)
+    assert labels.tolist() == [["pets", "bad weather"], ["bad weather", "pets"]]
+    assert scores == pytest.approx(-np.sort(-svm.decision_function(["cat", "rain"])))
+    (why,) = svm.explain(["cat rain"], labels=["pets"])
+    assert why.effects["cat"] > 0 > why.effects["rain"] and (why.row, why.label) == (0, "pets")
+    assert why.bias + sum(why.effects.values()) == pytest.approx(why.score, abs=1e-6)
+    assert [next(iter(why.effects)) for why in svm.explain(top=1)][1] == "dog"
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_probabilities_and_weights_give_liblinears_models(n_classes):
+    X, y = make_blobs(300, 5, centers=n_classes, cluster_std=6, random_state=1)
+    X, weights = StandardScaler().fit_transform(X), np.arange(300) % 3
+    ours = SVM(loss="logistic", class_weight={1: 4}).fit(X, y, weights)
+    chances = []
+    for label in range(n_classes):
+        heavier = {label == 1: 4} if label == 1 or n_classes == 2 else None
+        peer = LogisticRegression(solver="liblinear", class_weight=heavier, tol=1e-8)
+        chances.append(peer.fit(X, y == label, weights).predict_proba(X)[:, 1])
+    expected = (chances / np.sum(chances, axis=0)).T
+    assert ours.predict_proba(X) == pytest.approx(expected, abs=0.03)
+    best = ours.predict_top(X, 1, probabilities=True)[1]
+    assert best[:, 0] == pytest.approx(ours.predict_proba(X).max(axis=1))
+    ours.save("model")
+    assert hasattr(SVM.load("model"), "predict_proba") and not hasattr(SVM(), "predict_proba")
+
+
+def test_a_list_of_costs_is_searched():
+    X, Y = make_multilabel_classification(200, random_state=1)
+    svm = SVM(C=[1e-9, 0.01]).fit(X, Y)
+    assert svm.C_ == 0.01 and np.array_equal(
+        svm.coef_, SVM(C=0.01).fit(X, Y).sparse_coef_.toarray()
+    )
 
 
 def test_repeated_cells_add_up_and_are_left_alone():
@@ -117,7 +163,8 @@ def test_repeated_cells_add_up_and_are_left_alone():
         (SVM(), ["a", "b\0"], [0, 1], "NUL"),
         (SVM(), ["a", "b"], [0, 0], "only one class"),
         (SVM(), ["a", "b"], [[-1, 0, 2], [0, 1, 2]], "1d array"),
-        (SVM(class_weight={0: 2}), ["a", "b"], [0, 1], "one of none, balanced"),
+        (SVM(class_weight={7: 2}), ["a", "b"], [0, 1], 'there is no label "7"'),
+        (SVM(C=[]), ["a", "b"], [0, 1], "C takes a number, or a list"),
         (SVM(C=0), ["a", "b"], [0, 1], "cost"),
         (SVM(loss="log"), ["a", "b"], [0, 1], "one of squared-hinge, hinge"),
     ],
@@ -138,6 +185,29 @@ def test_the_regressor_finds_least_squares(parabola, cpu_only):
     pd.DataFrame(x, columns=["a", "b"]).to_csv("x.csv")
     printed = cpu_only.run("regress", "predict", "model", "x.csv", "--x=a,b").stdout
     assert list(map(float, printed.split())) == pytest.approx(model.predict(x), abs=1e-4)
+
+
+def test_a_data_frames_categories_are_the_commands(parabola, cpu_only):
+    x, y = parabola
+    frame = pd.DataFrame({"a": x[:, 0], "kind": np.where(x[:, 1] > 0, "up", None)})
+    frame["floor"] = np.arange(200) % 3 * 5
+    model = Regressor(degree=2, categories=["floor"]).fit(frame, y)
+    assert model.terms_ == ["a", "kind=up", "floor=5", "floor=10", "a^2"]
+    dummies = pd.get_dummies(frame.assign(squared=frame.a**2), columns=["kind", "floor"])
+    expected = LinearRegression().fit(dummies, y).predict(dummies)
+    model.save("model")
+    loaded = Regressor.load("model")
+    assert loaded.degree == 2 and loaded.predict(frame) == pytest.approx(expected)
+    frame.to_csv("t.csv")
+    assert cpu_only.json("regress", "predict", "model", "t.csv")["predictions"] == pytest.approx(
+        expected
+    )
+    by_place = Regressor(degree=2, categories=[1, 2]).fit(frame.to_numpy(), y)
+    assert by_place.coef_ == pytest.approx(model.coef_)
+    model.plot(frame, y, "fit.svg")
+    assert f"{model.score(frame, y):.4f}" in Path("fit.svg").read_text()
+    with pytest.raises(ValueError, match="lacks the category 'down' of column 1"):
+        model.predict(frame.assign(kind="down"))
 
 
 def test_a_regressor_loads_the_commands_model(parabola, cpu_only):

@@ -172,6 +172,19 @@ static void score(wf_device *device, wf_stream stream, const wf_svm_scoring *sco
         spoil("svm.score", scoring->products.values + label);
 }
 
+static void sweep(wf_device *device, wf_stream stream, const wf_svm_pass *p)
+{
+    sound.svm->sweep(device, stream, p);
+    spoil("svm.sweep", p->weights);
+}
+
+static void score_sparse(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring)
+{
+    sound.svm->score_sparse(device, stream, scoring);
+    for (uint32_t label = 0; label < scoring->products.dim; label++)
+        spoil("svm.score_sparse", scoring->products.values + label);
+}
+
 static void score_per_label(wf_device *device, wf_stream stream, const wf_svm_scoring *scoring)
 {
     sound.svm->score_per_label(device, stream, scoring);
@@ -228,7 +241,9 @@ wf_device with_fault(const wf_device *cpu, const char *kernel, float error)
     regress_table.descend = descend;
     COPY_TABLE(svm);
     svm_table.pass = pass;
+    svm_table.sweep = sweep;
     svm_table.score = score;
+    svm_table.score_sparse = score_sparse;
     svm_table.score_per_label = score_per_label;
     svm_table.score_per_pair = score_per_pair;
     COPY_TABLE(search);

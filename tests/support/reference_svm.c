@@ -54,18 +54,33 @@ double reference_dot(wf_sparse rows, uint32_t row, const double *weights)
     return sum;
 }
 
+/* Bisects for the alpha at which the dual's slope is 0. */
+static double logistic_alpha(double c, double margin, double norm, double old)
+{
+    double low = 0, high = c;
+    for (int i = 0; i < 60; i++) {
+        const double alpha = (low + high) / 2;
+        *(margin + norm * (alpha - old) + log(alpha / (c - alpha)) < 0 ? &low : &high) = alpha;
+    }
+    return low;
+}
+
 void reference_svm_step(const reference_svm *svm, uint32_t row, double *alphas, double *weights)
 {
     const wf_sparse rows = svm->rows;
     const double y = svm->is_positive[row] ? 1 : -1;
     const double c = svm->is_positive[row] ? svm->positive_cost : svm->negative_cost;
-    const double d = svm->is_squared ? 1 / (2 * c) : 0, upper = svm->is_squared ? INFINITY : c;
+    const bool is_squared = svm->loss == WF_SVM_SQUARED_HINGE;
+    const double d = is_squared ? 1 / (2 * c) : 0, upper = is_squared ? INFINITY : c;
     double norm = 0;
     for (uint64_t at = rows.starts[row]; at < rows.starts[row + 1]; at++)
         norm += value_at(rows, at) * value_at(rows, at);
 
-    const double gradient = y * reference_dot(rows, row, weights) - 1 + d * alphas[row];
-    const double alpha = fmin(fmax(alphas[row] - gradient / (norm + d), 0), upper);
+    const double margin = y * reference_dot(rows, row, weights);
+    const double gradient = margin - 1 + d * alphas[row];
+    const double alpha = svm->loss == WF_SVM_LOGISTIC
+                             ? logistic_alpha(c, margin, norm, alphas[row])
+                             : fmin(fmax(alphas[row] - gradient / (norm + d), 0), upper);
     for (uint64_t at = rows.starts[row]; at < rows.starts[row + 1]; at++)
         weights[rows.columns[at]] += (alpha - alphas[row]) * y * value_at(rows, at);
     alphas[row] = alpha;
@@ -78,10 +93,11 @@ double reference_svm_objective(const reference_svm *svm, const double *weights)
         sum += weights[column] * weights[column] / 2;
     for (uint32_t row = 0; row < svm->rows.n_rows; row++) {
         const bool is_positive = svm->is_positive[row];
-        const double slack =
-            fmax(1 - (is_positive ? 1 : -1) * reference_dot(svm->rows, row, weights), 0);
-        sum += (is_positive ? svm->positive_cost : svm->negative_cost) *
-               (svm->is_squared ? slack * slack : slack);
+        const double margin = (is_positive ? 1 : -1) * reference_dot(svm->rows, row, weights);
+        const double losses[] = {[WF_SVM_SQUARED_HINGE] = pow(fmax(1 - margin, 0), 2),
+                                 [WF_SVM_HINGE] = fmax(1 - margin, 0),
+                                 [WF_SVM_LOGISTIC] = log(1 + exp(-margin))};
+        sum += (is_positive ? svm->positive_cost : svm->negative_cost) * losses[svm->loss];
     }
     return sum;
 }

@@ -10,7 +10,7 @@ typedef struct reference_svm {
     const bool *is_positive; /* For each row. */
     double positive_cost;
     double negative_cost;
-    bool is_squared;
+    wf_svm_loss loss;
 } reference_svm;
 
 /* Row i has lengths[i % n_lengths] columns, which are distinct if there are enough. With

@@ -1,50 +1,45 @@
 """Linear SVMs, as a scikit-learn estimator."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ._keywords import SvmParameters
 from ._library import call, lib, text_of, view
 from ._model import SvmModel
-from ._options import fill
+from ._options import fill, unsigned
 from ._progress import Progress
 from ._report import read_report
 from ._run import Run
 from ._strings import Path, c_string, c_strings
+from ._targets import classes_of, label_name, label_names, read_targets
 
-__all__ = ["SVM"]
+__all__ = ["SVM", "Explanation"]
 
 TAG = np.dtype([("label", np.uint32), ("score", np.float32)])
+WEIGHT = np.dtype([("feature", np.uint32), ("label", np.uint32), ("value", np.float32)])
 MAX_COLUMNS = 2**20  # Larger labels are codes, not the columns of a matrix.
 UNSEEN_SCORE = -1  # Of a label that no training row had: every row lies on its margin.
 
 
-def _label_names(classes: NDArray[Any]) -> list[str]:
-    """The library's labels hold no white space."""
-    names = ["_".join(str(label).split()) for label in classes]
-    if "" in names or len(set(names)) < len(names):
-        raise ValueError("classes must not be blank, or differ only in white space and _")
-    return names
+class Explanation(NamedTuple):
+    """A label's score is its bias and the effects of all the features. These are the strongest."""
 
-
-def _classes_of(names: list[str]) -> NDArray[Any]:
-    """Labels that are all spelt as Python spells bools, whole numbers or floats become those."""
-    for kind in ("True".__eq__, int, float):
-        with suppress(ValueError):
-            if [str(kind(name)) for name in names] == names:
-                return np.array(list(map(kind, names)))
-    return np.array(names)
+    row: int | None
+    label: Any
+    score: float | None
+    bias: float
+    effects: dict[str | int, float]
 
 
 def _documents(fields: dict[str, Any]) -> Any:
@@ -62,80 +57,141 @@ def _model_labels(model: SvmModel) -> list[str]:
 class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A linear SVM for each class or label, against the rest.
 
-    X is an array, a sparse matrix, or a list of texts. y has a class for each row, or is a matrix
-    of 0 and 1 with a column for each label. The parameters are those of wf_svm_options, with C for
-    its cost, and of wf_context_options. Fitting sets classes_, coef_, intercept_ and report_.
+    X is an array, a sparse matrix, or a list of texts. y has a class for each row, or a list of
+    labels for each, or is a matrix of 0 and 1 with a column for each label. The parameters are
+    those of wf_svm_options, with C for its cost or costs, and of wf_context_options. Fitting sets
+    classes_, C_, coef_, intercept_ and report_.
     """
 
+    C: float | Sequence[float] = 1.0  # type: ignore[assignment]
+    class_weight: Literal["none", "balanced"] | Mapping[Any, float] | None = "none"  # type: ignore[assignment]
     device: str = "auto"
     threads: int = 0
     progress: bool | Callable[[Progress], object] = True
 
-    def fit(self, X: Any, y: Any) -> Self:
-        parameters = {**self.get_params(), "cost": self.C}
-        opts, run = fill("svm", parameters), Run(parameters)
-        if y is not None and is_multilabel(y):
-            marks = csr_array(y) > 0
-            classes, ids = np.arange(marks.shape[1]), marks.indices
-            n_rows, label_starts = marks.shape[0], marks.indptr.astype(np.uint64)
-        else:
-            y = validate_data(self, y=y)
-            check_classification_targets(y)
-            classes, ids = np.unique(y, return_inverse=True)
-            n_rows, label_starts = len(y), None
-        documents = self._describe(X, reset=True)
-        if documents["n_rows"] != n_rows:
-            raise ValueError(f"X has {documents['n_rows']} rows, but y has {n_rows}")
-        names = _label_names(classes)
-        documents.update(labels=c_strings(names)[ids], label_starts=label_starts)
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+        opts, run = self._options(), Run(self.get_params())
+        targets, documents = read_targets(self, y), self._describe(X, reset=True)
+        documents |= targets.describe(documents["n_rows"])
+        if sample_weight is not None:
+            documents["weights"] = np.ascontiguousarray(sample_weight, np.float32)
+            if documents["weights"].shape != (documents["n_rows"],):
+                raise ValueError("sample_weight must have one number for each row of X")
 
         handle, report = run.call(lib.wf_svm_train, _documents(documents), opts)
-        self._model, self.classes_, self.report_ = SvmModel(handle), classes, read_report(report)
-        self._is_multilabel, self._has_sparse_labels = label_starts is not None, issparse(y)
-        self._may_be_tuned = self.tune_thresholds
+        self._model, self.report_ = SvmModel(handle), read_report(report)
+        self.classes_, self._form = targets.classes, targets.form
+        self.C_, self._may_be_tuned = self.report_.figures["cost"], self.tune_thresholds
         self._find_places()
         self._write_note()
         return self
 
     def predict(self, X: Any) -> Any:
-        """A class for each row; or if y was a matrix, one like it."""
+        """What y would be, in the form that it had."""
         check_is_fitted(self, "_model")
-        if not self._is_multilabel:
+        if self._form == "classes":
             # The best of those that pass their thresholds is, untuned, simply the best.
             rule = {"scores": True, "min_labels": 1} if self._may_be_tuned else {"top": 1}
             starts, places, _ = self._tag(X, rule)
             return self.classes_[places[starts[:-1]]]
         starts, places, _ = self._tag(X, {})
+        if self._form == "lists":
+            labels = self.classes_[places].tolist()
+            return [labels[start:end] for start, end in pairwise(starts)]
         shape = len(starts) - 1, len(self.classes_)
         marks = csr_array((np.ones(len(places), int), places, starts), shape)
-        return marks if self._has_sparse_labels else marks.toarray()
+        return marks if self._form == "sparse" else marks.toarray()
+
+    def predict_top(
+        self, X: Any, k: int = 5, *, probabilities: bool = False
+    ) -> tuple[NDArray[Any], NDArray[np.float32]]:
+        """Each row's k best labels, the best first, and their scores or probabilities."""
+        check_is_fitted(self, "_model")
+        if unsigned("k", k) == 0:
+            raise ValueError("k must be at least 1")
+        _, places, scores = self._tag(X, {"top": k, "scores": True, "probabilities": probabilities})
+        shape = -1, min(k, len(self._places))
+        return self.classes_[places].reshape(shape), scores.reshape(shape).copy()
 
     def decision_function(self, X: Any) -> NDArray[np.float32]:
         """Each row's score for each class. Of two classes, only that for the second."""
-        check_is_fitted(self, "_model")
-        _, places, ranked = self._tag(X, {"scores": True, "threshold": -np.inf})
-        shape = -1, len(self._places)
-        scores = np.full((len(ranked) // shape[1], len(self.classes_)), UNSEEN_SCORE, np.float32)
-        np.put_along_axis(scores, places.reshape(shape), ranked.reshape(shape), axis=1)
+        scores = self._score_all(X, "scores", UNSEEN_SCORE)
         return scores[:, 1] if self._is_binary() else scores
+
+    @available_if(lambda self: self.loss == "logistic")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> NDArray[np.float32]:
+        """Each row's probability of each label. Those of classes sum to 1."""
+        return self._score_all(X, "probabilities", 0)
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the rows that get just their own labels."""
+        if getattr(self, "_form", None) != "lists":
+            return float(super().score(X, y, sample_weight))
+        hits = [set(got) == set(own) for got, own in zip(self.predict(X), y, strict=True)]
+        return float(np.average(hits, weights=cast(Any, sample_weight)))
+
+    def test(self, X: Any, y: Any, *, plot: Path | None = None) -> dict[str, float]:
+        """The figures of `warpfit svm test`. It can also draw which labels are taken for which."""
+        check_is_fitted(self, "_model")
+        documents = self._describe(X, reset=False)
+        documents |= read_targets(self, y).describe(documents["n_rows"])
+        opts = fill("svm_predict", {"plot_path": plot})
+        (report,) = Run(self.get_params()).call(
+            lib.wf_svm_test, self._model.handle, _documents(documents), opts, None
+        )
+        return read_report(report).figures
+
+    def explain(
+        self, X: Any = None, *, labels: Iterable[Any] | None = None, top: int = 10
+    ) -> list[Explanation]:
+        """The top features for and against each label; or with X, each label that a row gets."""
+        check_is_fitted(self, "_model")
+        documents = None if X is None else _documents(self._describe(X, reset=False))
+        named = [labels] if isinstance(labels, str) else [] if labels is None else labels
+        opts = fill("svm_explain", {"labels": map(label_name, named), "top": top})
+        reasons, n_reasons = Run(self.get_params()).call(
+            lib.wf_svm_explain, self._model.handle, documents, opts
+        )
+        found: list[Explanation] = []
+        for reason in reasons[0:n_reasons] if n_reasons else ():
+            if reason.feature != lib.WF_SVM_BIAS:
+                found[-1].effects[self._name_of(reason.feature)] = reason.weight * reason.value
+                continue
+            row, score = (None, None) if X is None else (reason.document, reason.score)
+            label = self.classes_.item(self._places[reason.label])
+            found.append(Explanation(row, label, score, reason.weight, {}))
+        return found
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
-        return self._by_class(
-            lambda label: lib.wf_svm_bias(self._model.handle, label), (), UNSEEN_SCORE
+        check_is_fitted(self, "_model")
+        biases = np.full(len(self.classes_), UNSEEN_SCORE, np.float32)
+        for label, place in enumerate(self._places):
+            biases[place] = lib.wf_svm_bias(self._model.handle, label)
+        return biases[1:] if self._is_binary() else biases
+
+    @property
+    def sparse_coef_(self) -> Any:
+        """A row for each label, and a column for each column of X or each of words_."""
+        check_is_fitted(self, "_model")
+        memory, n_weights = call(lib.wf_svm_weights, self._model.handle)
+        weights = view(memory, memory, n_weights, WEIGHT)
+        n_columns = lib.wf_svm_word_count(self._model.handle) or getattr(
+            self, "n_features_in_", int(weights["feature"].max(initial=0)) + 1
         )
+        cells = self._places[weights["label"]], weights["feature"]
+        matrix = csr_array((weights["value"], cells), (len(self.classes_), n_columns))
+        return matrix[1:] if self._is_binary() else matrix
 
     @property
     def coef_(self) -> NDArray[np.float32]:
-        """Read weight by weight, at each use. Only a model fitted to a matrix has them."""
-        n_features = self.n_features_in_
+        return np.asarray(self.sparse_coef_.toarray())
 
-        def weights(label: int) -> list[float]:
-            return list(
-                map(partial(lib.wf_svm_index_weight, self._model.handle, label), range(n_features))
-            )
-
-        return self._by_class(weights, (n_features,), 0)
+    @property
+    def words_(self) -> list[str]:
+        """The words and n-grams of a model of texts."""
+        check_is_fitted(self, "_model")
+        return [str(self._name_of(i)) for i in range(lib.wf_svm_word_count(self._model.handle))]
 
     def save(self, path: Path) -> None:
         """Writes the model for `warpfit svm`. A feature's index is its column of X."""
@@ -147,9 +203,11 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Reads any model that `warpfit svm predict` reads. One saved here comes back as it was."""
         svm = cls()
         svm._model = SvmModel.load(path)
-        svm._is_multilabel, svm._has_sparse_labels, svm._may_be_tuned = multilabel, False, True
+        svm._form, svm._may_be_tuned = "matrix" if multilabel else "classes", True
+        if lib.wf_svm_loss_of(svm._model.handle) == lib.WF_SVM_LOGISTIC:
+            svm.loss = "logistic"
         if not svm._read_note():
-            classes = _classes_of(_model_labels(svm._model))
+            classes = classes_of(_model_labels(svm._model))
             are_columns = multilabel and classes.dtype.kind == "i" and classes.min() >= 0
             if are_columns and classes.max() < MAX_COLUMNS:
                 classes = np.arange(classes.max() + 1)
@@ -164,7 +222,7 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _find_places(self) -> None:
         """Where each of the model's labels lies in classes_."""
-        place_of = {name: place for place, name in enumerate(_label_names(self.classes_))}
+        place_of = {name: place for place, name in enumerate(label_names(self.classes_))}
         self._places = np.array([place_of[name] for name in _model_labels(self._model)])
 
     def _write_note(self) -> None:
@@ -172,8 +230,7 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         note = {
             "classes": self.classes_.tolist(),
             "dtype": self.classes_.dtype.str,
-            "is_multilabel": self._is_multilabel,
-            "has_sparse_labels": self._has_sparse_labels,
+            "form": self._form,
             "n_features": getattr(self, "n_features_in_", None),
             "feature_names": list(getattr(self, "feature_names_in_", [])),
         }
@@ -185,8 +242,8 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return False
         note = json.loads(text)
         self.classes_ = np.array(note["classes"], note["dtype"])
-        self._is_multilabel |= note["is_multilabel"]
-        self._has_sparse_labels = note["has_sparse_labels"]
+        if note["form"] != "classes":
+            self._form = note["form"]
         if note["n_features"]:
             self.n_features_in_ = note["n_features"]
         if note["feature_names"]:
@@ -194,16 +251,32 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return True
 
     def _is_binary(self) -> bool:
-        return len(self.classes_) == 2 and not self._is_multilabel
+        return len(self.classes_) == 2 and self._form == "classes"
 
-    def _by_class(
-        self, read: Callable[[int], Any], shape: tuple[int, ...], unseen: float
-    ) -> NDArray[np.float32]:
+    def _options(self) -> Any:
+        given = self.get_params()
+        if isinstance(self.class_weight, Mapping):
+            pairs = given.pop("class_weight").items()
+            given["label_weights"] = [f"{label_name(label)}={float(x)}" for label, x in pairs]
+        if np.ndim(self.C) == 0:
+            return fill("svm", {**given, "cost": self.C})
+        costs = np.array(self.C, np.float64)
+        if costs.ndim > 1 or costs.size == 0:
+            raise ValueError("C takes a number, or a list of them")
+        return fill("svm", given, costs=costs, n_costs=len(costs))
+
+    def _name_of(self, feature: int) -> str | int:
+        if lib.wf_svm_word_count(self._model.handle):
+            return text_of(lib.wf_svm_word(self._model.handle, feature))
+        return self.feature_names_in_[feature] if hasattr(self, "feature_names_in_") else feature
+
+    def _score_all(self, X: Any, kind: str, unseen: float) -> NDArray[np.float32]:
         check_is_fitted(self, "_model")
-        values = np.full((len(self.classes_), *shape), unseen, np.float32)
-        for label, place in enumerate(self._places):
-            values[place] = read(label)
-        return values[1:] if self._is_binary() else values
+        _, places, ranked = self._tag(X, {kind: True, "threshold": -np.inf})
+        shape = -1, len(self._places)
+        scores = np.full((len(ranked) // shape[1], len(self.classes_)), unseen, np.float32)
+        np.put_along_axis(scores, places.reshape(shape), ranked.reshape(shape), axis=1)
+        return scores
 
     def _describe(self, X: Any, reset: bool) -> dict[str, Any]:
         """The fields of a wf_documents."""

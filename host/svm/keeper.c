@@ -1,0 +1,225 @@
+#include "svm/keeper.h"
+
+#include "core/size.h"
+#include "core/sort.h"
+
+#include <stdlib.h>
+
+#define MAX_WHOLE_CELLS (1u << 22) /* A model of no more features x labels is dense, and whole. */
+
+/* A weight's effect is its size times its column's reach, so no scale of features changes it. It is
+ * dropped only if that is small beside the margin, and beside the label's other effects. */
+#define MAX_EFFECT 0.04
+#define MAX_LOST_SHARE 0.05 /* Of the squares of all the label's effects. */
+
+enum { MAX_WIDTH = 16, BLOCK_COLUMNS = 256, BIN_BITS = 20 };
+
+typedef struct entry {
+    uint32_t column;
+    float value;
+} entry;
+
+typedef struct wf_svm_footprint {
+    float reach; /* The length of a row that had only values like this column's. */
+    float mean;  /* Over all the rows. */
+} footprint;
+
+static bool is_large(const wf_svm *svm)
+{
+    return (size_t)svm->weights.n_rows * svm->weights.dim > MAX_WHOLE_CELLS;
+}
+
+static wf_status find_footprints(wf_sparse rows, size_t n_columns, footprint *footprints,
+                                 wf_error *err)
+{
+    struct sums {
+        double count, values, squares;
+    } *sums = calloc(n_columns, sizeof *sums);
+    if (!sums) return wf_fail_memory(err);
+    for (uint32_t row = 0; row < rows.n_rows; row++) {
+        const uint64_t start = rows.starts[row], end = rows.starts[row + 1] - 1; /* No bias. */
+        for (uint64_t at = start; at < end; at++) {
+            struct sums *own = &sums[rows.columns[at]];
+            const double value = rows.values ? rows.values[at] : 1;
+            own->count++;
+            own->values += value;
+            own->squares += value * value * (double)(end - start);
+        }
+    }
+    for (size_t i = 0; i < n_columns; i++)
+        footprints[i] = (footprint){(float)sqrt(sums[i].squares / fmax(sums[i].count, 1)),
+                                    (float)(sums[i].values / rows.n_rows)};
+    free(sums);
+    return WF_OK;
+}
+
+wf_status wf_svm_keeper_init(wf_svm_keeper *k, wf_svm *svm, const wf_svm_dataset *data,
+                             bool may_prune, wf_error *err)
+{
+    *k = (wf_svm_keeper){svm, .entries = calloc(svm->labels.count, sizeof *k->entries)};
+    if (!k->entries) return wf_fail_memory(err);
+    if (!may_prune || !is_large(svm)) return WF_OK;
+    k->footprints = malloc(svm->weights.n_rows * sizeof *k->footprints);
+    if (!k->footprints) return wf_fail_memory(err);
+    return find_footprints(wf_svm_rows(data), svm->weights.n_rows, k->footprints, err);
+}
+
+void wf_svm_keeper_free(wf_svm_keeper *k)
+{
+    for (uint32_t label = 0; k->entries && label < k->svm->labels.count; label++)
+        wf_buffer_free(&k->entries[label]);
+    free(k->entries);
+    free(k->footprints);
+}
+
+static float effect_of(entry e, const footprint *footprints)
+{
+    return fabsf(e.value) * footprints[e.column].reach;
+}
+
+/* The least effect to keep. A float's top bits sort effects into bins, eight for each doubling. */
+static float choose_cut(const entry *entries, size_t n, const footprint *footprints)
+{
+    double total = 0, bins[1 << (31 - BIN_BITS)] = {0};
+    for (size_t i = 0; i < n; i++) {
+        const float effect = effect_of(entries[i], footprints);
+        bins[wf_bits_of_float(effect) >> BIN_BITS] += (double)effect * effect;
+        total += (double)effect * effect;
+    }
+    const uint32_t most = wf_bits_of_float((float)(MAX_EFFECT * fmin(1, sqrt(total)))) >> BIN_BITS;
+    uint32_t n_dropped = 0;
+    for (double left = MAX_LOST_SHARE * total; n_dropped < most && bins[n_dropped] <= left;)
+        left -= bins[n_dropped++];
+    return wf_float_of_bits(n_dropped << BIN_BITS);
+}
+
+/* Returns how many are left. The bias takes over what the others added to the mean score. */
+static size_t prune(entry *entries, size_t n, const footprint *footprints, float *bias)
+{
+    const float cut = choose_cut(entries, n, footprints);
+    size_t n_kept = 0;
+    double shift = 0;
+    for (size_t i = 0; i < n; i++) {
+        const entry e = entries[n_kept] = entries[i];
+        const bool is_kept = effect_of(e, footprints) >= cut;
+        n_kept += is_kept;
+        shift += (float)!is_kept * e.value * footprints[e.column].mean;
+    }
+    *bias += (float)shift;
+    return n_kept;
+}
+
+static bool is_zero(const float *values, size_t n)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < n; i++)
+        bits |= wf_bits_of_float(values[i]);
+    return !bits;
+}
+
+/* Lists each label's weights that are not 0, in one pass over the tile. */
+static wf_status untile(wf_matrix tile, wf_buffer *lists, wf_error *err)
+{
+    for (uint32_t first = 0; first + 1 < tile.n_rows; first += BLOCK_COLUMNS) {
+        uint32_t used[BLOCK_COLUMNS + 1] = {0}, n_used = 0;
+        for (uint32_t i = first; i < WF_MIN(first + BLOCK_COLUMNS, tile.n_rows - 1); i++) {
+            used[n_used] = i;
+            n_used += tile.stride < MAX_WIDTH || !is_zero(wf_row(tile, i), MAX_WIDTH);
+        }
+        for (uint32_t lane = 0; n_used > 0 && lane < tile.dim; lane++) {
+            WF_TRY(wf_buffer_reserve(&lists[lane], n_used * sizeof(entry), err));
+            entry *next = WF_ITEMS(entry, lists[lane]) + WF_N_ITEMS(entry, lists[lane]);
+            for (uint32_t i = 0; i < n_used; i++) {
+                const float value = wf_row(tile, used[i])[lane];
+                *next = (entry){used[i], value};
+                next += value != 0;
+            }
+            lists[lane].size = (size_t)((char *)next - lists[lane].data);
+        }
+    }
+    return WF_OK;
+}
+
+static wf_status keep_label(const wf_svm_keeper *k, uint32_t label, wf_buffer list, float bias,
+                            wf_error *err)
+{
+    entry *entries = WF_ITEMS(entry, list);
+    size_t n = WF_N_ITEMS(entry, list);
+    bool is_finite = isfinite(bias);
+    for (size_t i = 0; i < n; i++)
+        is_finite &= isfinite(entries[i].value) != 0;
+    if (!is_finite)
+        return wf_fail(err, WF_ERR_DIVERGED,
+                       "training overflowed; scale the features, or lower the cost (c)");
+    if (k->footprints) n = prune(entries, n, k->footprints, &bias);
+
+    const size_t n_bytes = (n + 1) * sizeof(entry);
+    entry *kept = malloc(n_bytes);
+    if (!kept) return wf_fail_memory(err);
+    if (n > 0) memcpy(kept, entries, n * sizeof(entry));
+    kept[n] = (entry){k->svm->weights.n_rows, bias};
+    k->entries[label] = (wf_buffer){(char *)kept, n_bytes, n_bytes};
+    return WF_OK;
+}
+
+wf_status wf_svm_keep_tile(void *keeper, wf_svm_tile tile, wf_error *err)
+{
+    wf_buffer lists[MAX_WIDTH] = {0};
+    const float *biases = wf_row(tile.weights, tile.weights.n_rows - 1);
+    wf_status st = untile(tile.weights, lists, err);
+    for (uint32_t lane = 0; lane < tile.weights.dim; lane++) {
+        if (st == WF_OK) st = keep_label(keeper, tile.labels[lane], lists[lane], biases[lane], err);
+        wf_buffer_free(&lists[lane]);
+    }
+    return st;
+}
+
+static wf_status mirror_first_label(wf_svm_keeper *k, wf_error *err)
+{
+    WF_TRY(wf_buffer_append(&k->entries[1], k->entries[0].data, k->entries[0].size, err));
+    for (size_t i = 0; i < WF_N_ITEMS(entry, k->entries[1]); i++)
+        WF_ITEMS(entry, k->entries[1])[i].value *= -1;
+    return WF_OK;
+}
+
+/* Sets each start to the end of its row. */
+static void count_by_column(const wf_svm_keeper *k, uint64_t *starts)
+{
+    for (const wf_buffer *own = k->entries; own < k->entries + k->svm->labels.count; own++)
+        for (size_t i = 0; i + 1 < WF_N_ITEMS(entry, *own); i++)
+            starts[WF_ITEMS(entry, *own)[i].column]++;
+    for (uint32_t column = 1; column <= k->svm->weights.n_rows; column++)
+        starts[column] += starts[column - 1];
+}
+
+wf_status wf_svm_keeper_finish(wf_svm_keeper *k, bool is_two_class, size_t *n_kept, wf_error *err)
+{
+    wf_svm *svm = k->svm;
+    if (is_two_class) WF_TRY(mirror_first_label(k, err));
+    *n_kept = 0;
+    for (uint32_t label = 0; label < svm->labels.count; label++)
+        *n_kept += WF_N_ITEMS(entry, k->entries[label]) - 1;
+    const size_t n_rows = svm->weights.n_rows; /* Each takes a start, as large as an entry. */
+    const bool is_dense = !is_large(svm) || n_rows * svm->weights.stride <= 2 * (*n_kept + n_rows);
+    WF_TRY(wf_svm_allocate_weights(svm, is_dense ? WF_SVM_DENSE : *n_kept, err));
+
+    const wf_sparse view = svm->sparse_weights;
+    const wf_sparse_room sparse = {(uint64_t *)view.starts, (uint32_t *)view.columns,
+                                   (float *)view.values};
+    if (!is_dense) count_by_column(k, sparse.starts);
+    for (uint32_t label = svm->labels.count; label-- > 0;) {
+        const entry *e = WF_ITEMS(entry, k->entries[label]);
+        for (; e->column < n_rows; e++) {
+            if (is_dense) {
+                wf_row(svm->weights, e->column)[label] = e->value;
+            } else {
+                const uint64_t at = --sparse.starts[e->column];
+                sparse.columns[at] = label;
+                sparse.values[at] = e->value;
+            }
+        }
+        svm->biases[label] = e->value;
+        wf_buffer_free(&k->entries[label]);
+    }
+    return WF_OK;
+}
