@@ -12,6 +12,8 @@ if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_LESS oldest_cuda AND NOT DE
     set(CUDAToolkit_FOUND OFF)
 endif()
 option(WARPFIT_CUDA "Build the CUDA backend" ${CUDAToolkit_FOUND})
+find_package(MPI QUIET COMPONENTS C)
+option(WARPFIT_MPI "Build the module for training on several machines" ${MPI_FOUND})
 option(WARPFIT_BLACKWELL "Add code for sm_100 and sm_120, if the toolkit knows them" ON)
 option(WARPFIT_EMULATED "Run the CUDA backend on an emulator, under sanitizers (for tests)" OFF)
 option(WARPFIT_LINEINFO "Put the paths and lines of their sources in the kernels (for Nsight)" ON)
@@ -62,6 +64,11 @@ else() # What is installed names no folder of the machine that built it.
 endif()
 list(APPEND CMAKE_INSTALL_RPATH ${openblas_LIBRARY_DIRS}) # Its OpenMP build, as above.
 
+if(WARPFIT_MPI)
+    find_package(MPI REQUIRED COMPONENTS C)
+    add_subdirectory(mpi)
+    list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR})
+endif()
 add_subdirectory(host)
 add_subdirectory(cpu_fallback)
 if(WARPFIT_EMULATED OR WARPFIT_CUDA)

@@ -5,4 +5,4 @@ add_library(warpfit_host OBJECT ${sources})
 target_compile_definitions(warpfit_host PRIVATE WF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpfit_host
     PUBLIC OpenMP::OpenMP_C Threads::Threads PkgConfig::zlib PkgConfig::utf8proc PkgConfig::cjson
-    PkgConfig::openblas PkgConfig::serd ${libcsv} ${libsvm} m)
+    PkgConfig::openblas PkgConfig::serd ${libcsv} ${libsvm} ${CMAKE_DL_LIBS} m)

@@ -4,14 +4,15 @@ import graphlib
 import re
 import subprocess
 
-BELOW_JOBS = {"core", "backend", "io", "table", "plot", "train", "sparse"}
+BELOW_JOBS = {"core", "backend", "io", "table", "plot", "team", "train", "sparse"}
 MAY_INCLUDE = {
     "core": set(),
     "backend": {"core"},
     "io": {"core"},
     "table": {"core", "io"},
     "plot": {"core", "io"},
-    "train": {"core", "backend", "io", "plot"},
+    "team": {"core"},
+    "train": {"core", "backend", "io", "plot", "team"},
     "sparse": {"core", "backend", "io", "train"},
     "corpus": BELOW_JOBS,
     "vectors": BELOW_JOBS | {"corpus"},

@@ -25,6 +25,7 @@ wf_status cli_read_graph(cli_run *run, const wf_graph_read_options *opts, wf_gra
 
 wf_status cli_check_room(cli_run *run, uint32_t n_rows, uint32_t dim)
 {
+    if (!cli_writes()) return WF_OK;
     return wf_vectors_check_output(run->vectors_path, n_rows, dim, NULL, 0, &run->err);
 }
 

@@ -1,5 +1,6 @@
 /* The warpfit command: finds the subcommand. */
 #include "cli/cli.h"
+#include "cli/ranks.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -58,6 +59,7 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    cli_join_team(argc, argv);
     const int status = run(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout)) return status;
     perror("warpfit: standard output: cannot write");

@@ -66,7 +66,7 @@ void cli_end_stage(cli_run *run, const char *name)
  * resumed run adds to it. */
 static void log_epoch(cli_run *run, const wf_progress *progress)
 {
-    if (!run->log_path || run->log_errno) return;
+    if (!run->log_path || run->log_errno || !cli_writes()) return;
     if (!run->log) {
         const bool is_stream =
             fnmatch("/@(dev/std*|dev/fd/*|proc/self/fd/*)", run->log_path, FNM_EXTMATCH) == 0;
@@ -123,6 +123,7 @@ cli_arguments cli_run_parse(cli_run *run, cli_syntax syntax, int argc, char **ar
     run->opts.on_progress = on_progress;
     run->opts.on_message = on_message;
     run->opts.user = run;
+    run->opts.team = cli_team;
 
     cli_group *next = syntax.groups;
     while (next->options)
@@ -185,6 +186,7 @@ static wf_status check_files(cli_run *run)
         if (flag->option->role == WF_WRITES)
             check_output_name(run, flag->name, flag->option->value, *cli_texts_of(flag).items);
 
+    if (!cli_writes()) return WF_OK;
     size_t n_inputs, n_outputs;
     const char **inputs = list_files(WF_READS, run->inputs, &n_inputs);
     const char **outputs = list_files(WF_WRITES, (cli_arguments){0}, &n_outputs);
@@ -227,8 +229,9 @@ wf_status cli_conclude(cli_run *run, const wf_report *report, const char *comman
     const char *slash = strrchr(output, '/');
     char title[300];
     snprintf(title, sizeof title, "%s: %s", command, slash ? slash + 1 : output);
-    const wf_status st =
-        run->plot_path ? wf_report_plot(report, title, run->plot_path, &run->err) : WF_OK;
+    const wf_status st = run->plot_path && cli_writes()
+                             ? wf_report_plot(report, title, run->plot_path, &run->err)
+                             : WF_OK;
     if (st != WF_OK) return st;
 
     cli_end_stage(run, "write");
@@ -257,7 +260,8 @@ wf_status cli_deliver(cli_run *run, wf_vectors *vectors, wf_report *report, cons
 {
     cli_end_stage(run, NULL);
     cli_cancel_on_signals();
-    wf_status st = wf_vectors_save(run->ctx, vectors, run->vectors_path, &run->err);
+    wf_status st = WF_OK;
+    if (cli_writes()) st = wf_vectors_save(run->ctx, vectors, run->vectors_path, &run->err);
     if (st == WF_OK) st = cli_conclude(run, report, command, run->vectors_path);
     wf_vectors_free(vectors);
     wf_report_free(report);
@@ -272,6 +276,7 @@ int cli_run_finish(cli_run *run, wf_status status)
     if (status == WF_OK && run->log_errno)
         status = cli_fail(run, WF_ERR_IO, "%s: cannot write: %s", run->log_path,
                           strerror(run->log_errno));
+    if (!caught_signal) status = wf_team_finish(cli_team, status, &run->err);
     if (caught_signal) {
         const char *rest = strchr(run->err.message, ';'); /* What the library saved. */
         if (status == WF_OK)

@@ -3,6 +3,7 @@
 
 #include "cli/display.h"
 #include "cli/flags.h"
+#include "cli/ranks.h"
 
 #include <cjson/cJSON.h>
 #include <stdio.h>

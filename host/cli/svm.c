@@ -75,7 +75,7 @@ static int train(int argc, char **argv)
     if (st == WF_OK) st = wf_svm_train(run.ctx, &documents, &opts, &svm, &report, &run.err);
     cli_end_stage(&run, NULL);
     cli_cancel_on_signals();
-    if (st == WF_OK) st = wf_svm_save(svm, j.output, WF_SVM_WARPFIT, &run.err);
+    if (st == WF_OK && cli_writes()) st = wf_svm_save(svm, j.output, WF_SVM_WARPFIT, &run.err);
     if (st == WF_OK) st = cli_conclude(&run, report, "svm", j.output);
     wf_report_free(report);
     wf_svm_free(svm);

@@ -189,8 +189,9 @@ int cli_tune(int argc, char **argv)
     if (st == WF_OK) st = cli_read_graph(run, &j.reading, &graph);
     cli_cancel_on_signals();
     if (st == WF_OK) st = wf_graph_tune(run->ctx, graph, &j.opts, &j.tuning, &run->err);
-    if (st == WF_OK && j.table_path) st = wf_tuning_save(j.tuning, j.table_path, &run->err);
-    if (st == WF_OK) st = wf_tuning_plot(j.tuning, j.plot_path, &run->err);
+    if (st == WF_OK && cli_writes() && j.table_path)
+        st = wf_tuning_save(j.tuning, j.table_path, &run->err);
+    if (st == WF_OK && cli_writes()) st = wf_tuning_plot(j.tuning, j.plot_path, &run->err);
     cli_end_stage(run, "search");
     if (st == WF_OK) (run->wants_json ? print_json : print_tables)(&j);
 

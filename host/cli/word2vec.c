@@ -16,7 +16,7 @@ static wf_status check_room(cli_run *run, const job *j, const wf_word2vec_option
                             uint32_t n_words)
 {
     const wf_status st = run->vectors_path ? cli_check_room(run, n_words, opts->dim) : WF_OK;
-    if (st != WF_OK || !j->fasttext_path) return st;
+    if (st != WF_OK || !j->fasttext_path || !cli_writes()) return st;
     return wf_vectors_check_fasttext(j->fasttext_path, n_words, opts->subwords ? opts->buckets : 0,
                                      opts->dim, &run->err);
 }
@@ -73,7 +73,7 @@ int cli_word2vec(int argc, char **argv)
     if (st == WF_OK) st = cli_read_corpus(&run, &reading, &corpus);
     if (st == WF_OK) st = check_room(&run, &j, &opts, wf_corpus_vocabulary_size(corpus));
     if (st == WF_OK) st = wf_word2vec_train(run.ctx, corpus, &opts, &vectors, &report, &run.err);
-    if (st == WF_OK) st = deliver(&run, &j, vectors, report);
+    if (st == WF_OK && cli_writes()) st = deliver(&run, &j, vectors, report);
     wf_vectors_free(vectors);
     wf_report_free(report);
     wf_corpus_free(corpus);

@@ -4,6 +4,8 @@
 #include "core/size.h"
 
 #include <limits.h>
+#include <math.h>
+#include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,20 +47,36 @@ static bool read_first_line(const char *path, char *line, int size)
     return has_line;
 }
 
-/* A scheduler such as Slurm may have set the limit on any control group above this process's. */
-size_t wf_ram_bytes(void)
+/* The least of the limits in a file of each control group above this process, where a scheduler
+ * such as Slurm may have set one. A limit is a number, or "max", and perhaps a divisor. */
+static double least_limit(const char *file)
 {
-    size_t ram = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    char group[PATH_MAX], path[PATH_MAX + 32], number[32];
+    double least = INFINITY;
+    char group[PATH_MAX], path[PATH_MAX + 32], line[64];
     if (!read_first_line("/proc/self/cgroup", group, sizeof group) || strncmp(group, "0::", 3) != 0)
-        return ram;
+        return least;
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group + 3);
-        const size_t limit = read_first_line(path, number, sizeof number)
-                                 ? strtoull(number, NULL, 10)
-                                 : 0; /* "max" is 0. */
-        ram = limit ? WF_MIN(limit, ram) : ram;
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group + 3, file);
+        if (!read_first_line(path, line, sizeof line)) continue;
+        char *rest;
+        const double limit = (double)strtoull(line, &rest, 10);
+        if (limit > 0) least = fmin(least, limit / fmax((double)strtoull(rest, NULL, 10), 1));
     }
-    return ram;
+    return least;
+}
+
+size_t wf_ram_bytes(void)
+{
+    const double ram = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return (size_t)fmin(ram, least_limit("memory.max"));
+}
+
+/* OpenMP's own count follows the affinity mask, or else OMP_NUM_THREADS, which is the last word. */
+int wf_usable_cores(uint32_t n_sharing)
+{
+    const int n_allowed = omp_get_max_threads();
+    if (getenv("OMP_NUM_THREADS")) return n_allowed;
+    const double n_all = fmin((double)sysconf(_SC_NPROCESSORS_ONLN), round(least_limit("cpu.max")));
+    return (int)fmax(1, fmin(n_allowed, n_all / n_sharing));
 }

@@ -33,4 +33,7 @@ double wf_now(void);
 /* The RAM that this process may fill: the machine's, or its container's. */
 size_t wf_ram_bytes(void);
 
+/* The threads that it can keep busy, as one of so many processes on the machine. */
+int wf_usable_cores(uint32_t n_sharing);
+
 WF_END_C

@@ -33,3 +33,9 @@ static inline WF_HD size_t wf_round_up(size_t n, size_t step)
 {
     return wf_div_up(n, step) * step;
 }
+
+/* Where a part starts, of n things that are cut into parts as equal as can be. */
+static inline WF_HD uint64_t wf_part_start(uint64_t n, uint32_t part, uint32_t n_parts)
+{
+    return n / n_parts * part + n % n_parts * part / n_parts;
+}

@@ -8,6 +8,7 @@
 #include "corpus/earlier_run.h"
 #include "corpus/phrases.h"
 #include "corpus/tokenizer.h"
+#include "team/team.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static wf_status renumber_tokens(wf_corpus *corpus, const wf_host *host, const u
                                  wf_error *err)
 {
     wf_store *tokens = &corpus->tokens;
-    const size_t n_tokens = wf_corpus_length(corpus);
+    const size_t n_tokens = wf_n_tokens(corpus);
     size_t written_bytes = 0;
     uint32_t flag = 0;
     wf_status st = WF_OK;
@@ -195,7 +196,10 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
     if (st == WF_OK && goes_on) st = add_earlier_words(corpus, &run, err);
     if (st == WF_OK) st = rank_words(corpus, host, &run.words, opts, name, err);
     if (st == WF_OK && goes_on) st = note_earlier_counts(corpus, &run, err);
-    if (st == WF_OK && wf_corpus_length(corpus) == 0)
+    double n_all = (double)wf_n_tokens(corpus);
+    if (st == WF_OK) st = wf_team_sum(corpus->team, &n_all, 1, WF_DOUBLES, err);
+    corpus->n_others = (uint64_t)n_all - wf_n_tokens(corpus);
+    if (st == WF_OK && n_all == 0)
         st = wf_fail(err, WF_ERR_FORMAT, "%s: its words are all new, and too rare to keep", name);
     wf_earlier_run_free(&run);
     return st;
@@ -208,7 +212,7 @@ uint32_t wf_corpus_vocabulary_size(const wf_corpus *corpus)
 
 uint64_t wf_corpus_length(const wf_corpus *corpus)
 {
-    return wf_n_tokens(corpus);
+    return wf_n_tokens(corpus) + corpus->n_others;
 }
 
 void wf_corpus_free(wf_corpus *corpus)

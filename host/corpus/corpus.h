@@ -10,6 +10,10 @@ struct wf_corpus {
     uint64_t *earlier_counts; /* How much of each is from an earlier run; NULL without one. */
     wf_store tokens;          /* uint32_t each, as backend/token.h lays them out. */
     bool may_be_random;       /* As walks on a dense graph are. Then little to learn is no fault. */
+
+    /* If there is one, the tokens are this rank's share, and all else is of the whole. */
+    wf_team *team;
+    uint64_t n_others; /* The tokens of the other ranks. */
 };
 
 static inline size_t wf_n_tokens(const wf_corpus *corpus)

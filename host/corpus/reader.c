@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "corpus/events.h"
+#include "corpus/share.h"
 #include "corpus/texts.h"
 #include "corpus/tokenizer.h"
 #include "io/cut.h"
@@ -36,6 +37,8 @@ typedef struct reader {
     wf_corpus_options opts;
     wf_corpus *corpus;
     wf_head_start head_start;
+    wf_team *team; /* NULL unless each rank reads only its share. */
+    wf_share share;
 
     /* The side that reads. */
     wf_paths files;
@@ -45,6 +48,7 @@ typedef struct reader {
     wf_buffer remarks; /* wf_document_remarks, for the caller's thread to tell. */
     bool is_from_callback;
     bool is_at_file_start;
+    bool has_sought;
     uint64_t closed_bytes; /* On disk, of the files that are done. */
 
     /* The side that stores. */
@@ -76,7 +80,9 @@ static wf_status open_file(reader *r, wf_error *err)
     const bool has_text = (is_csv || wf_path_is(path, ".tsv")) && wf_is_table_with(r->in, "text");
     const bool is_table = given || dialect.format || has_text || is_json ||
                           (is_csv && r->opts.tokenize == WF_TOKENIZE_WHITESPACE);
-    if (!is_table || dialect.format == WF_FORMAT_TEXT) return WF_OK;
+    const bool is_plain = !is_table || dialect.format == WF_FORMAT_TEXT;
+    r->has_sought = is_plain && r->team && wf_input_can_seek(r->in);
+    if (is_plain) return r->has_sought ? wf_share_seek(&r->share, r->in, err) : WF_OK;
 
     const wf_status st = wf_texts_open(&r->table, r->in, (wf_columns){given ? given : "text"},
                                        (wf_document_hints){dialect, .names_columns = true}, err);
@@ -138,8 +144,16 @@ static wf_status copy_words(reader *r, wf_buffer *to, bool *is_last, wf_error *e
 static wf_status read_chunk(reader *r, wf_chunk *chunk, wf_error *err)
 {
     bool is_last = false;
-    chunk->text.size = 0;
-    WF_TRY((r->table.file.in ? copy_documents : copy_words)(r, &chunk->text, &is_last, err));
+    for (int where = -1; where < 0 && !is_last;) {
+        where = r->team && !r->has_sought ? wf_share_locate(&r->share, r->in) : 0;
+        chunk->text.size = 0;
+        is_last = where > 0;
+        if (!is_last)
+            WF_TRY(
+                (r->table.file.in ? copy_documents : copy_words)(r, &chunk->text, &is_last, err));
+        if (where < 0) wf_share_pass_over(&r->share, r->in, WF_SPAN(chunk->text));
+        if (where < 0) chunk->text.size = 0;
+    }
     chunk->file = wf_input_name(r->in);
     chunk->starts_file = r->is_at_file_start;
     r->is_at_file_start = false;
@@ -157,6 +171,9 @@ static wf_status read_set(reader *r, chunk_set *set, wf_error *err)
     bool is_full = false;
     for (set->count = 0; set->count < capacity && !is_full; set->count++) {
         if (!r->in) {
+            while (r->team && r->n_opened < r->files.count &&
+                   !wf_share_reaches(&r->share, wf_paths_get(&r->files, r->n_opened)))
+                r->n_opened++;
             if (r->n_opened == r->files.count) break;
             WF_TRY(open_file(r, err));
         }
@@ -174,8 +191,9 @@ static wf_status add_word(reader *r, const wf_chunk *chunk, const wf_new_word *w
     const uint64_t line = r->line + word->line;
     const wf_span text = word->probe.key;
     if (text.size > WF_MAX_TOKEN_BYTES)
-        return wf_fail_at(err, chunk->file, line, "the word %s is past the limit of %s",
-                          wf_quoted(text), wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
+        return wf_fail_at(err, chunk->file, wf_share_line(&r->share, chunk->file, line),
+                          "the word %s is past the limit of %s", wf_quoted(text),
+                          wf_phrase_bytes(WF_MAX_TOKEN_BYTES).text);
     if (word->is_utf8) return wf_keys_add_probed(&r->corpus->words, &word->probe, id, err);
 
     uint64_t n_bad = 0;
@@ -191,7 +209,7 @@ static wf_status add_new_words(reader *r, wf_chunk *chunk, wf_error *err)
         return wf_fail(err, chunk->error.status, "%s: %s", chunk->file, chunk->error.message);
     if (chunk->starts_file) {
         r->line = 1;
-        r->starts_line = true;
+        r->starts_line = chunk->file != r->share.cut_file || r->share.starts_line;
     }
     wf_bad_bytes_add(&r->bad, chunk->bad.count, chunk->file, r->line + chunk->bad.first_line);
 
@@ -219,7 +237,7 @@ static wf_status store_tokens(reader *r, const wf_chunk *chunks, int n_chunks, w
 {
     const size_t new_bytes = r->corpus->words.count * sizeof(uint64_t) - r->counts.size;
     WF_TRY(wf_buffer_reserve(&r->counts, new_bytes, err));
-    memset(r->counts.data + r->counts.size, 0, new_bytes);
+    if (new_bytes) memset(r->counts.data + r->counts.size, 0, new_bytes);
     r->counts.size += new_bytes;
 
     uint64_t *counts = WF_ITEMS(uint64_t, r->counts);
@@ -260,10 +278,31 @@ static wf_status take_turn(reader *r, chunk_set *set, chunk_set *other, wf_error
     return wf_pass_on(&read_error, err);
 }
 
+static void keep_warning(void *user, wf_level level, const char *text)
+{
+    wf_buffer_append(user, text, strlen(text) + 1, NULL);
+}
+
+static wf_status tell_warnings(reader *r, wf_error *err)
+{
+    wf_buffer warnings = {0};
+    const wf_host keeper = {.on_message = keep_warning, .user = &warnings};
+    if (r->bad.count)
+        r->bad.first_line = wf_share_line(&r->share, r->bad.first_file, r->bad.first_line);
+    wf_bad_bytes_warn(&r->bad, r->team ? &keeper : r->host);
+    for (size_t i = 0; i < WF_N_ITEMS(wf_document_remarks, r->remarks); i++)
+        wf_document_remarks_warn(WF_ITEMS(wf_document_remarks, r->remarks) + i,
+                                 r->team ? &keeper : r->host);
+    const wf_status st = wf_pool_warnings(r->team, r->host, WF_SPAN(warnings), err);
+    wf_buffer_free(&warnings);
+    return st;
+}
+
 static wf_status read_tokens(reader *r, wf_error *err)
 {
     const double began = wf_now();
-    const uint64_t on_disk = wf_input_total_bytes(&r->files);
+    const uint64_t on_disk =
+        r->team ? r->share.end - r->share.first : wf_input_total_bytes(&r->files);
     wf_progress progress = {.stage = "read", .unit = "bytes", .total = on_disk};
     uint64_t text_bytes = 0;
 
@@ -271,9 +310,9 @@ static wf_status read_tokens(reader *r, wf_error *err)
     int turn = 0;
     for (; r->sets[turn].count > 0; turn ^= 1) {
         chunk_set *set = &r->sets[turn];
-        progress.done =
-            on_disk ? r->closed_bytes + (r->in ? wf_input_offset(r->in) : 0) : text_bytes;
-        if (progress.done != progress.total)
+        progress.done = on_disk && !r->team ? r->closed_bytes + (r->in ? wf_input_offset(r->in) : 0)
+                                            : text_bytes;
+        if (progress.done < progress.total || !on_disk)
             WF_TRY(wf_tell_progress(r->host, progress, began, err));
 
         for (int i = 0; i < set->count; i++)
@@ -287,9 +326,18 @@ static wf_status read_tokens(reader *r, wf_error *err)
 
     progress.done = progress.total = on_disk ? on_disk : text_bytes;
     WF_TRY(wf_tell_progress(r->host, progress, began, err));
-    wf_bad_bytes_warn(&r->bad, r->host);
-    for (size_t i = 0; i < WF_N_ITEMS(wf_document_remarks, r->remarks); i++)
-        wf_document_remarks_warn(WF_ITEMS(wf_document_remarks, r->remarks) + i, r->host);
+    return tell_warnings(r, err);
+}
+
+/* Phrases and events need all of the input, and a pipe cannot be cut. Then every rank reads all. */
+static wf_status plan_share(reader *r, wf_team *team, wf_error *err)
+{
+    for (size_t i = 0; i < r->files.count; i++)
+        if (strcmp(wf_paths_get(&r->files, i), "-") == 0)
+            return wf_fail(err, WF_ERR_ARGUMENT,
+                           "standard input reaches only one rank; name a file");
+    WF_TRY(wf_share_plan(team, &r->files, &r->share, err));
+    if (!r->opts.phrases && !r->opts.item_column && wf_input_total_bytes(&r->files)) r->team = team;
     return WF_OK;
 }
 
@@ -306,6 +354,7 @@ static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_
         return wf_fail(err, WF_ERR_ARGUMENT, "no npmi passes a phrase-threshold of over 1");
 
     const char *name = "the text";
+    wf_team *team = r->head_start.ctx->team;
     if (text) {
         r->is_from_callback = text->next != NULL;
         WF_TRY(wf_input_from_pieces(*text, name, &r->in, err));
@@ -313,11 +362,14 @@ static wf_status fill_corpus(reader *r, const wf_corpus_options *opts, const wf_
     } else {
         if (n_paths == 0) return wf_fail(err, WF_ERR_ARGUMENT, "no input was given");
         WF_TRY(wf_paths_expand(paths, n_paths, &r->files, err));
+        if (team) WF_TRY(plan_share(r, team, err));
         name = n_paths > 1 ? "the inputs" : strcmp(*paths, "-") == 0 ? "standard input" : *paths;
     }
     WF_TRY(has_events ? wf_read_events(r->host, paths, n_paths, &r->opts, r->corpus, err)
                       : read_tokens(r, err));
-    return wf_corpus_rank_words(r->corpus, r->host, &r->opts, name, err);
+    if (r->team) WF_TRY(wf_pool_words(team, r->corpus, err));
+    WF_TRY(wf_corpus_rank_words(r->corpus, r->host, &r->opts, name, err));
+    return team && !r->team ? wf_keep_share(team, r->corpus, err) : WF_OK;
 }
 
 static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, const wf_pieces *text,
@@ -326,7 +378,7 @@ static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, con
 {
     *out = NULL;
     reader *r = calloc(1, sizeof *r);
-    if (!r) return wf_fail_memory(err);
+    if (!r) return wf_team_agree(ctx->team, wf_fail_memory(err), err);
     r->host = &ctx->host;
     r->head_start.ctx = ctx;
     r->corpus = calloc(1, sizeof *r->corpus);
@@ -336,6 +388,7 @@ static wf_status make_corpus(wf_context *ctx, const wf_corpus_options *opts, con
         r->corpus ? fill_corpus(r, opts, text, paths, n_paths, err) : wf_fail_memory(err);
     wf_range_pop();
     wf_head_start_finish(&r->head_start);
+    st = wf_team_agree(ctx->team, st, err);
     if (st == WF_OK)
         *out = r->corpus;
     else

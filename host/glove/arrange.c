@@ -96,6 +96,8 @@ wf_status wf_glove_arrange(const wf_host *host, const wf_records *records,
                            const wf_glove_model *model, const wf_glove_units *units, uint64_t seed,
                            wf_store *out, wf_error *err)
 {
+    if (records->count == 0) return WF_OK; /* As one rank of a team may have. */
+
     /* If all of it fits beside the records, the one slab becomes the store. */
     const size_t n_units = wf_div_up(wf_records_n_items(records), units->n_items);
     const size_t slab_units = WF_MIN(WF_MAX(host->memory_bytes / 4 / units->n_bytes, 1), n_units);

@@ -66,6 +66,9 @@ wf_status wf_count_cooccurrences(wf_context *ctx, const wf_corpus *corpus,
     wf_range_push("count records");
     const wf_status st = wf_context_run(ctx, FLOPS_PER_PLACE * n_places, count, &job, err);
     wf_range_pop();
-    if (st != WF_OK || job.has_records) return st;
+    WF_TRY(st);
+    int32_t n_with_records = job.has_records;
+    WF_TRY(wf_team_sum(corpus->team, &n_with_records, 1, WF_INT32S, err));
+    if (n_with_records > 0) return WF_OK;
     return wf_fail(err, WF_ERR_FORMAT, "nothing to count: no line keeps two words together");
 }

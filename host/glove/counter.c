@@ -187,8 +187,9 @@ static wf_status count_slab(counter *c, uint64_t first, uint64_t end, wf_error *
         word = plan_tasks(c, word);
         WF_TRY(run_tasks(c, err));
         WF_TRY(c->memory.slab.is_last ? give_records(c, err) : keep_cells(c, err));
-        if (first + c->index.starts[word] == c->progress.done) continue;
-        c->progress.done = first + c->index.starts[word];
+        const uint64_t done = word < c->sizes.n_words ? first + c->index.starts[word] : end;
+        if (done == c->progress.done) continue;
+        c->progress.done = done;
         WF_TRY(wf_tell_progress(c->job->host, c->progress, c->began, err));
     }
     wf_store_free(&c->before.cells);

@@ -51,7 +51,8 @@ static wf_status run(wf_context *ctx, wf_glove_job *job, wf_arena *arena, wf_rep
                                           job->opts->seed, &job->input, err);
     wf_range_pop();
     WF_TRY(st);
-    const double shuffle_seconds = wf_now() - began, n_records = (double)job->records->count;
+    const double shuffle_seconds = wf_now() - began,
+                 n_records = (double)wf_n_all_records(job->records);
     WF_TRY(wf_train(ctx, arena, &trainer, report->losses, &seconds, err));
     WF_TRY(check_learning(report, err));
 
@@ -62,6 +63,7 @@ static wf_status run(wf_context *ctx, wf_glove_job *job, wf_arena *arena, wf_rep
     wf_figures_add(&report->figures, "records", n_records);
     wf_figures_add(&report->figures, "records_per_second", seconds.n_trained / seconds.total);
     wf_figures_add(&report->figures, "in_flight", job->model.in_flight);
+    wf_report_merging(report, job->records->team, seconds.n_merged_bytes, seconds.merge);
     wf_store_free(&job->input);
     return make_vectors(job, arena, out, err);
 }
@@ -76,12 +78,11 @@ static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_re
     return st;
 }
 
-wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_glove_options *given,
-                         wf_vectors **out, wf_report **report, wf_error *err)
+static wf_status prepare_and_train(wf_context *ctx, const wf_records *records,
+                                   const wf_glove_options *given, wf_vectors **out,
+                                   wf_report **report, wf_error *err)
 {
     wf_glove_options opts;
-    *out = NULL;
-    if (report) *report = NULL;
     WF_TRY(wf_glove_options_read(given, &opts, err));
     WF_TRY(wf_inherit_resumed(ctx, WF_GLOVE_RUN, &wf_glove_table, &opts, err));
     wf_options_settle(&wf_glove_table, &opts, &ctx->host);
@@ -90,4 +91,13 @@ wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_gl
     const double n_flops = wf_glove_flops((double)records->count, opts.dim, opts.epochs);
     const wf_glove_job task = {.records = records, .opts = &opts};
     return wf_run_training(ctx, n_flops, opts.epochs, train, &task, out, report, err);
+}
+
+wf_status wf_glove_train(wf_context *ctx, const wf_records *records, const wf_glove_options *opts,
+                         wf_vectors **out, wf_report **report, wf_error *err)
+{
+    *out = NULL;
+    if (report) *report = NULL;
+    const wf_status st = prepare_and_train(ctx, records, opts, out, report, err);
+    return wf_agree_on_vectors(records->team, st, out, report, err);
 }

@@ -10,6 +10,7 @@
 
 #define DEFAULT_IN_FLIGHT 16384
 #define MIN_ROUNDS_PER_EPOCH 100
+#define RECORDS_PER_TOKEN 4 /* They are about as much work as a token is to word2vec. */
 #define RECORDS_PER_BLOCK 8 /* What a rotating worker has in a phase, on average. */
 
 static void reserve_sums(wf_glove_model *model, wf_arena *arena)
@@ -111,6 +112,21 @@ static wf_state state(void *self)
     return learnt;
 }
 
+/* Only its owner reads a word's row, and each rank keeps its own state of the optimiser. */
+static wf_merged merged(void *self)
+{
+    const wf_glove_model *model = &((const wf_glove_job *)self)->model;
+    const wf_matrix rows = model->rows;
+    return (wf_merged){{{wf_row(rows, model->n_words), model->n_words, rows.dim + 2, rows.stride}},
+                       1};
+}
+
+static wf_merge_plan plan_merges(const wf_records *records)
+{
+    const double n_tokens = (double)wf_n_all_records(records) / RECORDS_PER_TOKEN;
+    return wf_plan_merges(records->team, n_tokens, records->words.count, 1);
+}
+
 static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
 {
     const wf_glove_options *opts = job->opts;
@@ -122,7 +138,10 @@ static wf_status choose_schedule(wf_glove_job *job, wf_error *err)
                 ? WF_GLOVE_ROUNDS
                 : WF_GLOVE_PLAIN;
 
-    const uint64_t affordable = wf_records_n_items(job->records) / MIN_ROUNDS_PER_EPOCH;
+    const uint64_t n_merges =
+        job->records->team ? wf_merges_per_epoch(plan_merges(job->records)) : 0;
+    const uint64_t affordable =
+        wf_records_n_items(job->records) / WF_MAX(MIN_ROUNDS_PER_EPOCH, n_merges);
     uint32_t unit_items = (uint32_t)WF_MAX(WF_MIN(affordable, DEFAULT_IN_FLIGHT), 1);
     const uint32_t usual =
         model->schedule != WF_GLOVE_ROTATING
@@ -188,7 +207,7 @@ wf_status wf_glove_job_open(wf_glove_job *job, wf_trainer *trainer, wf_error *er
         .self = job,
         .input = &job->input,
         .progress_unit = "records",
-        .progress_per_epoch = job->records->count,
+        .progress_per_epoch = wf_n_all_records(job->records),
         .element_bytes = has_lists ? job->units.n_bytes : sizeof(wf_glove_item),
         .unit_elements = has_lists ? 1 : job->units.n_items,
         .n_epochs = opts->epochs,
@@ -197,10 +216,15 @@ wf_status wf_glove_job_open(wf_glove_job *job, wf_trainer *trainer, wf_error *er
         .initialize = initialize,
         .train = train,
         .collect = collect,
+        .sync_units = 1,
+        .team = job->records->team,
+        .merge_plan = plan_merges(job->records),
+        .merged = merged,
+        .has_owned_rows = true,
         .state = state,
         .has_diverged = wf_glove_has_diverged,
         .identity = {WF_GLOVE_RUN, &wf_glove_table, opts, &job->records->items,
-                     &job->records->words},
+                     &job->records->words, .size = wf_n_all_records(job->records)},
     };
     return WF_OK;
 }

@@ -9,11 +9,20 @@ struct wf_records {
     wf_keys words;
     wf_store items; /* wf_glove_item; unused places are zero. */
     uint64_t count;
+
+    /* If there is one, the items are those of the words that are dealt to this rank. */
+    wf_team *team;
+    uint64_t n_others; /* The records of the other ranks. */
 };
 
 static inline uint64_t wf_records_n_items(const wf_records *records)
 {
     return records->items.size / sizeof(wf_glove_item);
+}
+
+static inline uint64_t wf_n_all_records(const wf_records *records)
+{
+    return records->count + records->n_others;
 }
 
 /* Consecutive records of one word. */

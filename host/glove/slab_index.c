@@ -4,6 +4,7 @@
 #include "backend/token.h"
 #include "core/error.h"
 #include "core/pages.h"
+#include "team/team.h"
 
 #include <stdlib.h>
 
@@ -49,6 +50,7 @@ static void sort_positions(const wf_slab_index *index, uint32_t first, uint32_t 
     const size_t n_words = index->corpus->words.count;
     const size_t part_tokens = wf_div_up(end - first, index->n_parts);
     const uint32_t *tokens = index->tokens;
+    const wf_place own = wf_team_place(index->corpus->team); /* A rank counts only its own rows. */
     for (int is_placing = 0; is_placing <= 1; is_placing++) {
 #pragma omp parallel for schedule(static) num_threads(index->n_parts)
         for (size_t part = 0; part < index->n_parts; part++) {
@@ -56,7 +58,9 @@ static void sort_positions(const wf_slab_index *index, uint32_t first, uint32_t 
             const size_t from = first + part * part_tokens, to = WF_MIN(from + part_tokens, end);
             if (!is_placing) memset(cursors, 0, n_words * sizeof *cursors);
             for (size_t at = from; at < to; at++) {
-                const uint32_t place = cursors[tokens[at] & WF_TOKEN_WORD]++;
+                const uint32_t word = tokens[at] & WF_TOKEN_WORD;
+                if (own.size > 1 && !wf_is_dealt_to(own, word)) continue;
+                const uint32_t place = cursors[word]++;
                 if (is_placing) index->positions[place] = (uint32_t)at;
             }
         }

@@ -30,6 +30,7 @@ extern "C" {
 #include "warpfit/regress.h"
 #include "warpfit/report.h"
 #include "warpfit/svm.h"
+#include "warpfit/team.h"
 #include "warpfit/tune.h"
 #include "warpfit/vectors.h"
 #include "warpfit/verify.h"

@@ -17,6 +17,7 @@
 #define WF_INPUT_BLOCK_BYTES (128 * WF_KIB)
 #endif
 
+#define UTF8_MARK "\xef\xbb\xbf"
 #define MAGIC_BYTES 512 /* Enough to tell any archive. */
 #define PATIENCE_MS                                                                                \
     100 /* With a live writer's first pause, as more lines make for better guesses. */
@@ -26,6 +27,7 @@ struct wf_input {
     FILE *file; /* NULL if the pieces stand for it. */
     wf_pieces pieces;
     uint64_t file_offset, promised_bytes; /* The latter were there when it was opened. */
+    uint64_t end_offset;                  /* Of the part that is read; 0 for all. */
     bool at_end;
     bool is_live, has_paused;
 
@@ -76,7 +78,8 @@ static wf_status read_file(wf_input *in, wf_buffer *to, wf_error *err)
         if (n_read < 0) return wf_fail_errno(err, in->name, "read");
         n = (size_t)n_read;
     } else if (in->file) {
-        n = fread(to->data + to->size, 1, WF_INPUT_BLOCK_BYTES, in->file);
+        const size_t n_left = in->end_offset ? in->end_offset - in->file_offset : SIZE_MAX;
+        n = fread(to->data + to->size, 1, WF_MIN(n_left, WF_INPUT_BLOCK_BYTES), in->file);
         if (ferror(in->file)) return wf_fail_errno(err, in->name, "read");
         if (n < WF_INPUT_BLOCK_BYTES && in->file_offset + n < in->promised_bytes)
             return wf_fail(err, WF_ERR_IO, "%s: the file shrank while it was read", in->name);
@@ -313,8 +316,8 @@ wf_status wf_input_as_text(wf_input *in, wf_error *err)
 {
     const wf_span start = {in->ready.data, in->ready.size};
     in->is_text = true;
-    if (wf_starts_with(start, "\xef\xbb\xbf")) {
-        in->n_skipped = 3;
+    if (wf_starts_with(start, UTF8_MARK)) {
+        in->n_skipped = strlen(UTF8_MARK);
     } else if (wf_starts_with(start, "\xff\xfe") || wf_starts_with(start, "\xfe\xff")) {
         in->decoder = iconv_open("UTF-8", "UTF-16");
         if ((intptr_t)in->decoder == -1) return wf_fail_errno(err, in->name, "decode UTF-16");
@@ -331,6 +334,25 @@ wf_status wf_input_as_text(wf_input *in, wf_error *err)
                           "this is not UTF-8 text, as it is full of NUL bytes; if it is UTF-16 "
                           "without a byte-order mark, convert it with: iconv -f UTF-16LE -t UTF-8");
     unify_line_ends(in, in->n_skipped);
+    return WF_OK;
+}
+
+bool wf_input_can_seek(const wf_input *in)
+{
+    return in->promised_bytes && !in->is_gzip && !in->is_utf16;
+}
+
+wf_status wf_input_seek(wf_input *in, uint64_t first, uint64_t end, wf_error *err)
+{
+    if (fseeko(in->file, (off_t)first, SEEK_SET) != 0) return wf_fail_errno(err, in->name, "seek");
+    in->file_offset = first;
+    in->promised_bytes = in->end_offset = end;
+    in->ready.size = in->n_skipped = 0;
+    in->after_cr = false;
+    in->at_end = first == end;
+    wf_span start;
+    WF_TRY(wf_input_peek(in, 1, &start, err));
+    if (first == 0 && wf_starts_with(start, UTF8_MARK)) in->n_skipped = strlen(UTF8_MARK);
     return WF_OK;
 }
 

@@ -29,6 +29,11 @@ void wf_input_free(wf_input *in);
 /* Reads the rest as text. Call it before consuming anything. */
 wf_status wf_input_as_text(wf_input *in, wf_error *err);
 
+/* Whether it is a file whose bytes are its text. Then it can be made to give just those from one
+ * offset up to another. */
+bool wf_input_can_seek(const wf_input *in);
+wf_status wf_input_seek(wf_input *in, uint64_t first, uint64_t end, wf_error *err);
+
 /* Shows at least n_bytes without consuming them; fewer only at the end. The bytes are valid until
  * the next peek. */
 wf_status wf_input_peek(wf_input *in, size_t n_bytes, wf_span *bytes, wf_error *err);

@@ -15,7 +15,20 @@ add_custom_command(OUTPUT ${package}/_keywords.py COMMAND keywords > ${package}/
 add_custom_target(python_keywords ALL DEPENDS ${package}/_keywords.py)
 
 if(SKBUILD)
+    # The command again, on the shared library, so that a wheel holds the kernels once.
+    add_executable(python_command ${cli_sources})
+    target_link_libraries(python_command PRIVATE warpfit_shared PkgConfig::cjson)
+    set_target_properties(python_command PROPERTIES OUTPUT_NAME warpfit INSTALL_RPATH $ORIGIN
+        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/command)
+    install(TARGETS python_command RUNTIME DESTINATION warpfit COMPONENT python)
+    install(FILES _warpfit_command.py DESTINATION . COMPONENT python)
+    if(WARPFIT_LICENCES)
+        install(DIRECTORY ${WARPFIT_LICENCES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/bundled COMPONENT python)
+    endif()
     install(TARGETS warpfit_shared LIBRARY DESTINATION warpfit COMPONENT python NAMELINK_SKIP)
+    if(WARPFIT_MPI)
+        install(TARGETS warpfit_mpi LIBRARY DESTINATION warpfit COMPONENT python NAMELINK_SKIP)
+    endif()
     install(DIRECTORY ${headers} DESTINATION warpfit COMPONENT python)
     install(FILES ${package}/_keywords.py DESTINATION warpfit COMPONENT python)
 endif()

@@ -174,6 +174,36 @@ wf_status wf_svm_keep_tile(void *keeper, wf_svm_tile tile, wf_error *err)
     return st;
 }
 
+/* A part has some labels, each as its number and that of its entries, and then those. */
+static wf_status add_labels(void *user, uint32_t rank, wf_span part, wf_error *err)
+{
+    const wf_svm_keeper *k = user;
+    while (part.size > 0) {
+        const uint32_t *head = WF_ITEMS(const uint32_t, part);
+        const size_t n_bytes = head[1] * sizeof(entry);
+        wf_buffer *own = &k->entries[head[0]];
+        if (!own->data) *own = (wf_buffer){wf_copy_of(head + 2, n_bytes), n_bytes, n_bytes};
+        if (!own->data) return wf_fail_memory(err);
+        part = wf_span_after(part, 2 * sizeof *head + n_bytes);
+    }
+    return WF_OK;
+}
+
+wf_status wf_svm_keeper_pool(wf_svm_keeper *k, wf_team *team, wf_error *err)
+{
+    wf_buffer part = {0};
+    wf_status st = WF_OK;
+    for (uint32_t label = 0; st == WF_OK && label < k->svm->labels.count; label++) {
+        const wf_buffer own = k->entries[label];
+        const uint32_t head[] = {label, (uint32_t)WF_N_ITEMS(entry, own)};
+        st = wf_buffer_append(&part, head, own.size ? sizeof head : 0, err);
+        if (st == WF_OK) st = wf_buffer_append(&part, own.data, own.size, err);
+    }
+    if (st == WF_OK) st = wf_team_each(team, WF_SPAN(part), add_labels, k, err);
+    wf_buffer_free(&part);
+    return st;
+}
+
 static wf_status mirror_first_label(wf_svm_keeper *k, wf_error *err)
 {
     WF_TRY(wf_buffer_append(&k->entries[1], k->entries[0].data, k->entries[0].size, err));

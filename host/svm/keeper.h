@@ -17,6 +17,9 @@ void wf_svm_keeper_free(wf_svm_keeper *keeper);
 
 wf_svm_tile_fn wf_svm_keep_tile;
 
+/* Gives each rank the labels that the others have kept. */
+wf_status wf_svm_keeper_pool(wf_svm_keeper *keeper, wf_team *team, wf_error *err);
+
 /* Of two classes, the second gets the opposite of the first. *n_kept leaves out the biases. */
 wf_status wf_svm_keeper_finish(wf_svm_keeper *keeper, bool is_two_class, size_t *n_kept,
                                wf_error *err);

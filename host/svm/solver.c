@@ -79,23 +79,27 @@ static wf_status order_labels(wf_svm_solver *s, wf_arena *arena, wf_error *err)
         keys[label] = wf_pair(~s->data->n_positives[label], label);
     wf_sort_keys(keys, keys + n, n, 0);
     s->places = s->labels + n;
-    for (uint32_t place = 0; place < n; place++)
-        s->places[s->labels[place] = wf_low(keys[place])] = place;
+    for (uint32_t i = 0; i < n; i++) {
+        const bool is_own = wf_is_dealt_to(wf_team_place(s->team), i / s->pass.width);
+        s->places[wf_low(keys[i])] = is_own ? s->n_own : UINT32_MAX;
+        if (is_own) s->labels[s->n_own++] = wf_low(keys[i]);
+    }
     return WF_OK;
 }
 
 wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dataset *data,
                              uint32_t n_columns, uint32_t n_labels, const wf_svm_options *opts,
-                             wf_error *err)
+                             wf_team *team, wf_error *err)
 {
     wf_device *device = arena->device;
-    *s = (wf_svm_solver){data, opts, device, .pass = {.n_columns = n_columns, .width = 1},
-                         .n_trained = n_labels};
+    *s = (wf_svm_solver){data,         opts,
+                         device,       .pass = {.n_columns = n_columns, .width = 1},
+                         .team = team, .n_trained = n_labels};
     size_t n_tiles;
     fit_tiles(s, arena, n_labels, &n_tiles, NULL);
     s->pass.width =
         device->svm->tile_width(device, (wf_svm_demand){n_labels, (uint32_t)n_tiles, n_columns});
-    const size_t n_useful = WF_MIN(wf_div_up(n_labels, s->pass.width),
+    const size_t n_useful = WF_MIN(wf_div_up(n_labels, (size_t)s->pass.width * wf_team_size(team)),
                                    (size_t)WF_SVM_TILES_PER_PLANNER * device->n_planners);
     WF_TRY(fit_tiles(s, arena, n_useful, &n_tiles, err));
     reserve(s, arena, n_tiles);
@@ -160,7 +164,7 @@ void wf_svm_solver_start(wf_svm_solver *s, uint32_t first_place, uint32_t fold, 
     wf_device *device = s->device;
     wf_svm_pass *pass = &s->pass;
     s->first_place = first_place;
-    s->n_labels = WF_MIN(s->wave_labels, s->n_trained - first_place);
+    s->n_labels = WF_MIN(s->wave_labels, s->n_own - first_place);
     s->n_passes = pass->n_visits = 0;
     pass->n_tiles = (uint32_t)wf_div_up(s->n_labels, pass->width);
     for (uint32_t row = 0; row < pass->rows.n_rows; row++)

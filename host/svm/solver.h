@@ -4,6 +4,7 @@
 
 #include "backend/svm.h"
 #include "svm/dataset.h"
+#include "team/team.h"
 #include "train/twin.h"
 
 #define WF_SVM_FOLDS 5u
@@ -15,9 +16,11 @@ typedef struct wf_svm_solver {
     wf_device *device;
     uint32_t wave_labels; /* The most in a wave. */
     wf_svm_pass pass;
+    wf_team *team;      /* Tiles of labels are dealt out to its ranks. */
     uint32_t n_trained; /* Of the labels. */
-    uint32_t *labels;   /* By falling count, so that those of a tile take about as long. */
-    uint32_t *places;   /* Of each label, in that list. */
+    uint32_t n_own;     /* This rank's, of those. */
+    uint32_t *labels;   /* Its own, by falling count, so that those of a tile take about as long. */
+    uint32_t *places;   /* Of each label, in that list. UINT32_MAX for another rank's. */
     wf_twin order;      /* And then the same rows, rising. */
     wf_twin problems;
     wf_twin marks;
@@ -40,7 +43,7 @@ static inline bool wf_svm_has_folds(const wf_svm_options *opts)
 /* Plans the memory for n_labels, and takes it from the arena. */
 wf_status wf_svm_solver_init(wf_svm_solver *solver, wf_arena *arena, const wf_svm_dataset *data,
                              uint32_t n_columns, uint32_t n_labels, const wf_svm_options *opts,
-                             wf_error *err);
+                             wf_team *team, wf_error *err);
 
 /* Past the wave's labels, if it is not one of them. */
 static inline uint32_t wf_svm_place_in_wave(const wf_svm_solver *s, uint32_t label)

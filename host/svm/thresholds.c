@@ -95,6 +95,24 @@ wf_status wf_svm_tuner_add_fold(wf_svm_tuner *tuner, wf_svm_solver *solver, uint
     return WF_OK;
 }
 
+static wf_status add_best(void *user, uint32_t rank, wf_span part, wf_error *err)
+{
+    wf_svm_tag *best = user;
+    for (size_t row = 0; row < WF_N_ITEMS(wf_svm_tag, part); row++)
+        if (wf_svm_is_better(WF_ITEMS(const wf_svm_tag, part)[row], best[row]))
+            best[row] = WF_ITEMS(const wf_svm_tag, part)[row];
+    return WF_OK;
+}
+
+wf_status wf_svm_tuner_pool(wf_svm_tuner *tuner, wf_error *err)
+{
+    const wf_svm_solver *solver = tuner->solver;
+    const size_t n_counts = solver->n_trained * sizeof(histogram) / sizeof(int32_t);
+    const wf_span best = {(const char *)tuner->best, solver->data->n_rows * sizeof *tuner->best};
+    WF_TRY(wf_team_sum(solver->team, tuner->histograms, n_counts, WF_INT32S, err));
+    return wf_team_each(solver->team, best, add_best, tuner->best, err);
+}
+
 /* Where each document gets a label, its best one needs no help from a low threshold. */
 static void make_best_sure(wf_svm_tuner *tuner)
 {

@@ -20,6 +20,9 @@ void wf_svm_tuner_clear(wf_svm_tuner *tuner);
 wf_status wf_svm_tuner_add_fold(wf_svm_tuner *tuner, wf_svm_solver *solver, uint32_t fold,
                                 int n_threads, wf_error *err);
 
+/* Gives each rank what all have scored. */
+wf_status wf_svm_tuner_pool(wf_svm_tuner *tuner, wf_error *err);
+
 /* Call it once every wave has added every fold. Returns the micro-F1 at the thresholds that it
  * writes, or at 0 if they are NULL. */
 double wf_svm_tuner_finish(wf_svm_tuner *tuner, uint32_t min_labels, float *thresholds);

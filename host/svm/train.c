@@ -18,6 +18,12 @@ typedef struct task {
     double read_seconds;
 } task;
 
+typedef struct outcome {
+    double objective;
+    uint32_t n_epochs;
+    uint32_t n_unsolved, first_unsolved;
+} outcome;
+
 typedef struct run {
     const wf_host *host;
     const task *task;
@@ -31,10 +37,8 @@ typedef struct run {
     double began;
     uint64_t n_done; /* Problems, those of folds included. */
     double *losses;
-    uint32_t n_epochs;
-    double objective;
-    uint32_t n_unsolved;
-    uint32_t first_unsolved;
+    outcome outcome;
+    double merge_seconds;
 } run;
 
 /* The wave's losses, each a mean over the rows, and how many of its problems are solved. */
@@ -74,7 +78,7 @@ static wf_status solve(run *r, uint32_t first_place, uint32_t fold, double cost,
         const wf_progress progress = {.stage = "train",
                                       .unit = "models",
                                       .done = r->n_done + n_solved,
-                                      .total = (uint64_t)solver->n_trained * runs_per_label(opts),
+                                      .total = (uint64_t)solver->n_own * runs_per_label(opts),
                                       .epoch = epoch + 1,
                                       .epochs = opts->epochs,
                                       .loss = loss / n_labels,
@@ -89,13 +93,13 @@ static wf_status try_cost(run *r, wf_svm_tuner *tuner, double cost, wf_error *er
 {
     wf_svm_solver *solver = &r->solver;
     wf_svm_tuner_clear(tuner);
-    for (uint32_t first = 0; first < solver->n_trained; first += solver->wave_labels) {
+    for (uint32_t first = 0; first < solver->n_own; first += solver->wave_labels) {
         for (uint32_t fold = 0; fold < WF_SVM_FOLDS; fold++) {
             WF_TRY(solve(r, first, fold, cost, err));
             WF_TRY(wf_svm_tuner_add_fold(tuner, solver, fold, r->host->n_threads, err));
         }
     }
-    return WF_OK;
+    return wf_svm_tuner_pool(tuner, err);
 }
 
 /* Leaves the best cost in the run, and any thresholds for it in the model. The least wins a tie. */
@@ -125,13 +129,38 @@ static wf_status train_wave(run *r, uint32_t first_place, wf_error *err)
     wf_svm_solver *solver = &r->solver;
     WF_TRY(solve(r, first_place, WF_SVM_NO_FOLD, r->cost, err));
     const wf_svm_problem *problems = solver->problems.host;
-    r->n_epochs = WF_MAX(r->n_epochs, solver->n_passes);
+    r->outcome.n_epochs = WF_MAX(r->outcome.n_epochs, solver->n_passes);
     for (uint32_t i = 0; i < solver->n_labels; i++) {
-        r->objective += problems[i].dual + problems[i].gap;
-        if (!problems[i].is_solved && r->n_unsolved++ == 0)
-            r->first_unsolved = solver->labels[first_place + i];
+        r->outcome.objective += problems[i].dual + problems[i].gap;
+        if (!problems[i].is_solved && r->outcome.n_unsolved++ == 0)
+            r->outcome.first_unsolved = solver->labels[first_place + i];
     }
     return wf_svm_solver_fetch(solver, wf_svm_keep_tile, &r->keeper, r->host->n_threads, err);
+}
+
+static wf_status add_outcome(void *user, uint32_t rank, wf_span part, wf_error *err)
+{
+    outcome *all = user;
+    const outcome *own = WF_ITEMS(const outcome, part);
+    *all = (outcome){all->objective + own->objective, WF_MAX(all->n_epochs, own->n_epochs),
+                     all->n_unsolved + own->n_unsolved,
+                     all->n_unsolved ? all->first_unsolved : own->first_unsolved};
+    return WF_OK;
+}
+
+/* Gives each rank what all have learnt. */
+static wf_status pool(run *r, wf_error *err)
+{
+    wf_team *team = r->solver.team;
+    const double began = wf_now();
+    const outcome own = r->outcome;
+    r->outcome = (outcome){0};
+    WF_TRY(wf_team_each(team, (wf_span){(const char *)&own, sizeof own}, add_outcome, &r->outcome,
+                        err));
+    WF_TRY(wf_team_sum(team, r->losses, r->task->opts.epochs, WF_DOUBLES, err));
+    WF_TRY(wf_svm_keeper_pool(&r->keeper, team, err));
+    r->merge_seconds = wf_now() - began;
+    return WF_OK;
 }
 
 static wf_status train_waves(run *r, wf_arena *arena, wf_error *err)
@@ -139,16 +168,17 @@ static wf_status train_waves(run *r, wf_arena *arena, wf_error *err)
     const task *t = r->task;
     if (wf_svm_has_folds(&t->opts)) WF_TRY(cross_validate(r, arena, err));
     WF_TRY(wf_svm_keeper_init(&r->keeper, r->svm, &t->data, t->opts.prune, err));
-    for (uint32_t first = 0; first < r->solver.n_trained; first += r->solver.wave_labels)
+    for (uint32_t first = 0; first < r->solver.n_own; first += r->solver.wave_labels)
         WF_TRY(train_wave(r, first, err));
     wf_arena_free(arena); /* To make room for the model. */
+    if (r->solver.team) WF_TRY(pool(r, err));
     return wf_svm_keeper_finish(&r->keeper, t->data.is_two_class, &r->n_weights, err);
 }
 
 static void fill_report(const run *r, wf_report *report)
 {
     const wf_svm_dataset *data = &r->task->data;
-    report->n_epochs = r->n_epochs;
+    report->n_epochs = r->outcome.n_epochs;
     wf_figures_add(&report->seconds, "train", wf_now() - r->began);
     wf_figures_add(&report->seconds, "read", r->task->read_seconds);
     wf_figures_add(&report->figures, "documents", data->n_rows);
@@ -158,16 +188,16 @@ static void fill_report(const run *r, wf_report *report)
     wf_figures_add(&report->figures, "cost", r->cost);
     if (wf_svm_has_folds(&r->task->opts))
         wf_figures_add(&report->figures, "validation_f1", r->validation_f1);
-    wf_figures_add(&report->figures, "epochs", r->n_epochs);
-    wf_figures_add(&report->figures, "unconverged", r->n_unsolved);
-    wf_figures_add(&report->figures, "objective", r->objective);
-    if (r->n_unsolved == 0) return;
-    const wf_span name = wf_keys_get(&r->svm->labels, r->first_unsolved);
+    wf_figures_add(&report->figures, "epochs", r->outcome.n_epochs);
+    wf_figures_add(&report->figures, "unconverged", r->outcome.n_unsolved);
+    wf_figures_add(&report->figures, "objective", r->outcome.objective);
+    if (r->outcome.n_unsolved == 0) return;
+    const wf_span name = wf_keys_get(&r->svm->labels, r->outcome.first_unsolved);
     wf_say(
         r->host, WF_WARNING,
         "%u of %u models, such as that of %s, did not converge in %u epochs, and may be far from "
         "the optimum; scale the features, lower the cost (c), or allow more epochs",
-        r->n_unsolved, r->solver.n_trained, wf_quoted(name), r->n_epochs);
+        r->outcome.n_unsolved, r->solver.n_trained, wf_quoted(name), r->outcome.n_epochs);
 }
 
 static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *arena,
@@ -179,13 +209,17 @@ static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *a
     r.cost = *r.task->opts.costs;
     wf_arena_limit_host(arena, ctx->host.memory_bytes);
     WF_TRY(wf_svm_solver_init(&r.solver, arena, data, r.svm->vocabulary.count + 1,
-                              data->is_two_class ? 1 : r.svm->labels.count, &r.task->opts, err));
+                              data->is_two_class ? 1 : r.svm->labels.count, &r.task->opts,
+                              ctx->team, err));
+    const double n_bytes_before = wf_team_traffic(ctx->team).n_bytes;
     wf_range_push("train");
     const wf_status st = train_waves(&r, arena, err);
     wf_range_pop();
     wf_svm_keeper_free(&r.keeper);
     WF_TRY(st);
     fill_report(&r, report);
+    wf_report_merging(report, ctx->team, wf_team_traffic(ctx->team).n_bytes - n_bytes_before,
+                      r.merge_seconds);
     return WF_OK;
 }
 
@@ -207,6 +241,7 @@ static wf_status read_and_train(wf_context *ctx, const wf_documents *documents, 
     svm->loss = t->opts.loss;
     WF_TRY(wf_svm_dataset_read(&ctx->host, request, svm, &t->data, err));
     WF_TRY(wf_svm_weigh_labels(&t->data, svm, &t->opts, err));
+    WF_TRY(wf_team_compare(ctx->team, t->data.starts.data, t->data.starts.size, "documents", err));
     t->read_seconds = wf_now() - began;
 
     const double n_labels = svm->labels.count < MIN_GPU_LABELS ? 0 : svm->labels.count;
@@ -216,26 +251,31 @@ static wf_status read_and_train(wf_context *ctx, const wf_documents *documents, 
     return wf_run_training(ctx, n_flops, t->opts.epochs, train_on_device, t, svm, report, err);
 }
 
+static wf_status read_options(const wf_svm_options *given, wf_svm_options *opts, wf_error *err)
+{
+    WF_TRY(wf_options_read(&wf_svm_table, given, opts, err));
+    if (opts->n_costs == 0) {
+        opts->costs = &opts->cost;
+        opts->n_costs = 1;
+    }
+    for (size_t i = 0; i < opts->n_costs; i++) /* The first row is the cost's. */
+        WF_TRY(wf_option_check(wf_svm_table.options, opts->costs[i], err));
+    return WF_OK;
+}
+
 wf_status wf_svm_train(wf_context *ctx, const wf_documents *documents, const wf_svm_options *opts,
                        wf_svm **out, wf_report **report, wf_error *err)
 {
-    *out = NULL;
-    if (report) *report = NULL;
     task t = {0};
-    WF_TRY(wf_options_read(&wf_svm_table, opts, &t.opts, err));
-    if (t.opts.n_costs == 0) {
-        t.opts.costs = &t.opts.cost;
-        t.opts.n_costs = 1;
-    }
-    for (size_t i = 0; i < t.opts.n_costs; i++) /* The first row is the cost's. */
-        WF_TRY(wf_option_check(wf_svm_table.options, t.opts.costs[i], err));
+    wf_report *made = NULL;
     wf_svm *svm = calloc(1, sizeof *svm);
-    if (!svm) return wf_fail_memory(err);
-    const wf_status st = read_and_train(ctx, documents, &t, svm, report, err);
+    wf_status st = svm ? read_options(opts, &t.opts, err) : wf_fail_memory(err);
+    if (st == WF_OK) st = read_and_train(ctx, documents, &t, svm, &made, err);
     wf_svm_dataset_free(&t.data);
-    if (st == WF_OK)
-        *out = svm;
-    else
-        wf_svm_free(svm);
+    st = wf_team_agree(ctx->team, st, err);
+    *out = st == WF_OK ? svm : NULL;
+    if (report) *report = st == WF_OK ? made : NULL;
+    if (st != WF_OK) wf_svm_free(svm);
+    if (st != WF_OK || !report) wf_report_free(made);
     return st;
 }

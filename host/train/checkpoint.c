@@ -43,6 +43,8 @@ wf_status wf_checkpointer_open(wf_checkpointer *c, const wf_context *ctx, wf_err
         sum = crc32_z(sum, block, n);
     }
     wf_settings_add_sum(&c->settings, "input", (uint32_t)sum);
+    wf_settings_add_sum(&c->settings, "size", (uint32_t)run->size);
+    wf_settings_add_sum(&c->settings, "ranks", c->n_ranks);
     return WF_OK;
 }
 
@@ -100,10 +102,32 @@ wf_status wf_checkpoint_save(const wf_checkpointer *c, wf_position at, const dou
     return st;
 }
 
+static bool is_stored(wf_span stored, const void *own, size_t n_bytes)
+{
+    return !own || (stored.size == n_bytes && memcmp(stored.data, own, n_bytes) == 0);
+}
+
+/* A rank sums only its share of the input. So where there are or were several, the words, their
+ * counts and the input's size stand for that sum. */
+static wf_status compare(const wf_checkpointer *c, const wf_span *arrays, wf_error *err)
+{
+    const wf_run_identity *run = c->identity;
+    const wf_span *stored = arrays + WF_RUN_SETTINGS;
+    const double size = (uint32_t)run->size;
+    const bool is_shared = c->n_ranks > 1 || wf_settings_find(stored, "ranks", 1) > 1;
+    const bool is_alike =
+        is_shared && wf_settings_find(stored, "size", size) == size &&
+        is_stored(arrays[WF_RUN_WORDS], run->words->text.data, run->words->text.size) &&
+        is_stored(arrays[WF_RUN_COUNTS], run->counts, run->words->count * sizeof *run->counts);
+    wf_settings compared = c->settings;
+    compared.count -= 2 + is_alike;
+    return wf_settings_compare(&compared, stored, c->path, err);
+}
+
 static wf_status restore(const wf_checkpointer *c, const wf_model_file *file, wf_position *at,
                          double *losses, wf_error *err)
 {
-    WF_TRY(wf_settings_compare(&c->settings, file->arrays + WF_RUN_SETTINGS, c->path, err));
+    WF_TRY(compare(c, file->arrays, err));
     if (file->arrays[WF_RUN_POSITION].size != sizeof *at) return wf_model_file_refuse(c->path, err);
     memcpy(at, file->arrays[WF_RUN_POSITION].data, sizeof *at);
     if (at->epoch > c->n_epochs || file->arrays[WF_RUN_LOSSES].size != at->epoch * sizeof *losses)

@@ -41,6 +41,7 @@ typedef struct wf_run_identity {
     const wf_store *input; /* Before any shuffling. */
     const wf_keys *words;
     const uint64_t *counts; /* For each word; may be NULL. */
+    uint64_t size;          /* The words or records of all the ranks. */
 } wf_run_identity;
 
 /* What it has learnt, on its device. Parts may be columns of one matrix. */
@@ -54,15 +55,15 @@ typedef struct wf_checkpointer {
     wf_device *device;
     const wf_run_identity *identity;
     wf_state state;
-    uint32_t n_epochs;
-    wf_settings settings;
+    uint32_t n_epochs, n_ranks;
+    wf_settings settings; /* The options, and then the input's sum, its size and the ranks. */
 } wf_checkpointer;
 
 /* Checks the checkpoint before a run. Options left automatic get the values of one to resume. */
 wf_status wf_inherit_resumed(wf_context *ctx, const char *kind, const wf_option_table *table,
                              void *opts, wf_error *err);
 
-/* Completes one whose first five fields are set. */
+/* Completes one whose first six fields are set. */
 wf_status wf_checkpointer_open(wf_checkpointer *c, const wf_context *ctx, wf_error *err);
 
 /* No training may be under way. Resuming refuses another run's checkpoint, and says why. */

@@ -7,7 +7,6 @@
 #include "io/number.h"
 
 #include <limits.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -37,8 +36,8 @@ static const wf_option options[] = {
      .automatic = "guessed", .group = "Layout"},
     {"device", FIELD(device), "auto, cpu, cuda or cuda:N", .automatic = "auto", .is_common = true,
      .value = "NAME", .group = "Device"},
-    {"threads", FIELD(threads), "CPU threads", .min = 1, .max = WF_MAX_THREADS, .automatic = "all",
-     .is_common = true, .group = "Device"},
+    {"threads", FIELD(threads), "CPU threads", .min = 1, .max = WF_MAX_THREADS,
+     .automatic = "all that it may use", .is_common = true, .group = "Device"},
     {"device-memory", FIELD(device_memory_bytes), "the most to allocate on the device",
      .automatic = "what is free", .is_bytes = true, .group = "Device"},
     {"deterministic", FIELD(deterministic), "give the same bytes whatever the threads and memory",
@@ -72,15 +71,23 @@ void wf_context_options_init(wf_context_options *opts, size_t size)
     wf_options_init(&wf_context_table, opts, size);
 }
 
+wf_status wf_open_own_gpu(const wf_context *ctx, wf_device **gpu, wf_error *err)
+{
+    const int local_rank = (int)wf_team_place(ctx->team).local_rank;
+    const int n_gpus = local_rank ? wf_cuda_count(NULL) : 0;
+    return wf_cuda_open(n_gpus ? local_rank % n_gpus : 0, gpu, err);
+}
+
 static wf_status open_devices(wf_context *ctx, const char *name, wf_error *err)
 {
     ctx->is_auto = !name || strcmp(name, "auto") == 0;
     if (ctx->is_auto || strcmp(name, "cpu") == 0)
         return wf_cpu_open(wf_cpu_best_isa(), ctx->host.n_threads, &ctx->cpu, err);
 
+    if (strcmp(name, "cuda") == 0) return wf_open_own_gpu(ctx, &ctx->gpu, err);
+
     uint64_t ordinal = 0;
-    if (strcmp(name, "cuda") != 0 &&
-        !(strncmp(name, "cuda:", 5) == 0 &&
+    if (!(strncmp(name, "cuda:", 5) == 0 &&
           wf_parse_count((wf_span){name + 5, strlen(name + 5)}, &ordinal) && ordinal <= INT_MAX))
         return wf_fail(err, WF_ERR_ARGUMENT, "the device %s is not auto, cpu, cuda or cuda:N",
                        wf_quoted(wf_span_of(name)));
@@ -144,14 +151,16 @@ wf_status wf_context_create(const wf_context_options *given, wf_context **out, w
 
     wf_context *ctx = malloc(sizeof *ctx);
     if (!ctx) return wf_fail_memory(err);
+    const uint32_t n_sharing = wf_team_place(opts.team).local_size;
     *ctx = (wf_context){
-        .host = {.n_threads = opts.threads ? (int)opts.threads : omp_get_max_threads(),
-                 .memory_bytes = opts.memory_bytes ? opts.memory_bytes : wf_ram_bytes(),
+        .host = {.n_threads = opts.threads ? (int)opts.threads : wf_usable_cores(n_sharing),
+                 .memory_bytes = opts.memory_bytes ? opts.memory_bytes : wf_ram_bytes() / n_sharing,
                  .on_progress = opts.on_progress,
                  .on_message = opts.on_message,
                  .user = opts.user,
                  .dialect = opts.dialect,
                  .last_dialect = &ctx->last_dialect},
+        .team = opts.team,
         .pipeline = opts.pipeline,
         .thread_flops = CPU_FLOPS_PER_THREAD,
         .is_deterministic = opts.deterministic,
@@ -265,13 +274,16 @@ wf_status wf_context_run(wf_context *ctx, double n_flops, wf_job_fn *run, void *
         return run_on(ctx, ctx->gpu ? ctx->gpu : ctx->cpu, "as asked", run, job, err);
     if (!wf_suits_gpu(ctx, n_flops))
         return run_on(ctx, ctx->cpu, why_not_gpu(ctx, n_flops), run, job, err);
-    if (!ctx->gpu && wf_cuda_open(0, &ctx->gpu, &problem) != WF_OK)
+    if (!ctx->gpu && wf_open_own_gpu(ctx, &ctx->gpu, &problem) != WF_OK)
         return run_on(ctx, ctx->cpu, why_unopened(ctx, &problem), run, job, err);
 
+    const uint64_t n_meetings = wf_team_traffic(ctx->team).n_meetings;
     const wf_status st =
         run_on(ctx, ctx->gpu, "the job is large enough to repay its start-up", run, job, &problem);
     if (st == WF_OK) return st;
-    if (st != WF_ERR_MEMORY && st != WF_ERR_DEVICE) return wf_pass_on(&problem, err);
+    const bool has_met =
+        wf_team_traffic(ctx->team).n_meetings > n_meetings; /* It cannot go back. */
+    if (has_met || (st != WF_ERR_MEMORY && st != WF_ERR_DEVICE)) return wf_pass_on(&problem, err);
     wf_say(&ctx->host, WF_WARNING, "%s", problem.message);
     return run_on(ctx, ctx->cpu, "the GPU cannot do this job", run, job, err);
 }
@@ -280,7 +292,7 @@ size_t wf_devices(wf_device_info *devices, size_t capacity, wf_error *why_no_gpu
 {
     size_t n = 0;
     wf_device *cpu;
-    if (wf_cpu_open(wf_cpu_best_isa(), omp_get_max_threads(), &cpu, NULL) == WF_OK) {
+    if (wf_cpu_open(wf_cpu_best_isa(), wf_usable_cores(1), &cpu, NULL) == WF_OK) {
         if (n++ < capacity) devices[0] = cpu->info;
         cpu->runtime->close(cpu);
     }

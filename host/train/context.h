@@ -2,10 +2,12 @@
 #pragma once
 
 #include "core/host.h"
+#include "team/team.h"
 #include "train/arena.h"
 
 struct wf_context {
     wf_host host;
+    wf_team *team; /* May be NULL. */
     wf_dialect last_dialect;
     wf_pipeline pipeline;
     size_t device_memory_bytes; /* SIZE_MAX if there is no limit. */
@@ -30,6 +32,9 @@ wf_context wf_inner_context(const wf_context *ctx, wf_device *device);
 /* Fails if the checkpoint would replace a file that it must not, and notes whether there is a run
  * to resume. */
 wf_status wf_check_checkpoint(wf_context *ctx, wf_error *err);
+
+/* Opens the GPU that this rank is to take, if the user named none. */
+wf_status wf_open_own_gpu(const wf_context *ctx, wf_device **gpu, wf_error *err);
 
 /* Roughly what the CPU would take over this many floating-point operations. */
 double wf_cpu_seconds(const wf_context *ctx, double n_flops);

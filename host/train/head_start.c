@@ -6,7 +6,7 @@ static void *open_gpu(void *self)
 {
     wf_head_start *start = self;
     wf_range_push("start GPU");
-    wf_cuda_open(0, &start->gpu, NULL);
+    wf_open_own_gpu(start->ctx, &start->gpu, NULL);
     wf_range_pop();
     return NULL;
 }

@@ -154,8 +154,8 @@ static wf_status launch(pipeline *p, uint64_t n, wf_error *err)
     wf_range_push("train batch");
     trainer->train(trainer->self, batch, stream);
     wf_range_pop();
-    if (trainer->sync && (end % p->sync_elements == 0 || end == p->n_elements))
-        WF_TRY(trainer->sync(trainer->self, stream, err));
+    if (p->course.on_sync && (end % p->sync_elements == 0 || end == p->n_elements))
+        WF_TRY(p->course.on_sync(p->course.user, batch, stream, err));
     wf_ring_mark(&p->ring, n, TRAINED, stream);
     p->n_launched++;
     return WF_OK;
@@ -209,7 +209,7 @@ wf_status wf_run_pipeline(const wf_trainer *trainer, wf_arena *arena, const wf_l
     if (course->start.epoch == trainer->n_epochs) return WF_OK;
     pipeline p = {trainer, layout, *course, seconds, .next = course->start};
     p.n_elements = trainer->input->size / trainer->element_bytes;
-    p.sync_elements = trainer->sync ? trainer->sync_units * trainer->unit_elements : p.n_elements;
+    p.sync_elements = course->on_sync ? trainer->sync_units * trainer->unit_elements : p.n_elements;
     p.room = wf_reserve_batches(trainer, layout, arena);
     p.ring = wf_ring_open(device, layout->n_slots, N_MARKS);
 

@@ -7,10 +7,14 @@
 /* Called for each batch once it has trained. Anything but WF_OK stops the run. */
 typedef wf_status wf_batch_done_fn(void *user, const wf_batch *batch, wf_error *err);
 
+/* Called once a batch that ends at a point of sync, or with its epoch, has been queued. */
+typedef wf_status wf_sync_fn(void *user, const wf_batch *batch, wf_stream stream, wf_error *err);
+
 typedef struct wf_course {
     wf_pipeline kind;
     wf_position start;
     bool rests_between_epochs; /* Nothing trains while on_done has an epoch's last batch. */
+    wf_sync_fn *on_sync;       /* May be NULL. */
     wf_batch_done_fn *on_done;
     void *user;
     wf_timeline *timeline; /* May be NULL. */

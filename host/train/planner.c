@@ -45,6 +45,7 @@ static size_t full_batch_units(const wf_trainer *trainer, const wf_device *devic
         wf_div_up(trainer->input->size / trainer->element_bytes, trainer->unit_elements);
     if (!device->is_synchronous && !trainer->needs_wide_batches)
         n_units = WF_MAX(n_units / MIN_EPOCH_BATCHES, 1);
+    if (trainer->team) n_units = WF_MIN(WF_MAX(n_units, 1), trainer->sync_units);
     const size_t useful_units = WF_MIN(n_units, device->n_planners);
     return WF_MIN(useful_units, MAX_BATCH_ELEMENTS / trainer->unit_elements);
 }

@@ -36,6 +36,14 @@ wf_status wf_run_training(wf_context *ctx, double n_flops, uint32_t n_epochs, wf
     return st;
 }
 
+void wf_report_merging(wf_report *report, const wf_team *team, double n_bytes, double seconds)
+{
+    if (!team) return;
+    wf_figures_add(&report->figures, "ranks", wf_team_size(team));
+    wf_figures_add(&report->figures, "merged_bytes", n_bytes);
+    wf_figures_add(&report->seconds, "merge", seconds);
+}
+
 void wf_figures_add(wf_figures *figures, const char *name, double value)
 {
     assert(figures->count < WF_MAX_FIGURES);

@@ -3,7 +3,7 @@
 
 #include "train/context.h"
 
-#define WF_MAX_FIGURES 16
+#define WF_MAX_FIGURES 20
 
 typedef struct wf_figures {
     wf_figure items[WF_MAX_FIGURES];
@@ -39,6 +39,9 @@ typedef wf_status wf_training_fn(wf_context *ctx, const void *task, wf_arena *ar
 /* Runs that on the context's choice of device. report may be NULL. */
 wf_status wf_run_training(wf_context *ctx, double n_flops, uint32_t n_epochs, wf_training_fn *train,
                           const void *task, void *out, wf_report **report, wf_error *err);
+
+/* Adds the figures of a team, if there is one. */
+void wf_report_merging(wf_report *report, const wf_team *team, double n_bytes, double seconds);
 
 /* The name must be a literal. */
 void wf_figures_add(wf_figures *figures, const char *name, double value);

@@ -7,6 +7,7 @@
 
 #include "train/checkpoint.h"
 #include "train/context.h"
+#include "train/merger.h"
 #include "train/ring.h"
 
 typedef struct wf_batch {
@@ -45,6 +46,14 @@ typedef struct wf_trainer {
     wf_status (*sync)(void *self, wf_stream stream, wf_error *err);
     uint32_t sync_units;
 
+    /* With a team, the input is this rank's share, and may be empty. Those points are then where
+     * the merges that are due take place, and sync follows each merge of all rows. It may change
+     * only the first merged part. */
+    wf_team *team;
+    wf_merge_plan merge_plan;
+    wf_merged (*merged)(void *self);
+    bool has_owned_rows; /* Any rows of the state that are not merged are their owners' alone. */
+
     /* For checkpoints. state is called after reserve_model. */
     wf_state (*state)(void *self);
     bool (*has_diverged)(double first_loss, double loss); /* Such a model is not saved. */
@@ -61,6 +70,7 @@ typedef struct wf_loop_seconds {
     double copy;
     double prepare;
     double train;
+    double merge, n_merged_bytes;
     double n_trained; /* In the progress unit, by this call. */
 } wf_loop_seconds;
 

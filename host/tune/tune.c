@@ -32,6 +32,11 @@ typedef struct narrator {
     bool passes_warnings; /* Each run would repeat those about the labels. */
 } narrator;
 
+typedef struct result {
+    wf_finished_run run;
+    wf_error problem;
+} result;
+
 static bool on_progress(void *user, const wf_progress *of_run)
 {
     const narrator *n = user;
@@ -64,7 +69,8 @@ static wf_status read_options(wf_tuner *tuner, const wf_tune_options *given, wf_
             "a search is for the solvers svd and glove, which have only paint to learn from");
     WF_TRY(wf_options_read(&wf_eval_table, opts->eval, &tuner->eval_opts, err));
     tuner->eval_opts.predictions_path = NULL;
-    return opts->checkpoint_path ? wf_output_check(opts->checkpoint_path, 0, NULL, 0, err) : WF_OK;
+    if (!opts->checkpoint_path || wf_team_rank(tuner->ctx->team) > 0) return WF_OK;
+    return wf_output_check(opts->checkpoint_path, 0, NULL, 0, err);
 }
 
 /* The labelled nodes that only-entities would leave without a vector. */
@@ -105,27 +111,36 @@ static wf_status choose_points(wf_tuner *tuner, const wf_host *host, wf_error *e
 }
 
 /* A run that diverges, or that leaves nothing to learn from, is a result: the worst. */
-static wf_status run_point(wf_tuner *tuner, uint32_t point, narrator *n, wf_error *err)
+static wf_status run_point(const wf_tuner *tuner, uint32_t point, result *r, wf_error *err)
 {
-    wf_finished_run run = {.point = point};
+    r->run.point = point;
     for (size_t m = 0; m < WF_N_MEASURES; m++)
-        run.measures[m] = NAN;
+        r->run.measures[m] = NAN;
     wf_graph_options opts = tuner->graph_opts;
     wf_move_to_point(&opts, point);
     wf_vectors *vectors;
-    wf_error problem = {WF_OK};
     const double began = wf_now();
-    wf_status st = wf_graph_train(tuner->ctx, tuner->graph, &opts, &vectors, NULL, &problem);
+    wf_status st = wf_graph_train(tuner->ctx, tuner->graph, &opts, &vectors, NULL, &r->problem);
     if (st == WF_OK)
-        st = wf_tuner_measure(tuner, vectors, &tuner->eval_opts, run.measures, &problem);
+        st = wf_tuner_measure(tuner, vectors, &tuner->eval_opts, r->run.measures, &r->problem);
     wf_vectors_free(vectors);
-    run.seconds = wf_now() - began;
-    if (st != WF_OK && st != WF_ERR_DIVERGED && st != WF_ERR_FORMAT)
-        return wf_pass_on(&problem, err);
+    r->run.seconds = wf_now() - began;
+    r->problem.status = st;
+    return st == WF_ERR_DIVERGED || st == WF_ERR_FORMAT ? WF_OK : wf_pass_on(&r->problem, err);
+}
 
-    WF_TRY(wf_buffer_append(&tuner->finished, &run, sizeof run, err));
+static wf_status add_result(void *user, uint32_t rank, wf_span part, wf_error *err)
+{
+    if (part.size == 0) return WF_OK;
+    wf_tuner *tuner = user;
+    narrator *n = tuner->ctx->host.user;
+    const result *r = WF_ITEMS(const result, part);
+    const uint32_t point = (uint32_t)r->run.point;
+    const wf_status st = r->problem.status;
+    WF_TRY(wf_buffer_append(&tuner->finished, &r->run, sizeof r->run, err));
     tuner->run_at[point] = (uint32_t)WF_N_ITEMS(wf_finished_run, tuner->finished);
-    if (tuner->opts.checkpoint_path) WF_TRY(wf_tuner_save(tuner, err));
+    if (tuner->opts.checkpoint_path && wf_team_rank(tuner->ctx->team) == 0)
+        WF_TRY(wf_tuner_save(tuner, err));
 
     char text[300];
     for (int p = 0, length = 0; p < WF_N_PARAMETERS; p++)
@@ -135,7 +150,7 @@ static wf_status run_point(wf_tuner *tuner, uint32_t point, narrator *n, wf_erro
     const uint64_t number = tuner->n_points - n->progress.total + ++n->progress.done;
     wf_say(&n->host, st == WF_OK ? WF_NOTE : WF_WARNING, "run %u/%u:%s%s%s", (unsigned)number,
            tuner->n_points, text,
-           st == WF_OK ? "" : "; it ranks last: ", st == WF_OK ? "" : problem.message);
+           st == WF_OK ? "" : "; it ranks last: ", st == WF_OK ? "" : r->problem.message);
     return wf_tell_progress(&n->host, n->progress, n->began, err);
 }
 
@@ -161,14 +176,25 @@ static wf_status search(wf_tuner *tuner, narrator *n, wf_error *err)
     for (uint32_t i = 0; i < tuner->n_points; i++)
         n->progress.total += !tuner->run_at[tuner->points[i]];
 
+    wf_team *team = tuner->ctx->team;
+    const wf_place place = wf_team_place(team);
+    WF_TRY(wf_team_compare(team, tuner->run_at, sizeof tuner->run_at, "checkpoints", err));
     double seconds = 0;
     if (n->progress.total) WF_TRY(wf_tuner_estimate(tuner, &seconds, err));
     wf_say(&n->host, WF_NOTE, "%u runs, of which %u are done; estimated time: %s", tuner->n_points,
-           tuner->n_points - (unsigned)n->progress.total, phrase_time(seconds).text);
+           tuner->n_points - (unsigned)n->progress.total, phrase_time(seconds / place.size).text);
     n->passes_warnings = false;
     n->began = wf_now();
-    for (uint32_t i = 0; i < tuner->n_points; i++)
-        if (!tuner->run_at[tuner->points[i]]) WF_TRY(run_point(tuner, tuner->points[i], n, err));
+    for (uint32_t next = 0; n->progress.done < n->progress.total;) { /* Each rank takes one. */
+        result own = {0};
+        size_t n_bytes = 0;
+        for (uint32_t rank = 0; rank < place.size && next < tuner->n_points; next++) {
+            if (tuner->run_at[tuner->points[next]] || rank++ != place.rank) continue;
+            WF_TRY(run_point(tuner, tuner->points[next], &own, err));
+            n_bytes = sizeof own;
+        }
+        WF_TRY(wf_team_each(team, (wf_span){(const char *)&own, n_bytes}, add_result, tuner, err));
+    }
     return WF_OK;
 }
 
@@ -177,7 +203,7 @@ wf_status wf_graph_tune(wf_context *ctx, const wf_graph *graph, const wf_tune_op
 {
     *out = NULL;
     wf_tuner *tuner = calloc(1, sizeof *tuner);
-    if (!tuner) return wf_fail_memory(err);
+    if (!tuner) return wf_team_agree(ctx->team, wf_fail_memory(err), err);
     wf_context inner = *ctx; /* It runs many times, so it must not keep a checkpoint of its own. */
     inner.checkpoint_path = inner.timeline_path = NULL;
     tuner->ctx = &inner;
@@ -190,6 +216,7 @@ wf_status wf_graph_tune(wf_context *ctx, const wf_graph *graph, const wf_tune_op
     wf_status st = read_options(tuner, opts, err);
     if (st == WF_OK) st = wf_graph_check_edges(graph, err);
     if (st == WF_OK) st = search(tuner, &n, err);
+    st = wf_team_agree(ctx->team, st, err);
     if (st == WF_ERR_CANCELLED && tuner->opts.checkpoint_path && tuner->finished.size)
         wf_error_set(
             err, st,

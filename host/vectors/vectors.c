@@ -3,6 +3,7 @@
 
 #include "core/bounds.h"
 #include "core/error.h"
+#include "team/team.h"
 #include "train/context.h"
 #include "vectors/ngrams.h"
 
@@ -209,4 +210,16 @@ wf_status wf_vectors_attach(wf_vectors *vectors, const wf_ngrams *ngrams, const 
     free(vectors->counts);
     vectors->counts = wf_copy_of(counts, vectors->rows.keys.count * sizeof *counts);
     return vectors->counts ? WF_OK : wf_fail_memory(err);
+}
+
+wf_status wf_agree_on_vectors(wf_team *team, wf_status st, wf_vectors **vectors, wf_report **report,
+                              wf_error *err)
+{
+    st = wf_team_agree(team, st, err);
+    if (st == WF_OK) return st;
+    wf_vectors_free(*vectors);
+    *vectors = NULL;
+    if (report) wf_report_free(*report);
+    if (report) *report = NULL;
+    return st;
 }

@@ -39,3 +39,7 @@ void wf_vectors_release(wf_vectors *vectors); /* Frees all but the struct. */
 
 /* 0 if either row is zero. */
 double wf_cosine(const float *a, const float *b, uint32_t dim);
+
+/* Ends a call that trained vectors: if any rank failed, they all free their results. */
+wf_status wf_agree_on_vectors(wf_team *team, wf_status st, wf_vectors **vectors, wf_report **report,
+                              wf_error *err);

@@ -82,7 +82,7 @@ static wf_status initialize(void *self, wf_stream stream, wf_error *err)
 {
     const wf_w2v_job *job = self;
     wf_device *device = job->device;
-    device->matrix->init(device, stream, job->model.in, job->setup.seed,
+    device->matrix->init(device, stream, job->model.in, job->opts->seed,
                          start_range(&job->setup, (float)job->opts->dim));
     wf_clear_matrix(device, stream, job->model.out);
     WF_TRY(take_earlier_rows(job, err));
@@ -130,7 +130,7 @@ static void train(void *self, const wf_batch *batch, wf_stream stream)
     wf_w2v_job *job = self;
     wf_device *device = job->device;
     const wf_w2v_slot *slot = &job->slots[batch->slot];
-    const double per_epoch = (double)wf_corpus_length(job->corpus);
+    const double per_epoch = (double)wf_n_tokens(job->corpus);
     const double per_token = 1 / (per_epoch * job->opts->epochs);
     const wf_w2v_step step = {
         .plan = plan_of(job, batch),
@@ -173,6 +173,12 @@ static wf_state state(void *self)
                       job->opts->subwords ? WF_W2V_BEFORE + 1 : WF_W2V_OUT + 1};
 }
 
+static wf_merged merged(void *self)
+{
+    const wf_w2v_job *job = self;
+    return (wf_merged){{job->model.in, job->model.out}, 2};
+}
+
 double wf_w2v_epoch_items(const wf_w2v_job *job)
 {
     const uint32_t windows_per_item =
@@ -207,10 +213,27 @@ static uint64_t words_between_syncs(const wf_w2v_job *job)
     return WF_MAX(SYNC_TOKENS_PER_WORD * (uint64_t)job->corpus->words.count, MIN_SYNC_TOKENS);
 }
 
-static uint32_t choose_segment(const wf_w2v_job *job)
+/* Subwords sync once a cycle. */
+static wf_merge_plan plan_merges(const wf_w2v_job *job)
 {
-    const uint64_t most = job->opts->subwords ? words_between_syncs(job) : UINT32_MAX;
-    return (uint32_t)WF_MIN(WF_MIN(job->opts->segment, wf_corpus_length(job->corpus)), most);
+    const double length = (double)wf_corpus_length(job->corpus);
+    return wf_plan_merges(job->corpus->team, length, job->corpus->words.count,
+                          job->opts->subwords ? length / (double)words_between_syncs(job) : 1);
+}
+
+/* In a team, as many tokens as lie between merges are cut into equal segments. */
+static uint32_t choose_segment(const wf_w2v_job *job, uint32_t *sync_segments)
+{
+    const uint64_t n_tokens = WF_MAX(wf_n_tokens(job->corpus), 1), most = job->opts->segment;
+    if (job->corpus->team) {
+        const uint64_t between = wf_div_up(n_tokens, wf_merges_per_epoch(plan_merges(job)));
+        *sync_segments = (uint32_t)wf_div_up(between, most);
+        return (uint32_t)wf_div_up(between, *sync_segments);
+    }
+    const uint64_t between = job->opts->subwords ? words_between_syncs(job) : n_tokens;
+    const uint64_t segment = WF_MIN(WF_MIN(most, n_tokens), between);
+    *sync_segments = (uint32_t)(between / segment);
+    return (uint32_t)segment;
 }
 
 wf_trainer wf_w2v_trainer(wf_w2v_job *job)
@@ -220,15 +243,16 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
                                           [WF_WORD2VEC_SHARED] = 1,
                                           [WF_WORD2VEC_COMBINED] = opts->combine,
                                           [WF_WORD2VEC_SUCCESSIVE] = 0};
+    uint32_t sync_segments;
     job->setup = (wf_w2v_setup){
-        .seed = opts->seed,
+        .seed = opts->seed + ((uint64_t)wf_team_rank(job->corpus->team) << 40), /* For its draws. */
         .n_words = job->corpus->words.count,
         .window = opts->window,
         .n_samples = opts->negative + 1,
         .model = opts->model,
         .method = opts->method,
         .combine = windows_per_group[opts->method],
-        .segment = choose_segment(job),
+        .segment = choose_segment(job, &sync_segments),
         .fixed_window = opts->fixed_window,
         .is_precise = opts->precise,
     };
@@ -256,11 +280,14 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         .train = train,
         .collect = collect,
         .sync = opts->subwords ? sync_subwords : NULL,
-        .sync_units = (uint32_t)WF_MAX(words_between_syncs(job) / job->setup.segment, 1),
+        .sync_units = sync_segments,
+        .team = job->corpus->team,
+        .merge_plan = plan_merges(job),
+        .merged = merged,
         .state = state,
         .has_diverged = wf_w2v_has_diverged,
         .identity = {WF_WORD2VEC_RUN, &wf_word2vec_table, opts, &job->corpus->tokens,
-                     &job->corpus->words, job->corpus->counts},
+                     &job->corpus->words, job->corpus->counts, wf_corpus_length(job->corpus)},
         .needs_wide_batches = wf_w2v_has_groups(&job->setup),
     };
 }

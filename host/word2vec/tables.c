@@ -45,7 +45,7 @@ wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options
             pace_of(corpus, word, chance) * (opts->model == WF_WORD2VEC_CBOW ? CBOW_PACE : 1);
         weights[word] = pow(count, opts->ns_exponent);
     }
-    tables->n_kept *= (double)wf_corpus_length(corpus) / n_counted;
+    tables->n_kept *= (double)wf_n_tokens(corpus) / n_counted;
     const wf_status st = wf_alias_build(tables->noise, weights, n_words, err);
     free(weights);
     return st;

@@ -35,7 +35,7 @@ static double whole_window(const wf_word2vec_options *opts)
 static wf_status count_contexts(const wf_corpus *corpus, const wf_word2vec_options *opts,
                                 double *n_contexts, wf_error *err)
 {
-    const size_t n_tokens = wf_corpus_length(corpus);
+    const size_t n_tokens = wf_n_tokens(corpus);
     uint32_t block[BLOCK_TOKENS];
     double n_pairs = 0, sum = 0;
     for (size_t at = 1, line = 0; at <= n_tokens; at++) {

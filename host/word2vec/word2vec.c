@@ -48,6 +48,7 @@ static void fill_report(wf_report *report, const wf_w2v_job *job, const wf_loop_
     wf_figures_add(&report->figures, "windows_per_group",
                    (double)job->n_windows / fmax((double)job->n_items, 1));
     wf_figures_add(&report->figures, "in_flight", job->model.in_flight);
+    wf_report_merging(report, job->corpus->team, seconds->n_merged_bytes, seconds->merge);
     if (!wf_w2v_has_tiles(&job->setup)) return;
     wf_figures_add(&report->figures, "tile", job->setup.tile);
     wf_figures_add(&report->figures, "pool", job->setup.pool);
@@ -58,7 +59,7 @@ static void warn_of_few_rounds(const wf_host *host, const wf_w2v_job *job)
 {
     const uint32_t in_flight = job->opts->in_flight, usual = wf_w2v_usual_in_flight(job);
     if (in_flight <= usual) return;
-    const double n_segments = (double)wf_corpus_length(job->corpus) / job->setup.segment;
+    const double n_segments = (double)wf_n_tokens(job->corpus) / job->setup.segment;
     const double n_rounds =
         job->opts->epochs * fmax(ceil(n_segments), wf_w2v_epoch_items(job) / in_flight);
     if (n_rounds < MIN_ROUNDS)
@@ -117,6 +118,16 @@ static wf_status make_vectors(const wf_w2v_job *job, wf_arena *arena, wf_vectors
     return st;
 }
 
+static wf_status sum_tallies(wf_w2v_job *job, wf_error *err)
+{
+    double sums[] = {(double)job->n_windows, (double)job->n_items, job->n_pairs};
+    WF_TRY(wf_team_sum(job->corpus->team, sums, WF_COUNT(sums), WF_DOUBLES, err));
+    job->n_windows = (uint64_t)sums[0];
+    job->n_items = (uint64_t)sums[1];
+    job->n_pairs = sums[2];
+    return WF_OK;
+}
+
 static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_report *report,
                        void *out, wf_error *err)
 {
@@ -126,21 +137,20 @@ static wf_status train(wf_context *ctx, const void *task, wf_arena *arena, wf_re
     wf_loop_seconds seconds;
     warn_of_few_rounds(&ctx->host, &job);
     WF_TRY(wf_train(ctx, arena, &trainer, report->losses, &seconds, err));
+    WF_TRY(sum_tallies(&job, err));
     WF_TRY(check_learning(&ctx->host, &job, report, err));
     fill_report(report, &job, &seconds);
     return make_vectors(&job, arena, out, err);
 }
 
-wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
-                            const wf_word2vec_options *given, wf_vectors **out, wf_report **report,
-                            wf_error *err)
+static wf_status prepare_and_train(wf_context *ctx, const wf_corpus *corpus,
+                                   const wf_word2vec_options *given, wf_vectors **out,
+                                   wf_report **report, wf_error *err)
 {
     wf_word2vec_options opts;
     wf_w2v_tables tables;
     wf_subwords subwords = {0};
     wf_w2v_earlier earlier = {0};
-    *out = NULL;
-    if (report) *report = NULL;
     WF_TRY(wf_word2vec_options_settle(ctx, given, &opts, err));
 
     wf_w2v_job task = {.corpus = corpus,
@@ -160,4 +170,14 @@ wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
     wf_subwords_free(&subwords);
     wf_w2v_earlier_free(&earlier);
     return st;
+}
+
+wf_status wf_word2vec_train(wf_context *ctx, const wf_corpus *corpus,
+                            const wf_word2vec_options *opts, wf_vectors **out, wf_report **report,
+                            wf_error *err)
+{
+    *out = NULL;
+    if (report) *report = NULL;
+    const wf_status st = prepare_and_train(ctx, corpus, opts, out, report, err);
+    return wf_agree_on_vectors(corpus->team, st, out, report, err);
 }

@@ -44,7 +44,7 @@ def test_the_command_trains_without_a_gpu(usr, text):
 
 def test_it_depends_on_each_library_that_it_loads_and_on_no_driver(deb, usr, library):
     depends = {item.split()[0] for item in run("dpkg-deb", "--field", deb, "Depends").split(",")}
-    assert "libopenblas0-openmp" in depends
+    assert "libopenblas0-openmp" in depends and not any("mpi" in name for name in depends)
     provided = run("dpkg", "--listfiles", *(depends - {"libopenblas0"}))  # That one is empty.
     for path in (usr / "bin/warpfit", library):
         dynamic = run("readelf", "--dynamic", path)

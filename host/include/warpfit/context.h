@@ -2,6 +2,7 @@
 #pragma once
 
 #include "options.h"
+#include "team.h"
 
 const char *wf_version(void);
 
@@ -73,6 +74,8 @@ typedef struct wf_context_options {
     /* These serve word2vec and GloVe, also as a graph's solver. */
     bool resume, overwrite;
     const char *checkpoint_path, *timeline_path;
+
+    wf_team *team; /* May be NULL. It must outlive the context, and its corpora and records. */
 
     wf_progress_fn *on_progress;
     wf_message_fn *on_message;

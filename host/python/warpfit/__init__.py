@@ -9,6 +9,7 @@ from ._library import lib as _lib
 from ._library import text_of as _text_of
 from ._progress import Progress
 from ._report import Report
+from ._team import rank, ranks
 from ._vectors import Vectors
 
 __all__ = [
@@ -20,6 +21,8 @@ __all__ = [
     "glove",
     "graph",
     "kglove",
+    "rank",
+    "ranks",
     "word2vec",
 ]
 __version__: str = _text_of(_lib.wf_version())

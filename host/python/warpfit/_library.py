@@ -1,5 +1,6 @@
 """The shared library, as its own headers declare it."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -24,11 +25,22 @@ def _declarations(header: Path, seen: set[Path]) -> str:
     return re.sub(r"^#ifdef.*\n.*|^#(?!define \w+ \d+$)(.*\\\n)*.*", "", text, flags=re.M)
 
 
+def _load(path: Path) -> Any:
+    """As libgomp loads, it reads how long a waiting thread spins. Its own choice starves others."""
+    if os.environ.keys() & {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"}:
+        return ffi.dlopen(str(path))
+    os.environ["GOMP_SPINCOUNT"] = "1000"
+    try:
+        return ffi.dlopen(str(path))
+    finally:
+        del os.environ["GOMP_SPINCOUNT"]
+
+
 ffi: Any = FFI()
 ffi.cdef(
     _declarations(Path(__file__).with_name("include") / "warpfit.h", set()) + "void free(void *);"
 )
-lib = ffi.dlopen(str(Path(__file__).with_name("libwarpfit.so.1")))
+lib = _load(Path(__file__).with_name("libwarpfit.so.1"))
 
 EXCEPTIONS = {
     lib.WF_ERR_ARGUMENT: ValueError,

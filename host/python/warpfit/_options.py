@@ -46,7 +46,12 @@ def _options_of(job: str) -> dict[str, Any]:
 
 
 def check_keywords(given: Mapping[str, object], *jobs: str, more: tuple[str, ...] = ()) -> None:
-    known = {"progress", *more, *(key for job in ("context", *jobs) for key in _options_of(job))}
+    known = {
+        "progress",
+        "mpi",
+        *more,
+        *(key for job in ("context", *jobs) for key in _options_of(job)),
+    }
     for key in given.keys() - known:
         if key in OURS and (OURS[key] in known or "word2vec" in jobs or key == "topn"):
             raise TypeError(f"there is no option {key}; use {OURS[key]}")

@@ -17,6 +17,7 @@ from ._keywords import ContextOptions
 from ._library import call, ffi, lib, text_of
 from ._options import fill
 from ._progress import Progress, ProgressLine
+from ._team import join_team, rank
 
 PIECES_AHEAD = 4
 
@@ -24,13 +25,16 @@ _log = logging.getLogger("warpfit")
 
 
 class RunOptions(ContextOptions, total=False):
+    mpi: bool
     progress: bool | Callable[[Progress], object]
 
 
 class Run:
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._line = ProgressLine()
+        is_quiet = options.get("mpi") and rank() > 0
         progress = options.get("progress", True)
+        progress = False if is_quiet and progress is True else progress
         show = progress if callable(progress) else self._line
         events: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         cancelled = Event()
@@ -46,13 +50,16 @@ class Run:
 
         def on_message(user: None, level: int, text: Any) -> None:
             say = warnings.warn if level == lib.WF_WARNING else _log.info
-            events.put(partial(say, text_of(text)))
+            if not is_quiet:
+                events.put(partial(say, text_of(text)))
 
         self._callbacks = {
             "on_progress": ffi.callback("wf_progress_fn *", on_progress),
             "on_message": ffi.callback("wf_message_fn *", on_message),
         }
-        (self._context,) = call(lib.wf_context_create, fill("context", options, **self._callbacks))
+        team = join_team() if options.get("mpi") else None
+        opts = fill("context", options, team=team, **self._callbacks)
+        (self._context,) = call(lib.wf_context_create, opts)
 
     def call(self, function: Callable[..., int], *args: object) -> list[Any]:
         """As the library's call, with the context as the first argument."""

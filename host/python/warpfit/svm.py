@@ -67,6 +67,7 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     class_weight: Literal["none", "balanced"] | Mapping[Any, float] | None = "none"  # type: ignore[assignment]
     device: str = "auto"
     threads: int = 0
+    mpi: bool = False
     progress: bool | Callable[[Progress], object] = True
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
