@@ -17,7 +17,7 @@ add_custom_target(python_keywords ALL DEPENDS ${package}/_keywords.py)
 if(SKBUILD)
     # The command again, on the shared library, so that a wheel holds the kernels once.
     add_executable(python_command ${cli_sources})
-    target_link_libraries(python_command PRIVATE warpfit_shared PkgConfig::cjson)
+    target_link_libraries(python_command PRIVATE warpfit_shared PkgConfig::cjson m)
     set_target_properties(python_command PROPERTIES OUTPUT_NAME warpfit INSTALL_RPATH $ORIGIN
         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/command)
     install(TARGETS python_command RUNTIME DESTINATION warpfit COMPONENT python)
