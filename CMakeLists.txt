@@ -109,7 +109,7 @@ add_executable(warpfit_cli ${cli_sources})
 set_target_properties(warpfit_cli PROPERTIES OUTPUT_NAME warpfit)
 target_link_libraries(warpfit_cli PRIVATE warpfit PkgConfig::cjson)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT WARPFIT_EMULATED)
+if(PROJECT_IS_TOP_LEVEL AND NOT WARPFIT_EMULATED AND NOT CMAKE_CROSSCOMPILING) # They run what is built.
     add_subdirectory(packaging)
     add_subdirectory(host/python)
 endif()

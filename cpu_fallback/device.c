@@ -118,6 +118,12 @@ wf_isa wf_cpu_best_isa(void)
     return WF_ISA_BASELINE;
 }
 
+#ifdef __ARM_NEON
+#define BASELINE_NAME "NEON"
+#else
+#define BASELINE_NAME "baseline"
+#endif
+
 #define FAMILY(name, isa)                                                                          \
     ((isa) == WF_ISA_AVX512 ? &wf_cpu_##name##_avx512                                              \
      : (isa) == WF_ISA_AVX2 ? &wf_cpu_##name##_avx2                                                \
@@ -125,7 +131,7 @@ wf_isa wf_cpu_best_isa(void)
 
 wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
 {
-    static const char *const names[] = {"baseline", "AVX2+FMA", "AVX-512"};
+    static const char *const names[] = {BASELINE_NAME, "AVX2+FMA", "AVX-512"};
     wf_device *device = *out = malloc(sizeof *device);
     if (!device) return wf_fail_memory(err);
     *device = (wf_device){

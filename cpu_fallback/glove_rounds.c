@@ -8,8 +8,8 @@
 #include <omp.h>
 
 enum {
-    ITEMS_PER_THREAD = 32, /* Between barriers. Their stashes stay in a core's cache. */
-    ROWS_PER_OWNER = 16,   /* A cache line of loads. */
+    ITEMS_PER_THREAD = 128, /* Between barriers. Fewer wait too often, and more leave the cache. */
+    ROWS_PER_OWNER = 16,    /* A cache line of loads. */
 };
 
 /* With AdaGrad, the word's row moves in its stash, which ends with the change to both parts. With

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #ifdef __SSE__
 #include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
 #endif
 
 /* Gives a symbol the instruction set's suffix. */
@@ -104,6 +106,9 @@ WF_INLINE wf_vec wf_inverse_root(wf_vec x)
     return _mm256_rsqrt_ps(x);
 #elif WF_LANES == 4 && defined(__SSE__)
     return _mm_rsqrt_ps(x);
+#elif WF_LANES == 4 && defined(__ARM_NEON)
+    const float32x4_t rough = vrsqrteq_f32(x); /* To 8 bits. */
+    return rough * vrsqrtsq_f32(x * rough, rough);
 #else
     return 1 / wf_root(x);
 #endif
@@ -147,7 +152,7 @@ WF_INLINE void wf_prefetch_to_read(const float *values, size_t n)
 WF_INLINE wf_vec wf_load_once(const wf_vec *from)
 {
     wf_vec vec = *from;
-#ifdef __FMA__
+#if defined(__FMA__) && defined(__x86_64__)
     __asm__("" : "+v"(vec));
 #endif
     return vec;

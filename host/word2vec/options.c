@@ -31,6 +31,9 @@ static const wf_option options[] = {
      .max = WF_W2V_MAX_PUSH, .is_saved = true},
     {"init", FIELD(init_path), "start from a checkpoint, or from any file of vectors",
      .role = WF_READS, .value = "FILE"},
+    {"output", FIELD(output), "whether the row that predicts a word is added to its own",
+     .choices = WF_CHOICES("auto", "sum", "word"),
+     .automatic = "sum, but word with subwords or from a file of vectors"},
     {"seed", FIELD(seed), "the seed of every random draw", .initial = 1, .is_saved = true},
 
     {"subwords", FIELD(subwords), "make each word of its character n-grams, as fastText does",
@@ -76,6 +79,8 @@ static wf_status read_options(const wf_word2vec_options *given, wf_word2vec_opti
     if (st == WF_OK && opts->subwords && opts->min_n > opts->max_n)
         return wf_fail(err, WF_ERR_ARGUMENT, "min-n is %u, but max-n only %u", opts->min_n,
                        opts->max_n);
+    if (st == WF_OK && opts->subwords && opts->output == WF_WORD2VEC_SUM)
+        return wf_fail(err, WF_ERR_ARGUMENT, "with subwords, the output must be word");
     return opts->lr > WF_W2V_MAX_PUSH ? wf_refuse_rate(WF_W2V_MAX_PUSH, err) : st;
 }
 
@@ -110,5 +115,10 @@ wf_status wf_word2vec_options_settle(wf_context *ctx, const wf_word2vec_options 
         WF_TRY(inherit_method(opts, err));
     wf_options_settle(&wf_word2vec_table, opts, &ctx->host);
     if (opts->method == WF_WORD2VEC_AUTO) opts->method = WF_WORD2VEC_SUCCESSIVE;
+
+    /* Given vectors may be sums already, and a word with n-grams must be their mean. */
+    const bool has_vectors = opts->init_path && !wf_is_earlier_run(opts->init_path);
+    if (opts->output == WF_WORD2VEC_AUTO_OUTPUT)
+        opts->output = opts->subwords || has_vectors ? WF_WORD2VEC_WORD : WF_WORD2VEC_SUM;
     return WF_OK;
 }

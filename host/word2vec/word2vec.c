@@ -93,6 +93,27 @@ static wf_status check_learning(const wf_host *host, const wf_w2v_job *job, cons
     return WF_OK;
 }
 
+/* Each matrix has its own noise, so their sum is as good as twice the epochs would make one. */
+static wf_status fetch_rows(const wf_w2v_job *job, wf_arena *arena, float **values, wf_error *err)
+{
+    enum { BLOCK_ROWS = 4096 };
+    const wf_matrix out = job->model.out;
+    if (job->opts->output != WF_WORD2VEC_SUM)
+        return wf_fetch_matrix(arena, job->model.in, values, err);
+    wf_status st = wf_copy_matrix(job->device, job->model.in, values, err);
+    for (uint32_t first = 0; st == WF_OK && first < out.n_rows; first += BLOCK_ROWS) {
+        const wf_matrix block = {wf_row(out, first), WF_MIN(out.n_rows - first, BLOCK_ROWS),
+                                 out.dim, out.stride};
+        float *more;
+        st = wf_copy_matrix(job->device, block, &more, err);
+        for (size_t i = 0; st == WF_OK && i < (size_t)block.n_rows * out.dim; i++)
+            (*values)[(size_t)first * out.dim + i] += more[i];
+        free(more);
+    }
+    if (st != WF_OK) free(*values);
+    return st;
+}
+
 static wf_status make_vectors(const wf_w2v_job *job, wf_arena *arena, wf_vectors **out,
                               wf_error *err)
 {
@@ -100,7 +121,7 @@ static wf_status make_vectors(const wf_w2v_job *job, wf_arena *arena, wf_vectors
     wf_status st = WF_OK;
     if (job->opts->subwords)
         st = wf_copy_matrix(job->device, job->subword_model.parts, &parts, err);
-    if (st == WF_OK) st = wf_fetch_matrix(arena, job->model.in, &values, err);
+    if (st == WF_OK) st = fetch_rows(job, arena, &values, err);
     if (st == WF_OK) st = wf_vectors_adopt(&job->corpus->words, values, job->opts->dim, out, err);
     if (st != WF_OK) {
         free(parts);

@@ -18,10 +18,17 @@ typedef enum wf_word2vec_method {
     WF_WORD2VEC_AUTO = 4,
 } wf_word2vec_method;
 
+typedef enum wf_word2vec_output {
+    WF_WORD2VEC_AUTO_OUTPUT = 0,
+    WF_WORD2VEC_SUM = 1,  /* A word's own row, plus the one by which it is predicted. */
+    WF_WORD2VEC_WORD = 2, /* Only its own, as in gensim. */
+} wf_word2vec_output;
+
 typedef struct wf_word2vec_options {
     uint32_t size;
     wf_word2vec_model model;
     wf_word2vec_method method;
+    wf_word2vec_output output;
     uint32_t dim, window, negative, epochs;
     uint32_t combine, tile, pool, segment, in_flight;
     uint32_t min_n, max_n, buckets;
