@@ -49,6 +49,8 @@ set(warnings -Wall -Wextra -Wshadow -Wformat=2 -Wno-unused-parameter -Wno-missin
 add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
     "$<$<COMPILE_LANGUAGE:C>:-Wconversion;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
+# In C an enumerator is an int, and a loop that is not vectorised is only slower.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-enum-float-conversion;-Wno-pass-failed>")
 add_compile_definitions(_GNU_SOURCE)
 include_directories(host host/include)
 

@@ -182,7 +182,7 @@ static void descend_together(wf_device *device, const wf_descent *d, uint64_t fi
         for (uint32_t worker = 0; worker < d->n_workers; worker++)
             sum_draws(d, d->weights, worker, step, d->sums + (size_t)worker * d->width);
         meet(n_threads);
-#pragma omp master
+#pragma omp masked
         add_rows(device, WF_STREAM_0, d->sums, d->n_workers, d->width, wf_descent_gain(d, step),
                  d->weights);
         meet(n_threads);

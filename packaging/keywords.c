@@ -43,7 +43,7 @@ static void print_default(const wf_option *option)
     if (option->choices)
         printf(" | None = \"%s\"", option->choices[(size_t)option->initial]);
     else if (option->type == WF_OPTION_SWITCH)
-        printf(" = %s", option->initial ? "True" : "False");
+        printf(" = %s", option->initial != 0 ? "True" : "False");
     else if (option->type == WF_OPTION_REAL)
         printf(" = float(\"%.15g\")", option->initial);
     else if (option->type == WF_OPTION_COUNT || option->type == WF_OPTION_LARGE)

@@ -259,7 +259,7 @@ static wf_status take_turn(reader *r, chunk_set *set, chunk_set *other, wf_error
     wf_error read_error = {0};
 #pragma omp parallel num_threads(r->host->n_threads)
     {
-#pragma omp master
+#pragma omp masked
         {
             st = store_tokens(r, other->chunks, n_unstored, err);
             if (r->is_from_callback) read_error.status = read_set(r, other, &read_error);

@@ -56,7 +56,8 @@ static wf_status write_all(wf_output *out, const header *head, const wf_span *ar
 wf_status wf_model_file_save(const char *path, wf_model_format format, const wf_span *arrays,
                              size_t n_arrays, wf_error *err)
 {
-    header head = {.magic = MAGIC, .version = format.version, .n_arrays = (uint32_t)n_arrays};
+    header head = {.version = format.version, .n_arrays = (uint32_t)n_arrays};
+    memcpy(head.magic, MAGIC, sizeof head.magic);
     assert(n_arrays <= WF_MODEL_FILE_ARRAYS && strlen(format.kind) < sizeof head.kind);
     memcpy(head.kind, format.kind, strlen(format.kind));
     for (size_t i = 0; i < n_arrays; i++) {

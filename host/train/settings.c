@@ -53,6 +53,11 @@ double wf_settings_find(const wf_span stored[2], const char *name, double otherw
     return otherwise;
 }
 
+static double value_if_lacking(const wf_option *option)
+{
+    return option->was_zero ? 0 : option->initial;
+}
+
 static wf_phrase phrase_value(const wf_option *option, double value)
 {
     wf_phrase phrase;
@@ -71,7 +76,7 @@ wf_status wf_settings_compare(const wf_settings *settings, const wf_span stored[
     const char *name = settings->names;
     for (size_t i = 0; i < settings->count; i++, name += strlen(name) + 1) {
         const wf_option *option = settings->options[i];
-        const double then = wf_settings_find(stored, name, option ? option->initial : -1);
+        const double then = wf_settings_find(stored, name, option ? value_if_lacking(option) : -1);
         if (then == settings->values[i]) continue;
         if (!option)
             return wf_fail(err, WF_ERR_FORMAT,
@@ -89,7 +94,7 @@ void wf_settings_inherit(const wf_span stored[2], const wf_option_table *table, 
                          bool only_choices)
 {
     for (const wf_option *option = table->options; option->name; option++) {
-        const double then = wf_settings_find(stored, option->name, option->initial);
+        const double then = wf_settings_find(stored, option->name, value_if_lacking(option));
         if (option->is_saved && option->automatic && (option->choices || !only_choices) &&
             wf_option_is_default(option, opts) && wf_option_applies(table, option, opts) &&
             wf_option_check(option, then, NULL) == WF_OK)

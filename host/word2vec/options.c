@@ -32,8 +32,9 @@ static const wf_option options[] = {
     {"init", FIELD(init_path), "start from a checkpoint, or from any file of vectors",
      .role = WF_READS, .value = "FILE"},
     {"output", FIELD(output), "whether the row that predicts a word is added to its own",
-     .choices = WF_CHOICES("auto", "sum", "word"),
-     .automatic = "sum, but word with subwords or from a file of vectors"},
+     .initial = WF_WORD2VEC_AUTO_OUTPUT, .choices = WF_CHOICES("word", "sum", "auto"),
+     .automatic = "sum, but word with subwords or from a file of vectors", .is_saved = true,
+     .was_zero = true},
     {"seed", FIELD(seed), "the seed of every random draw", .initial = 1, .is_saved = true},
 
     {"subwords", FIELD(subwords), "make each word of its character n-grams, as fastText does",
@@ -118,7 +119,7 @@ wf_status wf_word2vec_options_settle(wf_context *ctx, const wf_word2vec_options 
 
     /* Given vectors may be sums already, and a word with n-grams must be their mean. */
     const bool has_vectors = opts->init_path && !wf_is_earlier_run(opts->init_path);
-    if (opts->output == WF_WORD2VEC_AUTO_OUTPUT)
+    if (opts->output == WF_WORD2VEC_AUTO_OUTPUT || opts->subwords)
         opts->output = opts->subwords || has_vectors ? WF_WORD2VEC_WORD : WF_WORD2VEC_SUM;
     return WF_OK;
 }

@@ -1,6 +1,7 @@
 """docs/install.md, step by step. pip compiles the library each time, so these are slow."""
 
 import os
+import re
 import shutil
 import subprocess
 import venv
@@ -38,7 +39,8 @@ def scripts(text):
 
 def check_package(scripts, source):
     assert subprocess.check_output([scripts / "python", "-c", TRAIN]) == b"(10, 100)\n"
-    (library,) = scripts.parent.glob("lib/*/site-packages/warpfit/libwarpfit*")
+    subprocess.run([scripts / "warpfit", "word2vec", "corpus.txt", "-o", "v.txt"], check=True)
+    (library,) = scripts.parent.glob("lib/*/site-packages/warpfit/libwarpfit.so.1")
     assert bytes(source) not in library.read_bytes()
     dynamic = subprocess.check_output(["readelf", "--dynamic", library], text=True)
     assert all(f"$ORIGIN/../nvidia/{folder}/lib" in dynamic for folder in ("cu13", "cublas"))
@@ -55,10 +57,17 @@ def test_cmake_installs_a_command_that_trains(follow, text):
     assert Path("v.txt").read_text().startswith("10 100\n")
 
 
-def test_a_wheel_trains(follow, scripts, root):
-    shutil.rmtree(root / "build/wheels", ignore_errors=True)
-    follow("pip", PATH=f"{scripts}:{os.environ['PATH']}")
+def test_a_wheel_trains_with_its_own_libraries(follow, scripts, root):
+    follow("./dev wheel", PATH=f"{scripts}:{os.environ['PATH']}")
     check_package(scripts, root)
+    (wheel,) = root.glob("build/warpfit-*.whl")
+    shown = subprocess.check_output([root / "build/wheel-venv/bin/auditwheel", "show", wheel])
+    assert wheel.name.endswith("manylinux_2_28_x86_64.whl") and b"libmpi" in shown
+    (package,) = scripts.parent.glob("lib/*/site-packages/warpfit")
+    loaded = subprocess.check_output(["ldd", package / "warpfit"], text=True)
+    outside = set(re.findall(r"(\w+)\.so\S* => /(?:usr/)?lib", loaded))
+    assert outside <= {"libc", "libm", "libdl", "librt", "libpthread", "libz", "libgcc_s"}
+    assert list(package.parent.glob("warpfit-*.dist-info/licenses/bundled/openblas"))
 
 
 def test_what_pip_takes_from_git_trains_without_the_checkout(scripts, root):

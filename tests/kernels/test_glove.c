@@ -232,7 +232,7 @@ static void the_planner_sizes_a_model_without_allocating(void **state)
     CHECK_OK(wf_plan_memory(&trainer, &(wf_arena){job.device, SIZE_MAX}, WF_PIPELINE_SPLIT, &layout,
                             &err));
     check_close("GB", 0, (double)layout.needs.bytes[WF_FOR_MODEL] / 1e9, 7.24, 0.005);
-    assert_true(layout.needs.bytes[WF_FOR_PADDING] > 0 && layout.needs.bytes[WF_FOR_PADDING] < 1e9);
+    assert_in_range(layout.needs.bytes[WF_FOR_PADDING], 1, 999999999);
     assert_true(layout.needs.bytes[WF_FOR_WORKSPACE] > layout.needs.bytes[WF_FOR_MODEL]);
     wf_glove_job_close(&job);
     wf_context_free(ctx);

@@ -48,7 +48,8 @@ static void check_run(wf_context *ctx, const word2vec_case *c, const ref_model *
     wf_report *report;
     CHECK_OK(wf_word2vec_train(ctx, c->corpus, &c->problem.opts, &vectors, &report, &err));
     for (size_t i = 0; i < (size_t)c->problem.n_words * c->problem.opts.dim; i++)
-        check_close(c->name, i, wf_vectors_values(vectors)[i], expected->in[i], 1e-4);
+        check_close(c->name, i, wf_vectors_values(vectors)[i], expected->in[i] + expected->out[i],
+                    1e-4);
     size_t n_epochs;
     const double *losses = wf_report_losses(report, &n_epochs);
     assert_int_equal(n_epochs, c->problem.opts.epochs);

@@ -194,10 +194,10 @@ static int count_sweeps(const outcome *got, shape s, uint32_t label)
         if (is_in_set(label, got->order[i], s)) lists[0][n++] = got->order[i];
     double alphas[MAX_ROWS] = {0}, weights[MAX_ROWS] = {0};
     for (int sweep = 0; sweep <= WF_SVM_MAX_SWEEPS; sweep++) {
-        double error = 0;
+        bool is_alike = true;
         for (size_t i = 0; i < s.n_columns; i++)
-            error = fmax(error, fabs(weights[i] - got->weights[(size_t)label * s.n_columns + i]));
-        if (error < 1e-5) return sweep;
+            is_alike &= fabs(weights[i] - got->weights[(size_t)label * s.n_columns + i]) < 1e-5;
+        if (is_alike) return sweep;
         for (uint32_t i = 0; i < n; i++) {
             const uint32_t row = lists[~sweep & 1][i] = lists[sweep & 1][wf_svm_sweep_place(i, n)];
             reference_svm_step(&problem, row, alphas, weights);

@@ -37,6 +37,7 @@ typedef struct wf_option {
      * alone, such as "subwords", is that of an option which must be given. */
     const char *needs;
     bool is_saved; /* A resumed run must share it, and takes it if it is left automatic. */
+    bool was_zero; /* In a checkpoint that lacks it, where others have their default. */
 
     wf_option_role role;
     bool is_common, is_bytes;

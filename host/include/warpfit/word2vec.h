@@ -19,9 +19,9 @@ typedef enum wf_word2vec_method {
 } wf_word2vec_method;
 
 typedef enum wf_word2vec_output {
-    WF_WORD2VEC_AUTO_OUTPUT = 0,
-    WF_WORD2VEC_SUM = 1,  /* A word's own row, plus the one by which it is predicted. */
-    WF_WORD2VEC_WORD = 2, /* Only its own, as in gensim. */
+    WF_WORD2VEC_WORD = 0, /* A word's own row, as in gensim. */
+    WF_WORD2VEC_SUM = 1,  /* That, plus the row by which it is predicted. */
+    WF_WORD2VEC_AUTO_OUTPUT = 2,
 } wf_word2vec_output;
 
 typedef struct wf_word2vec_options {
