@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#ifndef WF_MPI_NAME
+#define WF_MPI_NAME WF_MPI_MODULE /* It then brings MPI with it. */
+#endif
+
 /* What a rank brings to a meeting. */
 typedef struct greeting {
     uint64_t status;
@@ -50,7 +54,8 @@ wf_status wf_team_join(wf_team **out, wf_error *err)
     if (n_started < 2) return WF_OK;
 
     /* Open MPI's own modules need its names, and outlive any attempt to unload it. */
-    void *module = dlopen(WF_MPI_MODULE, RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE);
+    const int flags = RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE;
+    void *module = dlopen(WF_MPI_NAME, flags) ? dlopen(WF_MPI_MODULE, flags) : NULL;
     const wf_mpi *mpi = module ? dlsym(module, "wf_mpi_calls") : NULL;
     if (!mpi)
         return wf_fail(err, WF_ERR_ARGUMENT,

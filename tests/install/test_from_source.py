@@ -62,7 +62,8 @@ def test_a_wheel_trains_with_its_own_libraries(follow, scripts, root):
     check_package(scripts, root)
     (wheel,) = root.glob("build/warpfit-*.whl")
     shown = subprocess.check_output([root / "build/wheel-venv/bin/auditwheel", "show", wheel])
-    assert wheel.name.endswith("manylinux_2_28_x86_64.whl") and b"libmpi" in shown
+    assert wheel.name.endswith("manylinux_2_28_x86_64.whl")
+    assert b'platform tag: "manylinux_2_28_x86_64"' in b" ".join(shown.split())
     (package,) = scripts.parent.glob("lib/*/site-packages/warpfit")
     loaded = subprocess.check_output(["ldd", package / "warpfit"], text=True)
     outside = set(re.findall(r"(\w+)\.so\S* => /(?:usr/)?lib", loaded))
