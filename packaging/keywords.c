@@ -65,7 +65,6 @@ int main(void)
                    : "\n\nclass %s(TypedDict, total=False):\n",
                kind->name);
         for (const wf_option *option = kind->table->options; option->name; option++) {
-            if (kind->is_estimator && option->type == WF_OPTION_TEXTS) continue; /* It is a dict. */
             const char *dot = strrchr(option->field, '.'), *name = dot ? dot + 1 : option->field;
             printf("    %s: ", strcmp(name, "cost") == 0 ? "C" : name); /* As in scikit-learn. */
             print_type(option);

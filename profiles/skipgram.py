@@ -70,7 +70,8 @@ class Lab:
             half.write_text("".join(sections[first::2]))
 
     def run(self, options: Options) -> harness.Cost:
-        flags = [f"--{name}={value}" for name, value in options.items()]
+        """Unless the options say otherwise, a vector is a word's own row, as in the peers."""
+        flags = [f"--{name}={value}" for name, value in {"output": "word", **options}.items()]
         command = ["word2vec", str(self.corpus), "-o", str(self.vectors), "--device=cpu"]
         return harness.measure([harness.WARPFIT, *command, "--json", "-q", *flags])
 

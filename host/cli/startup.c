@@ -38,16 +38,23 @@ static void check_address_space(char **environment)
     if (write(STDERR_FILENO, message, strlen(message)) != 0) _exit(CLI_FAILED);
 }
 
+static char *find_variable(const char *name)
+{
+    const size_t length = strlen(name);
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
 /* A thread of libgomp that waits spins for milliseconds, on a core that the thread it waits for may
  * need. Only the environment can change that, and libgomp reads it before main could set it. */
 char *getenv(const char *name)
 {
     static char few[] = "1000";
-    const size_t length = strlen(name);
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return *entry + length + 1;
-    return strcmp(name, "GOMP_SPINCOUNT") == 0 && !getenv("OMP_WAIT_POLICY") ? few : NULL;
+    char *value = find_variable(name);
+    return value || strcmp(name, "GOMP_SPINCOUNT") != 0 || find_variable("OMP_WAIT_POLICY") ? value
+                                                                                            : few;
 }
 
 static void start_up(int argc, char **argv, char **environment)

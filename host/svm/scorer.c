@@ -99,8 +99,8 @@ static wf_status fit_rows(wf_svm_scorer *s, const wf_arena *arena, size_t *n_row
     const size_t useful = WF_MIN(PLANNER_ROWS * arena->device->n_planners, MAX_ROWS);
     const size_t enough = wf_div_up(s->decider->svm->vocabulary.count, ENTRIES_PER_ROW);
     const wf_arena only_device = {.device = arena->device, .budget_bytes = arena->budget_bytes};
-    const size_t most =
-        WF_MIN(useful, MAX_RESULT_BYTES / WF_MAX(s->result_bytes, product_bytes(s)));
+    const size_t row_bytes = WF_MAX(s->result_bytes, product_bytes(s));
+    const size_t most = WF_MIN(useful, MAX_RESULT_BYTES / WF_MAX(row_bytes, 1));
     WF_TRY(wf_fit(&only_device, reserve, s, 1, most, n_rows, err));
     return wf_fit(arena, reserve, s, WF_MAX(WF_MIN(enough, *n_rows), 1), *n_rows, n_rows, err);
 }

@@ -148,9 +148,9 @@ wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *do
     if (report) *report = NULL;
     wf_svm_request request;
     WF_TRY(wf_svm_make_request(documents, wf_svm_columns(svm), true, &request, err));
+    const char *plot_path = opts ? opts->plot_path : NULL;
     wf_confusion confusion = {0};
-    examiner e = {.n_labels = svm->labels.count,
-                  .confusion = opts && opts->plot_path ? &confusion : NULL};
+    examiner e = {.n_labels = svm->labels.count, .confusion = plot_path ? &confusion : NULL};
     wf_report *made = NULL;
     wf_status st = prepare(&ctx->host, &e, svm, &request.documents, err);
     if (st == WF_OK)
@@ -158,7 +158,7 @@ wf_status wf_svm_test(wf_context *ctx, const wf_svm *svm, const wf_documents *do
                             &made, err);
     if (st == WF_OK) st = check_labels(&e, &ctx->host, wf_svm_input_name(&request), err);
     if (st == WF_OK && e.confusion)
-        st = wf_confusion_draw(&confusion, &svm->labels, opts->plot_path, err);
+        st = wf_confusion_draw(&confusion, &svm->labels, plot_path, err);
     if (st == WF_OK) summarize(&e, per_label, &made->figures);
     if (st == WF_OK && report)
         *report = made;

@@ -163,7 +163,8 @@ wf_status wf_merge_next(wf_merger *m, bool *has_merged_all, wf_error *err)
     WF_TRY(wf_device_drain(m->device, err));
     const double began = wf_now();
     const uint32_t n_levels = m->plan.n_levels;
-    const uint32_t level = n_levels - WF_MIN((uint32_t)__builtin_ctzll(++m->n_merges), n_levels);
+    const uint32_t n_doublings = (uint32_t)__builtin_ctzll(++m->n_merges);
+    const uint32_t level = n_levels - WF_MIN(n_doublings, n_levels);
     *has_merged_all = level == 0;
     wf_status st = WF_OK;
     wf_range_push("merge");

@@ -50,7 +50,7 @@ static wf_status on_sync(void *user, const wf_batch *batch, wf_stream stream, wf
 {
     run *r = user;
     const wf_trainer *trainer = r->trainer;
-    if (!trainer->team) return trainer->sync(trainer->self, stream, err);
+    if (!trainer->team) return trainer->sync ? trainer->sync(trainer->self, stream, err) : WF_OK;
 
     const uint64_t n_all = wf_merges_per_epoch(trainer->merge_plan);
     const uint64_t n_left = n_elements_of(trainer) - batch->first - batch->n_elements;

@@ -226,7 +226,8 @@ static uint32_t choose_segment(const wf_w2v_job *job, uint32_t *sync_segments)
 {
     const uint64_t n_tokens = WF_MAX(wf_n_tokens(job->corpus), 1), most = job->opts->segment;
     if (job->corpus->team) {
-        const uint64_t between = wf_div_up(n_tokens, wf_merges_per_epoch(plan_merges(job)));
+        const uint64_t n_merges = wf_merges_per_epoch(plan_merges(job));
+        const uint64_t between = WF_MAX(wf_div_up(n_tokens, n_merges), MIN_SYNC_TOKENS);
         *sync_segments = (uint32_t)wf_div_up(between, most);
         return (uint32_t)wf_div_up(between, *sync_segments);
     }

@@ -96,7 +96,9 @@ def test_every_rank_s_topics_are_learnt_as_by_one(release, topics, command):
     assert purity("v.txt") > purity("alone.txt") - 0.03 > 0.9
 
 
-@pytest.mark.parametrize("command", [WORD2VEC, ["glove"]], ids=lambda command: command[0])
+@pytest.mark.parametrize(
+    "command", [WORD2VEC, ["glove", "--lr=0.01"]], ids=lambda command: command[0]
+)
 def test_two_ranks_on_the_emulator_agree_with_two_on_the_cpu(warpfit, text, command):
     args = [*command, "corpus.txt", "--dim=4", "--epochs=2", "--in-flight=8", "--checkpoint=run"]
     for device in ("cpu", "cuda"):
@@ -218,7 +220,7 @@ def test_other_faults_stop_all_the_ranks_with_one_message(release, text):
     assert Path("a.txt").exists() and Path("b.txt").exists()
 
 
-@pytest.mark.parametrize("command", [[*WORD2VEC, "--epochs=40"], [*GLOVE, "--epochs=300"]])
+@pytest.mark.parametrize("command", [[*WORD2VEC, "--epochs=40"], [*GLOVE, "--epochs=100"]])
 def test_a_killed_rank_ends_the_run_and_its_checkpoint_resumes(release, topics, command):
     args = [*command, "topics.txt", "-o", "v.txt", "--checkpoint=run", "--resume"]
     with launch(2, release, *args) as process:

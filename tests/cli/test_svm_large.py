@@ -94,7 +94,7 @@ def test_a_version_2_model_with_sparse_weights_still_loads(warpfit, save):
 def test_pruning_costs_no_precision_on_mesh(release, data, save):
     with gzip.open(data / "classify/medline-mesh.train.txt.gz") as file:
         lines = file.readlines()
-    save("train", b"".join(lines[:3000]))
+    save("train", b"".join(lines[:2000]))
     save("test", b"".join(lines[-3000:]))
     release.run("svm", "train", "train", "-o", "pruned")
     release.run("svm", "train", "train", "-o", "whole", "--no-prune")

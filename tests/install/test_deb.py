@@ -45,7 +45,9 @@ def test_the_command_trains_without_a_gpu(usr, text):
 def test_it_depends_on_each_library_that_it_loads_and_on_no_driver(deb, usr, library):
     depends = {item.split()[0] for item in run("dpkg-deb", "--field", deb, "Depends").split(",")}
     assert "libopenblas0-openmp" in depends and not any("mpi" in name for name in depends)
-    provided = run("dpkg", "--listfiles", *(depends - {"libopenblas0"}))  # That one is empty.
+    own = run("dpkg", "--print-architecture").strip()
+    filled = (f"{name}:{own}" for name in depends - {"libopenblas0"})  # That one is empty.
+    provided = run("dpkg", "--listfiles", *filled)
     for path in (usr / "bin/warpfit", library):
         dynamic = run("readelf", "--dynamic", path)
         assert "openblas-openmp" in re.search(r"RUNPATH.*", dynamic)[0]
@@ -113,7 +115,7 @@ def test_the_manual_has_every_word_of_every_help(usr, release):
         ("word2vec --tokenize =", "whitespace words letters"),
         ("word2vec --tokenize = wo", "words"),
         ("word2vec --resume --ep", "--epochs"),
-        ("word2vec --ou", "--out"),
+        ("word2vec --outp", "--output"),
         ("word2vec -o ", ""),  # With no answer, Bash completes file names.
         ("regress ", ""),
         ("nonsense ", ""),

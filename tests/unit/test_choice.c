@@ -177,7 +177,7 @@ static wf_status predict(wf_context *ctx, const wf_svm *svm)
 
 static void prediction_with_few_labels_stays_on_the_cpu(void **state)
 {
-    const wf_svm_options opts = {sizeof opts, .epochs = 1, .cost = 1};
+    const wf_svm_options opts = {sizeof opts, .ngrams = 1, .epochs = 1, .cost = 1};
     wf_documents few = *samples.documents;
     few.n_rows = 90;
     wf_context *cpu = context_for(state, NULL);

@@ -258,7 +258,8 @@ class SVM(SvmParameters, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         given = self.get_params()
         if isinstance(self.class_weight, Mapping):
             pairs = given.pop("class_weight").items()
-            given["label_weights"] = [f"{label_name(label)}={float(x)}" for label, x in pairs]
+            weights = [f"{label_name(label)}={float(x)}" for label, x in pairs]
+            given["label_weights"] = [*(self.label_weights or ()), *weights]
         if np.ndim(self.C) == 0:
             return fill("svm", {**given, "cost": self.C})
         costs = np.array(self.C, np.float64)
