@@ -93,7 +93,7 @@ static wf_status check_learning(const wf_host *host, const wf_w2v_job *job, cons
     return WF_OK;
 }
 
-/* Each matrix has its own noise, so their sum is as good as twice the epochs would make one. */
+/* Each matrix has its own noise, so their sum is better than either. */
 static wf_status fetch_rows(const wf_w2v_job *job, wf_arena *arena, float **values, wf_error *err)
 {
     enum { BLOCK_ROWS = 4096 };
