@@ -13,9 +13,9 @@
 WF_BEGIN_C
 
 #define WF_NO_NODE UINT32_MAX
-#define WF_MAX_TRIES                                                                               \
-    32u /* Then the step weighs all its arcs, so that no bias makes it endless.                    \
-         */
+
+/* Then the step weighs all its arcs, so that no bias makes it endless. At a hub that is slow. */
+#define WF_MAX_TRIES 256u
 
 typedef struct wf_walks {
     const uint64_t *starts; /* Of each node's arcs, and one more. */

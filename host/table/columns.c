@@ -54,7 +54,8 @@ wf_status wf_table_keep_names(wf_table *table, const wf_table_row *header, int s
 
 const char *wf_table_name(const wf_table *table, size_t column)
 {
-    return table->names.size ? WF_ITEMS(char *, table->names)[column] : "";
+    const bool is_named = column < WF_N_ITEMS(char *, table->names); /* A ragged row is longer. */
+    return is_named ? WF_ITEMS(char *, table->names)[column] : "";
 }
 
 bool wf_table_has_row_names(const wf_table *table)

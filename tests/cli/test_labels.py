@@ -113,3 +113,9 @@ def test_other_names_get_the_best_learners_answer(warpfit, save, task, labels):
     assert [name for name, _ in rows] == ["x:n0", "x:n1", "x:n2", "'=1+1"]
     assert dict(rows[:3]) == expected
     warpfit.fails(*args, "-o", "train", says="would replace")
+
+
+def test_a_row_longer_than_the_header_is_refused(warpfit, save):
+    save("v.txt", "a 1\nb 2\n")
+    save("l.csv", "name,class\na,x,y,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z\nb,y\n")
+    warpfit.fails("eval", "classify", "v.txt", "l.csv", says="l.csv:2: over two columns")

@@ -131,12 +131,12 @@ static bool are_same_keys(const wf_keys *a, const wf_keys *b)
     return a->text.size == b->text.size && memcmp(a->text.data, b->text.data, a->text.size) == 0;
 }
 
-/* After a statement of two lines, one parser reads all the rest. */
+/* After a statement of two lines, one parser reads all the rest. Both starts are as long. */
 static void compare_with_one_parser(const char *name, wf_span input)
 {
     wf_graph *shared = read_after(name, "<x:a> <x:p> <x:b> .\n\n", input);
     const wf_error shared_error = fuzz_error;
-    wf_graph *serial = read_after(name, "<x:a> <x:p>\n<x:b> .\n", input);
+    wf_graph *serial = read_after(name, "<x:a> <x:p> \n<x:b> .\n", input);
     fuzz_require(!shared == !serial, "the same verdict");
     if (shared && serial)
         fuzz_require(are_same_keys(&shared->nodes, &serial->nodes) &&

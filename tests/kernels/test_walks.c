@@ -103,7 +103,8 @@ static void check_chances(wf_context *ctx, bool is_weighted, double p, double q)
 /* With the last two, many steps run out of tries. */
 static void steps_have_node2vecs_chances(void **state)
 {
-    static const double biases[][2] = {{1, 1}, {0.25, 4}, {4, 0.25}, {2, 3}, {0.02, 1}, {1e6, 30}};
+    static const double biases[][2] = {{1, 1}, {0.25, 4},  {4, 0.25},
+                                       {2, 3}, {0.002, 1}, {1e6, 300}};
     wf_context *ctx = context_for(state, NULL);
     for (size_t i = 0; i < WF_COUNT(biases); i++) {
         check_chances(ctx, true, biases[i][0], biases[i][1]);
