@@ -14,8 +14,8 @@ wf_team *cli_team;
 
 static void leave(void)
 {
-    signal(SIGTERM,
-           SIG_DFL); /* mpirun sends it once any rank has failed, which interrupts nothing. */
+    /* mpirun sends it once any rank has failed, which by now interrupts nothing. */
+    signal(SIGTERM, SIG_DFL);
     wf_team_free(cli_team);
 }
 
