@@ -139,6 +139,11 @@ static wf_status read_table(wf_table *table, request wanted, wf_labels *labels, 
                                  labels->file, err);
         if (row.line == 1 && name < row.n_cells && row.cells[name].size == 0)
             continue; /* As pandas heads an index. */
+        if (wanted.value_column && *wf_table_name(table, value) &&
+            row.n_filled > wf_table_width(table))
+            return wf_fail_at(
+                err, labels->file, row.line,
+                "the row has more cells than the header; quote a cell that holds the separator");
         WF_TRY(add_cell(table, &row, name, value, labels, err));
         if (!has_values || wanted.value_column || row.n_filled < 2) continue;
         if (l.most <= 2) l.first_long = row.line;

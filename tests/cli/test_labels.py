@@ -115,7 +115,10 @@ def test_other_names_get_the_best_learners_answer(warpfit, save, task, labels):
     warpfit.fails(*args, "-o", "train", says="would replace")
 
 
-def test_a_row_longer_than_the_header_is_refused(warpfit, save):
+@pytest.mark.parametrize(
+    ("header", "says"), [("name,class", "more cells than the header"), ("who,kind", "two columns")]
+)
+def test_a_row_longer_than_the_header_is_refused(warpfit, save, header, says):
     save("v.txt", "a 1\nb 2\n")
-    save("l.csv", "name,class\na,x,y,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z\nb,y\n")
-    warpfit.fails("eval", "classify", "v.txt", "l.csv", says="l.csv:2: over two columns")
+    save("l.csv", f"{header}\na,1,y,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z,z\nb,2\n")
+    assert "l.csv:2: " in warpfit.fails("eval", "classify", "v.txt", "l.csv", says=says).stderr

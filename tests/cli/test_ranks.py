@@ -96,11 +96,9 @@ def test_every_rank_s_topics_are_learnt_as_by_one(release, topics, command):
     assert purity("v.txt") > purity("alone.txt") - 0.03 > 0.9
 
 
-@pytest.mark.parametrize(
-    "command", [WORD2VEC, ["glove", "--lr=0.01"]], ids=lambda command: command[0]
-)
+@pytest.mark.parametrize("command", [WORD2VEC, ["glove"]], ids=lambda command: command[0])
 def test_two_ranks_on_the_emulator_agree_with_two_on_the_cpu(warpfit, text, command):
-    args = [*command, "corpus.txt", "--dim=4", "--epochs=2", "--in-flight=8", "--checkpoint=run"]
+    args = [*command, "corpus.txt", "--dim=4", "--epochs=4", "--in-flight=8", "--checkpoint=run"]
     for device in ("cpu", "cuda"):
         said = report(2, warpfit, *args, "--overwrite", "--device", device, "-o", f"{device}.txt")
         assert said["device"].startswith(device)
