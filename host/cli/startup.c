@@ -18,33 +18,30 @@ static void hold_closed_streams(void)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) < 0) return;
 }
 
+static char *find_variable(char **environment, const char *name)
+{
+    const size_t length = strlen(name);
+    for (char **entry = environment; entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
 /* As it loads, OpenBLAS maps a buffer for each thread, and tries for ever if that fails. */
 static void check_address_space(char **environment)
 {
     static const char message[] = "warpfit: out of memory: OpenBLAS needs 129 MiB of address space "
                                   "for each core; raise ulimit -v, or set OMP_NUM_THREADS\n";
-    static const char name[] = "OMP_NUM_THREADS=";
     cpu_set_t cores;
     size_t n_threads =
         sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-    for (; *environment; environment++) {
-        if (strncmp(*environment, name, strlen(name)) != 0) continue;
-        const size_t wanted = strtoul(*environment + strlen(name), NULL, 10);
-        if (wanted > 0 && wanted < n_threads) n_threads = wanted;
-    }
+    const char *setting = find_variable(environment, "OMP_NUM_THREADS");
+    const size_t wanted = setting ? strtoul(setting, NULL, 10) : 0;
+    if (wanted > 0 && wanted < n_threads) n_threads = wanted;
     const size_t n_bytes = n_threads * OPENBLAS_BYTES_PER_THREAD;
     void *trial = mmap(NULL, n_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (trial != MAP_FAILED && munmap(trial, n_bytes) == 0) return;
     if (write(STDERR_FILENO, message, strlen(message)) != 0) _exit(CLI_FAILED);
-}
-
-static char *find_variable(const char *name)
-{
-    const size_t length = strlen(name);
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return *entry + length + 1;
-    return NULL;
 }
 
 /* A thread of libgomp that waits spins for milliseconds, on a core that the thread it waits for may
@@ -52,9 +49,9 @@ static char *find_variable(const char *name)
 char *getenv(const char *name)
 {
     static char few[] = "1000";
-    char *value = find_variable(name);
-    return value || strcmp(name, "GOMP_SPINCOUNT") != 0 || find_variable("OMP_WAIT_POLICY") ? value
-                                                                                            : few;
+    char *value = find_variable(environ, name);
+    if (value || strcmp(name, "GOMP_SPINCOUNT") != 0) return value;
+    return find_variable(environ, "OMP_WAIT_POLICY") ? NULL : few;
 }
 
 static void start_up(int argc, char **argv, char **environment)
