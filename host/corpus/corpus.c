@@ -111,16 +111,17 @@ static wf_status renumber_tokens(wf_corpus *corpus, const wf_host *host, const u
 }
 
 /* Adds an earlier run's words and counts. */
-static wf_status add_earlier_words(wf_corpus *corpus, const wf_earlier_run *run, wf_error *err)
+wf_status wf_corpus_add_words(wf_corpus *corpus, const wf_keys *words, const uint64_t *counts,
+                              wf_error *err)
 {
     const size_t n_own = corpus->words.count;
-    uint64_t *counts = realloc(corpus->counts, (n_own + run->words.count) * sizeof *counts);
-    if (!counts) return wf_fail_memory(err);
-    corpus->counts = counts;
-    memset(counts + n_own, 0, run->words.count * sizeof *counts);
-    for (uint32_t word = 0, id; word < run->words.count; word++) {
-        WF_TRY(wf_keys_add(&corpus->words, wf_keys_get(&run->words, word), &id, err));
-        counts[id] += run->counts[word];
+    uint64_t *all = realloc(corpus->counts, (n_own + words->count + 1) * sizeof *all);
+    if (!all) return wf_fail_memory(err);
+    corpus->counts = all;
+    memset(all + n_own, 0, words->count * sizeof *all);
+    for (uint32_t word = 0, id; word < words->count; word++) {
+        WF_TRY(wf_keys_add(&corpus->words, wf_keys_get(words, word), &id, err));
+        all[id] += counts[word];
     }
     return WF_OK;
 }
@@ -193,7 +194,7 @@ wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
     const bool goes_on = wf_is_earlier_run(opts->init_path);
     wf_status st = goes_on ? wf_earlier_run_load(opts->init_path, &run, err) : WF_OK;
     if (st == WF_OK) st = wf_join_phrases(host, opts, &run.words, corpus, err);
-    if (st == WF_OK && goes_on) st = add_earlier_words(corpus, &run, err);
+    if (st == WF_OK && goes_on) st = wf_corpus_add_words(corpus, &run.words, run.counts, err);
     if (st == WF_OK) st = rank_words(corpus, host, &run.words, opts, name, err);
     if (st == WF_OK && goes_on) st = note_earlier_counts(corpus, &run, err);
     double n_all = (double)wf_n_tokens(corpus);

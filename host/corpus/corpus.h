@@ -25,3 +25,7 @@ static inline size_t wf_n_tokens(const wf_corpus *corpus)
  * match. name is the input's, for errors. */
 wf_status wf_corpus_rank_words(wf_corpus *corpus, const wf_host *host,
                                const wf_corpus_options *opts, const char *name, wf_error *err);
+
+/* Adds each word's count to the corpus's. Words that are new to it come last. */
+wf_status wf_corpus_add_words(wf_corpus *corpus, const wf_keys *words, const uint64_t *counts,
+                              wf_error *err);

@@ -100,17 +100,9 @@ static wf_status add_words(void *user, uint32_t rank, wf_span part, wf_error *er
     wf_corpus *corpus = user;
     if (rank == wf_team_rank(corpus->team)) return WF_OK;
     const uint64_t *head = WF_ITEMS(const uint64_t, part), n = *head, *counts = head + 1;
-    const wf_keys theirs = {.text = {(char *)(counts + 2 * n)}, .ends = {(char *)(counts + n)}};
-    const size_t n_known = corpus->words.count;
-    uint64_t *all = realloc(corpus->counts, (n_known + n + 1) * sizeof *all);
-    if (!all) return wf_fail_memory(err);
-    corpus->counts = all;
-    memset(all + n_known, 0, n * sizeof *all);
-    for (uint32_t word = 0, id; word < n; word++) {
-        WF_TRY(wf_keys_add(&corpus->words, wf_keys_get(&theirs, word), &id, err));
-        all[id] += counts[word];
-    }
-    return WF_OK;
+    const wf_keys theirs = {
+        .text = {(char *)(counts + 2 * n)}, .ends = {(char *)(counts + n)}, .count = (uint32_t)n};
+    return wf_corpus_add_words(corpus, &theirs, counts, err);
 }
 
 wf_status wf_pool_words(wf_team *team, wf_corpus *corpus, wf_error *err)
