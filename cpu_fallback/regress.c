@@ -1,7 +1,7 @@
 /* Mirrors cuda/regress.cu. Threads take whole workers, and every sum has a fixed order, so results
  * do not depend on the number of threads. */
 #include "cpu.h"
-#include "simd.h"
+#include "draws.h"
 
 #include "backend/regress_rules.h"
 

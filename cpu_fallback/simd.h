@@ -2,10 +2,9 @@
  * The build defines WF_LANES (4, 8 or 16) and WF_ISA_SUFFIX. */
 #pragma once
 
-#include "core/random.h"
-
 #include <math.h>
 #include <stddef.h>
+#include <stdint.h>
 #ifdef __SSE__
 #include <immintrin.h>
 #elif defined(__ARM_NEON)
@@ -74,7 +73,11 @@ WF_INLINE wf_vec wf_abs(wf_vec x)
 /* b, where a is NaN. */
 WF_INLINE wf_vec wf_min(wf_vec a, wf_vec b)
 {
+#if WF_LANES == 8 && defined(__AVX__)
+    return _mm256_min_ps(a, b);
+#else
     return wf_select(a < b, a, b);
+#endif
 }
 
 WF_INLINE float wf_sum(wf_vec vec)
@@ -208,18 +211,4 @@ WF_INLINE wf_vec wf_log1p(wf_vec x)
 {
     const wf_vec z = x / (2 + x), z2 = z * z, z4 = z2 * z2;
     return z * ((2 + z2 * (2 / 3.f)) + z4 * (2 / 5.f + z2 * (2 / 7.f) + z4 * (2 / 9.f)));
-}
-
-/* Makes n draws, draw i at position + i x position_step and part + i x part_step. The compiler
- * runs Philox across them in vectors. */
-WF_INLINE void wf_draw_many(wf_draws draws, uint64_t position, uint32_t position_step,
-                            uint32_t part, uint32_t part_step, uint32_t n, uint32_t *bits)
-{
-    for (size_t i = 0; i < n; i++) {
-        const wf_bits draw = wf_philox(
-            wf_draw_counter(draws, position + i * position_step, part + (uint32_t)i * part_step),
-            draws.seed);
-        for (size_t word = 0; word < 4; word++)
-            bits[4 * i + word] = draw.word[word];
-    }
 }

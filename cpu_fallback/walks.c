@@ -1,64 +1,125 @@
-/* Mirrors cuda/walks.cu. A thread owns a party of walks, which step together: while the arc of one
- * is on its way from memory, the others draw theirs. */
+/* Mirrors cuda/walks.cu. A thread owns a party of walks, which make their tries together, each at
+ * its own step. So Philox runs in vectors, and while one's arc is on its way from memory, the
+ * others propose theirs. */
 #include "walks.h"
 
-#include "core/size.h"
+#include "draws.h"
 
-enum { PARTY = 64 };
+enum { PARTY = 128 };
 
-typedef struct member {
-    wf_walker walker;
-    wf_bits bits;
-    uint64_t at;
-} member;
+typedef struct party {
+    uint32_t n_members;
+    wf_walker walkers[PARTY];
+    uint32_t steps[PARTY], n_tries[PARTY];
 
-static wf_bits draw(const wf_walks *w, const member *m, uint32_t step, uint32_t n_tries)
+    wf_bits bits[PARTY]; /* Of the try at hand, as are the arcs. */
+    uint64_t arcs[PARTY];
+} party;
+
+/* For an arc to a node, among some that are sorted. */
+typedef struct search {
+    const uint64_t *arcs;
+    uint32_t n_arcs, to, member;
+} search;
+
+/* Readies a member for a step. If its walk is over, the last member takes its place. */
+static void begin_step(const wf_walks *w, party *p, uint32_t i, uint32_t step)
 {
-    return wf_philox(wf_draw_counter(wf_step_draws(w, step), m->walker.number, n_tries), w->seed);
+    const wf_walker *walker = &p->walkers[i];
+    p->steps[i] = step;
+    p->n_tries[i] = 0;
+    if (step < w->length && wf_n_ways(w, walker->node)) return;
+    w->sizes[wf_low(walker->number) - w->first] = walker->size;
+    const uint32_t last = --p->n_members;
+    p->walkers[i] = p->walkers[last];
+    p->steps[i] = p->steps[last];
+    p->n_tries[i] = p->n_tries[last];
 }
 
-/* Each of n members takes a step. Those that wait are listed again after each try. */
-static void take_step(const wf_walks *w, member **waiting, uint32_t n, uint32_t step)
+static void propose(const wf_walks *w, party *p)
 {
-    for (uint32_t n_tries = 0; n > 0 && n_tries < WF_MAX_TRIES; n_tries++) {
-        for (uint32_t i = 0; i < n; i++) {
-            member *m = waiting[i];
-            m->bits = draw(w, m, step, n_tries);
-            m->at = wf_propose(w, m->walker.node, m->bits);
-            __builtin_prefetch(w->arcs + m->at);
-        }
-        uint32_t n_left = 0;
-        for (uint32_t i = 0; i < n; i++) {
-            member *m = waiting[i];
-            if (wf_accepts(w, m->walker.before, m->at, m->bits)) {
-                wf_take_arc(w, &m->walker, m->at);
-                __builtin_prefetch(w->starts + m->walker.node);
-            } else {
-                waiting[n_left++] = m;
-            }
-        }
-        n = n_left;
-    }
-    for (uint32_t i = 0; i < n; i++) {
-        member *m = waiting[i];
-        wf_take_arc(w, &m->walker,
-                    wf_choose_among_all(w, m->walker, draw(w, m, step, WF_MAX_TRIES)));
+    const wf_walks own = *w; /* A copy, which no store can change. */
+    const size_t n_members = p->n_members;
+    for (size_t i = 0; i < n_members; i++)
+        p->bits[i] = wf_draw_counter(wf_step_draws(&own, p->steps[i]), p->walkers[i].number,
+                                     p->n_tries[i]++);
+    wf_philox_many(p->bits, n_members, own.seed);
+    for (size_t i = 0; i < n_members; i++) {
+        p->arcs[i] = wf_propose(&own, p->walkers[i].node, p->bits[i]);
+        __builtin_prefetch(own.arcs + p->arcs[i]);
     }
 }
 
-static void walk_party(const wf_walks *w, uint32_t first, uint32_t n)
+WF_INLINE uint32_t next_of(const wf_walks *w, const party *p, uint32_t i)
 {
-    member party[PARTY], *going[PARTY];
-    for (uint32_t i = 0; i < n; i++)
-        party[i].walker = wf_start_walk(w, first + i);
-    for (uint32_t step = 1, n_going = n; step < w->length && n_going > 0; step++) {
-        n_going = 0;
-        for (uint32_t i = 0; i < n; i++)
-            if (wf_n_ways(w, party[i].walker.node)) going[n_going++] = &party[i];
-        take_step(w, going, n_going, step);
+    return wf_high(w->arcs[p->arcs[i]]);
+}
+
+/* Here and below, lists grow without a branch, which would often be guessed wrong. */
+static uint32_t list_searches(const wf_walks *w, const party *p, search *searches)
+{
+    uint32_t n = 0;
+    for (uint32_t i = 0; i < p->n_members; i++) {
+        const uint32_t before = p->walkers[i].before, next = next_of(w, p, i);
+        searches[n] = (search){w->arcs + w->starts[next], wf_n_ways(w, next), before, i};
+        n += wf_needs_search(w, before, next, wf_hurdle(p->bits[i])) & (searches[n].n_arcs > 0);
     }
-    for (uint32_t i = 0; i < n; i++)
-        w->sizes[first + i] = party[i].walker.size;
+    return n;
+}
+
+/* wf_has_arc for all at once, so that the misses of their bisections overlap. */
+static void find_near(search *searches, uint32_t n, bool *is_near)
+{
+    uint32_t most = 0;
+    for (uint32_t k = 0; k < n; k++)
+        most = WF_MAX(most, searches[k].n_arcs);
+    for (; most > 1; most -= most / 2) {
+        for (search *s = searches; s < searches + n; s++) {
+            const uint32_t half = s->n_arcs / 2;
+            s->arcs += half & -(uint32_t)(wf_high(s->arcs[half]) <= s->to);
+            s->n_arcs -= half;
+        }
+    }
+    for (const search *s = searches; s < searches + n; s++)
+        is_near[s->member] = wf_high(*s->arcs) == s->to;
+}
+
+/* Lists the members whose try ends their step. */
+static uint32_t judge(const wf_walks *w, const party *p, uint32_t *done)
+{
+    search searches[PARTY];
+    bool is_near[PARTY] = {0};
+    if (w->near != w->far) find_near(searches, list_searches(w, p, searches), is_near);
+    uint32_t n = 0;
+    for (uint32_t i = 0; i < p->n_members; i++) {
+        const uint32_t next = next_of(w, p, i);
+        __builtin_prefetch(w->starts + next);
+        done[n] = i;
+        n += wf_accepts(w, p->walkers[i].before, next, wf_hurdle(p->bits[i]), is_near[i]) |
+             (p->n_tries[i] > WF_MAX_TRIES);
+    }
+    return n;
+}
+
+static void walk_party(const wf_walks *w, uint32_t first, uint32_t n_walks)
+{
+    party p = {0};
+    for (uint32_t index = first; index < first + n_walks; index++) {
+        p.walkers[p.n_members++] = wf_start_walk(w, index);
+        begin_step(w, &p, p.n_members - 1, 1);
+    }
+    while (p.n_members > 0) {
+        uint32_t done[PARTY];
+        propose(w, &p);
+        /* From the last, so that none that is still listed moves. */
+        for (uint32_t n = judge(w, &p, done); n-- > 0;) {
+            const uint32_t i = done[n];
+            if (p.n_tries[i] > WF_MAX_TRIES)
+                p.arcs[i] = wf_choose_among_all(w, p.walkers[i], p.bits[i]);
+            wf_take_arc(w, &p.walkers[i], p.arcs[i]);
+            begin_step(w, &p, i, p.steps[i] + 1);
+        }
+    }
 }
 
 void wf_cpu_walk(wf_device *device, wf_stream stream, const wf_walks *walks)

@@ -1,7 +1,7 @@
 /* What the CPU's word2vec kernels share, within one instruction set. */
 #pragma once
 
-#include "simd.h"
+#include "draws.h"
 #include "word2vec_schedule.h"
 
 #define wf_cpu_w2v_subsample WF_ISA(wf_cpu_w2v_subsample)

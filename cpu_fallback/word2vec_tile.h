@@ -19,14 +19,43 @@ WF_INLINE size_t wf_tile_error_stride(const wf_w2v_setup *setup)
            wf_round_up(WF_PANEL_ROWS + 2 * setup->window, WF_LANES);
 }
 
-/* It holds its random bits first. */
-WF_INLINE void wf_draw_pool(const wf_w2v_worker *worker, uint32_t item, uint32_t *pool)
+/* The pools of the tiles up to last, drawn many at once so that the look-ups of noise overlap. */
+typedef struct wf_pools {
+    uint32_t first, end; /* The tiles whose pools are here. */
+    uint32_t last;
+    wf_bits words[WF_W2V_MAX_POOL / 4]; /* Their random bits at first. */
+} wf_pools;
+
+WF_INLINE void wf_open_pools(wf_pools *pools, uint32_t last)
 {
-    const wf_w2v_setup *setup = worker->setup;
-    wf_draw_many(wf_w2v_draws(setup, &worker->plan, WF_DRAW_NEGATIVE), worker->plan.position + item,
-                 0, 0, 1, (setup->pool + 3) / 4, pool);
-    for (uint32_t n = 0; n < setup->pool; n++)
-        pool[n] = wf_alias_draw(setup->noise, setup->n_words, pool[n]);
+    pools->first = pools->end = 0;
+    pools->last = last;
+}
+
+static inline void wf_draw_pools(const wf_w2v_worker *worker, uint32_t item, wf_pools *pools)
+{
+    const wf_w2v_setup setup = *worker->setup; /* A copy, which no store can change. */
+    const wf_draws draws = wf_w2v_draws(&setup, &worker->plan, WF_DRAW_NEGATIVE);
+    const uint32_t n_parts = (setup.pool + 3) / 4;
+    pools->first = item;
+    pools->end = WF_MIN(item + (uint32_t)WF_COUNT(pools->words) / n_parts, pools->last + 1);
+    size_t n = 0;
+    for (; item < pools->end; item++)
+        for (uint32_t part = 0; part < n_parts; part++)
+            pools->words[n++] = wf_draw_counter(draws, worker->plan.position + item, part);
+    wf_philox_many(pools->words, n, setup.seed);
+    for (wf_bits *four = pools->words; four < pools->words + n; four++)
+        for (size_t i = 0; i < 4; i++)
+            four->word[i] = wf_alias_draw(setup.noise, setup.n_words, four->word[i]);
+}
+
+/* Items must not fall from one call to the next. */
+WF_INLINE void wf_take_pool(const wf_w2v_worker *worker, wf_pools *pools, uint32_t item,
+                            uint32_t *pool)
+{
+    const size_t size = worker->setup->pool;
+    if (item >= pools->end) wf_draw_pools(worker, item, pools);
+    memcpy(pool, pools->words + (item - pools->first) * wf_div_up(size, 4), size * sizeof *pool);
 }
 
 /* wf_w2v_nearness of a vector of offsets, from one on. */

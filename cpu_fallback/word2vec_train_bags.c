@@ -87,10 +87,10 @@ WF_INLINE uint32_t target_of(const wf_w2v_worker *worker, const tile *t, uint32_
     return t->samples.words[worker->setup->pool + k];
 }
 
-static void list_rows(const wf_w2v_worker *worker, uint32_t item, const tile *t)
+static void list_rows(const wf_w2v_worker *worker, wf_pools *pools, uint32_t item, const tile *t)
 {
     const uint32_t *words = worker->plan.words;
-    wf_draw_pool(worker, item, t->samples.words);
+    wf_take_pool(worker, pools, item, t->samples.words);
     memcpy(t->samples.words + worker->setup->pool, words + t->span.first,
            t->span.n_words * sizeof *words);
     memcpy(t->band.words, words + t->span.band_first, t->band.count * sizeof *words);
@@ -222,7 +222,9 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
 {
     const float first_rate = worker->rate;
     tile now = open_tile(worker, first, stashes), next = now;
-    list_rows(worker, first, &now);
+    wf_pools pools;
+    wf_open_pools(&pools, end - 1);
+    list_rows(worker, &pools, first, &now);
 
     for (uint32_t item = first; item < end; item++, now = next) {
         wf_lookahead in = {0}, out = {0};
@@ -231,7 +233,7 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
         if (item + 1 < end) {
             next = open_tile(worker, item + 1,
                              stashes + (item + 1 - first) % 2 * worker->stash.n_bytes);
-            list_rows(worker, item + 1, &next);
+            list_rows(worker, &pools, item + 1, &next);
             out = look_ahead(worker, worker->model->out, next.samples, 0);
             in = look_ahead(worker, worker->model->in, next.band,
                             now.span.band_first + now.span.n_band - next.span.band_first);
@@ -246,7 +248,9 @@ static void before_score(wf_w2v_worker *worker, uint32_t item, char *stash)
 {
     const tile t = open_tile(worker, item, stash);
     wf_start_stages(worker, item);
-    list_rows(worker, item, &t);
+    wf_pools pools;
+    wf_open_pools(&pools, item);
+    list_rows(worker, &pools, item, &t);
     for (uint32_t i = 0; i < t.band.count; i++)
         wf_prefetch_to_read(wf_row(worker->model->in, t.band.words[i]), worker->model->in.dim);
     wf_list_ahead(worker, t.samples.words, t.samples.count);

@@ -75,11 +75,11 @@ WF_INLINE void open_panel(const wf_w2v_worker *worker, const tile *t, uint32_t f
     sides[STRETCH].errors += wf_round_up(setup->pool, WF_LANES);
 }
 
-static void list_rows(const wf_w2v_worker *worker, uint32_t item, const tile *t)
+static void list_rows(const wf_w2v_worker *worker, wf_pools *pools, uint32_t item, const tile *t)
 {
     const wf_w2v_setup *setup = worker->setup;
     const wf_w2v_plan *plan = &worker->plan;
-    wf_draw_pool(worker, item, t->columns.words);
+    wf_take_pool(worker, pools, item, t->columns.words);
     memcpy(t->columns.words + setup->pool, plan->words + t->span.band_first,
            t->span.n_band * sizeof *plan->words);
     t->columns.words[t->columns.count] = t->columns.words[0];
@@ -187,7 +187,9 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
 {
     const float first_rate = worker->rate;
     tile now = open_tile(worker, first, stashes), next = now;
-    list_rows(worker, first, &now);
+    wf_pools pools;
+    wf_open_pools(&pools, end - 1);
+    list_rows(worker, &pools, first, &now);
 
     for (uint32_t item = first; item < end; item++, now = next) {
         wf_lookahead in = {0}, out = {0};
@@ -196,7 +198,7 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
         if (item + 1 < end) {
             next = open_tile(worker, item + 1,
                              stashes + (item + 1 - first) % 2 * worker->stash.n_bytes);
-            list_rows(worker, item + 1, &next);
+            list_rows(worker, &pools, item + 1, &next);
             look_ahead(worker, &now, &next, &in, &out);
         }
         wf_end_stage(worker, WF_W2V_GATHER_OUT);
@@ -210,7 +212,9 @@ static void before_score(wf_w2v_worker *worker, uint32_t item, char *stash)
     const tile t = open_tile(worker, item, stash);
     wf_start_stages(worker, item);
     wf_prefetch_to_write((const float *)stash, worker->stash.n_bytes / sizeof(float));
-    list_rows(worker, item, &t);
+    wf_pools pools;
+    wf_open_pools(&pools, item);
+    list_rows(worker, &pools, item, &t);
     for (uint32_t k = 0; k < t.own.count; k++)
         wf_prefetch_to_read(wf_row(worker->model->in, t.own.words[k]), worker->model->in.dim);
     wf_list_ahead(worker, t.columns.words, t.columns.count);

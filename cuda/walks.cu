@@ -22,7 +22,11 @@ __device__ uint64_t choose_arc(const wf_walks &w, wf_walker walker, uint32_t ste
         const wf_bits bits = draw(wf_step_draws(&w, step), walker.number, n_tries);
         if (n_tries == WF_MAX_TRIES) return wf_choose_among_all(&w, walker, bits);
         const uint64_t at = wf_propose(&w, walker.node, bits);
-        if (wf_accepts(&w, walker.before, at, bits)) return at;
+        const uint32_t before = walker.before, next = wf_high(w.arcs[at]);
+        const float hurdle = wf_hurdle(bits);
+        const bool is_near =
+            wf_needs_search(&w, before, next, hurdle) && wf_has_arc(&w, next, before);
+        if (wf_accepts(&w, before, next, hurdle, is_near)) return at;
     }
 }
 

@@ -83,28 +83,45 @@ static inline WF_HD uint64_t wf_propose(const wf_walks *w, uint32_t node, wf_bit
                                : wf_below(bits.word[0], wf_n_ways(w, node)));
 }
 
-static inline WF_HD float wf_bias(const wf_walks *w, uint32_t before, uint32_t next)
+static inline WF_HD bool wf_has_arc(const wf_walks *w, uint32_t from, uint32_t to)
 {
-    if (next == before) return w->back;
-    const uint64_t *arcs = w->arcs + w->starts[next];
-    const size_t at = wf_count_below(arcs, wf_n_ways(w, next), wf_pair(before, 0));
-    return at < wf_n_ways(w, next) && wf_high(arcs[at]) == before ? w->near : w->far;
+    const uint64_t *arcs = w->arcs + w->starts[from];
+    const size_t at = wf_count_below(arcs, wf_n_ways(w, from), wf_pair(to, 0));
+    return at < wf_n_ways(w, from) && wf_high(arcs[at]) == to;
 }
 
-/* Most draws are under both near and far, or over both, and need no search. */
-static inline WF_HD bool wf_accepts(const wf_walks *w, uint32_t before, uint64_t at, wf_bits bits)
+/* next is near if it has an arc to the node before. */
+static inline WF_HD float wf_bias(const wf_walks *w, uint32_t before, uint32_t next, bool is_near)
 {
-    const uint32_t next = wf_high(w->arcs[at]);
-    const float drawn = (float)(bits.word[1] >> 8) * 0x1p-24f;
-    if (before == WF_NO_NODE) return true;
-    if (next != before && (drawn < w->near) == (drawn < w->far)) return drawn < w->far;
-    return drawn < wf_bias(w, before, next);
+    return next == before ? w->back : is_near ? w->near : w->far;
+}
+
+/* A try is accepted if its bias is over this. */
+static inline WF_HD float wf_hurdle(wf_bits bits)
+{
+    return (float)(bits.word[1] >> 8) * 0x1p-24f;
+}
+
+/* Most hurdles are under both near and far, or over both, and need no search. */
+static inline WF_HD bool wf_needs_search(const wf_walks *w, uint32_t before, uint32_t next,
+                                         float hurdle)
+{
+    return ((hurdle < w->near) != (hurdle < w->far)) & (next != before) & (before != WF_NO_NODE);
+}
+
+/* is_near counts only if the try needed a search. */
+static inline WF_HD bool wf_accepts(const wf_walks *w, uint32_t before, uint32_t next, float hurdle,
+                                    bool is_near)
+{
+    return (before == WF_NO_NODE) | (hurdle < wf_bias(w, before, next, is_near));
 }
 
 /* A product of two floats is exact as a double, so sums of these are the same when fused. */
 static inline WF_HD double wf_odds(const wf_walks *w, uint32_t before, uint64_t at)
 {
-    return (double)(w->weights ? w->weights[at] : 1) * wf_bias(w, before, wf_high(w->arcs[at]));
+    const uint32_t next = wf_high(w->arcs[at]);
+    return (double)(w->weights ? w->weights[at] : 1) *
+           wf_bias(w, before, next, wf_has_arc(w, next, before));
 }
 
 /* The same distribution as the tries have, in time that grows with the node's arcs. */

@@ -36,19 +36,29 @@ static inline WF_HD wf_bits wf_draw_counter(wf_draws draws, uint64_t position, u
     return counter;
 }
 
+#define WF_PHILOX_FACTORS                                                                          \
+    {                                                                                              \
+        0xD2511F53u, 0xCD9E8D57u                                                                   \
+    }
+#define WF_PHILOX_BUMPS                                                                            \
+    {                                                                                              \
+        0x9E3779B9u, 0xBB67AE85u                                                                   \
+    } /* Of the key's halves, in each round. */
+
 /* Philox4x32-10 (Salmon et al. 2011): the same bits as cuRAND's, which the GPU uses. */
 static inline wf_bits wf_philox(wf_bits counter, uint64_t key)
 {
+    const uint32_t factors[] = WF_PHILOX_FACTORS, bumps[] = WF_PHILOX_BUMPS;
     uint32_t a = counter.word[0], b = counter.word[1], c = counter.word[2], d = counter.word[3];
     uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
     for (int round = 0; round < 10; round++) {
-        uint64_t left = (uint64_t)a * 0xD2511F53u, right = (uint64_t)c * 0xCD9E8D57u;
+        uint64_t left = (uint64_t)a * factors[0], right = (uint64_t)c * factors[1];
         a = (uint32_t)(right >> 32) ^ b ^ key_low;
         b = (uint32_t)right;
         c = (uint32_t)(left >> 32) ^ d ^ key_high;
         d = (uint32_t)left;
-        key_low += 0x9E3779B9u;
-        key_high += 0xBB67AE85u;
+        key_low += bumps[0];
+        key_high += bumps[1];
     }
     wf_bits bits = {{a, b, c, d}};
     return bits;
