@@ -52,10 +52,12 @@ static wf_status look_up_waiting(wf_key_queue *queue, const wf_keys *keys, wf_er
 {
     const size_t n = queue->n_waiting, first = WF_N_ITEMS(uint32_t, queue->ids);
     if (n == 0) return WF_OK;
-    wf_probe *probes = queue->probes;
+    wf_probe probes[WF_KEYS_AT_ONCE];
     const char *text = queue->waiting.data;
-    for (size_t i = 0; i < n; text += probes[i++].key.size)
-        probes[i].key.data = text;
+    for (size_t i = 0; i < n; text += queue->sizes[i++])
+        probes[i] = wf_probe_from((wf_span){text, queue->sizes[i]}, text);
+    for (size_t i = 0; i < n; i++)
+        wf_keys_prefetch(keys, probes[i].hash);
     queue->waiting.size = queue->n_waiting = 0;
     if (keys->count) prefetch_long_keys(keys, probes, n);
 
@@ -76,11 +78,9 @@ wf_status wf_key_queue_push(wf_key_queue *queue, const wf_keys *keys, wf_span ke
     wf_buffer *text = &queue->waiting;
     if (text->size + key.size + PROBE_BYTES > text->capacity)
         WF_TRY(wf_buffer_reserve(text, key.size + PROBE_BYTES, err));
-    char *copy = text->data + text->size;
-    if (key.size) memcpy(copy, key.data, key.size);
+    if (key.size) memcpy(text->data + text->size, key.data, key.size);
     text->size += key.size;
-    const wf_probe probe = queue->probes[queue->n_waiting++] = wf_probe_from(key, copy);
-    wf_keys_prefetch(keys, probe.hash);
+    queue->sizes[queue->n_waiting++] = key.size;
     return queue->n_waiting == WF_KEYS_AT_ONCE ? look_up_waiting(queue, keys, err) : WF_OK;
 }
 

@@ -6,15 +6,15 @@
 
 #include "core/keys.h"
 
-#define WF_KEYS_AT_ONCE 32
+#define WF_KEYS_AT_ONCE 64
 
 /* Zeroed, it is empty. */
 typedef struct wf_key_queue {
     wf_buffer ids; /* uint32_t, for each key; complete after wf_keys_number. */
 
-    /* Keys wait a little, while their slots come from memory. Meanwhile their text may move. */
+    /* Keys wait for others, so that the misses of their look-ups overlap. */
     wf_buffer waiting;
-    wf_probe probes[WF_KEYS_AT_ONCE];
+    size_t sizes[WF_KEYS_AT_ONCE];
     uint32_t n_waiting;
 
     wf_buffer new_keys, new_text; /* Those that the set lacks, with their repeats. */

@@ -94,7 +94,7 @@ static wf_status take_row(reader *r, const wf_table_row *row, wf_error *err)
     wf_span keys[WF_N_TERMS] = {0};
     for (int role = 0; role < WF_N_TERMS; role++) {
         if (r->columns.of[role] < n) keys[role] = row->cells[r->columns.of[role]];
-        if (!wf_starts_with(keys[WF_PREDICATE], "<") && wf_cell_is_one_of(keys[role], "\"\""))
+        if (!wf_starts_with(keys[WF_PREDICATE], "<") && wf_span_is(keys[role], "\"\""))
             keys[role].size = 0;
         if (keys[role].size == 0 && r->columns.of[role] != WF_NO_COLUMN &&
             !(role == WF_PREDICATE && r->has_header))

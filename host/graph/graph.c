@@ -92,16 +92,19 @@ static void reverse(wf_edges out, uint32_t n_nodes, wf_tally tally, wf_edges in)
 }
 
 /* Leaves a triple for each arc. */
-static wf_status list_arcs(const wf_graph *graph, wf_buffer *triples, wf_error *err)
+static wf_status list_arcs(const wf_graph *graph, const wf_host *host, wf_buffer *triples,
+                           wf_error *err)
 {
     size_t n = WF_N_ITEMS(wf_id_triple, *triples);
     wf_id_triple *all = WF_ITEMS(wf_id_triple, *triples);
     size_t n_kept = 0, n_mirrors = 0;
+#pragma omp parallel for reduction(+ : n_kept, n_mirrors) num_threads(host->n_threads)
     for (size_t i = 0; i < n; i++) {
-        if (all[i].weight == 0) continue;
+        n_kept += all[i].weight != 0;
         n_mirrors += graph->is_undirected[all[i].predicate != WF_NO_PREDICATE];
-        if (n_kept++ < i) all[n_kept - 1] = all[i];
     }
+    for (size_t i = 0, to = 0; n_kept < n && i < n; i++)
+        if (all[i].weight != 0) all[to++] = all[i];
     triples->size = n_kept * sizeof *all;
     if (n_mirrors == 0) return WF_OK;
 
@@ -152,7 +155,7 @@ static uint64_t count_edges(const wf_graph *graph, const wf_host *host)
 
 wf_status wf_graph_link(wf_graph *graph, const wf_host *host, wf_buffer *list, wf_error *err)
 {
-    WF_TRY(list_arcs(graph, list, err));
+    WF_TRY(list_arcs(graph, host, list, err));
     const wf_id_triple *triples = WF_ITEMS(wf_id_triple, *list);
     const size_t n = WF_N_ITEMS(wf_id_triple, *list);
     const uint32_t n_nodes = graph->nodes.count;
