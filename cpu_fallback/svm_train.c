@@ -63,8 +63,8 @@ WF_INLINE unsigned labels_to_visit(const tile *t, uint32_t row)
     return t->visiting_all | (t->unsolved & ~(unsigned)t->marks[row].parked);
 }
 
-/* wf_svm_is_far, of the labels with no alpha. For rare labels, that is nearly all there is to do.
- */
+/* The labels whose visit would only park the row, if it is not theirs. For rare labels, that is
+ * nearly all there is to do. */
 WF_INLINE unsigned far_labels(const tile *t, const lanes *scores, const lanes *alphas)
 {
     unsigned far = 0;

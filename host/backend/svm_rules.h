@@ -28,7 +28,7 @@
 #define WF_SVM_CHECK_PERIOD 4
 #define WF_SVM_FORCED_PERIOD 32
 
-#define WF_SVM_SET_MARGIN 0.01f /* Rows this near to having a loss stay in a working set. */
+#define WF_SVM_SET_MARGIN 0.002f /* Rows this near to having a loss stay in a working set. */
 #define WF_SVM_MAX_SWEEPS 64
 
 typedef struct wf_svm_problem {
@@ -127,12 +127,6 @@ static inline WF_HD wf_svm_step wf_svm_visit_logistic(wf_svm_problem *p, wf_svm_
     return step;
 }
 
-/* Whether a visit to a row with no alpha and no label would only park it. */
-static inline WF_HD bool wf_svm_is_far(float score, float park_above)
-{
-    return -(1 + score) > park_above;
-}
-
 static inline WF_HD wf_svm_step wf_svm_visit(wf_svm_problem *p, wf_svm_example x)
 {
     const float sign = x.is_positive ? 1.0f : -1.0f, slack = 1 - sign * x.score, alpha = x.alpha;
@@ -202,7 +196,7 @@ typedef struct wf_svm_sweeps {
 
 static inline WF_HD wf_svm_sweeps wf_svm_start_sweeps(wf_svm_problem problem, uint32_t n_rows)
 {
-    wf_svm_sweeps s = {problem, fmin(0.005 * problem.gap, 0.05 * problem.dual), 0, n_rows};
+    wf_svm_sweeps s = {problem, fmin(0.02 * problem.gap, 0.1 * problem.dual), 0, n_rows};
     s.problem.is_checking = false;
     return s;
 }

@@ -209,6 +209,17 @@ static wf_status finish_values(builder *b, int n_threads, const char *name, wf_e
     if (vocabulary->weighting == WF_SVM_BINARY ||
         (vocabulary->weighting == WF_SVM_AUTO_FEATURES && b->has_only_ones))
         wf_buffer_free(&data->values);
+    return WF_OK;
+}
+
+static wf_status change_basis(wf_svm_dataset *data, uint32_t n_features, wf_error *err)
+{
+    const wf_sparse_room rows = {WF_ITEMS(uint64_t, data->starts),
+                                 WF_ITEMS(uint32_t, data->columns), WF_ITEMS(float, data->values),
+                                 data->n_rows};
+    WF_TRY(wf_svm_find_basis(rows, n_features, &data->basis, err));
+    data->columns.size = rows.starts[rows.n_rows] * sizeof *rows.columns;
+    if (rows.values) data->values.size = rows.starts[rows.n_rows] * sizeof *rows.values;
     wf_buffer_settle(&data->columns);
     wf_buffer_settle(&data->values);
     return WF_OK;
@@ -234,7 +245,8 @@ static wf_status build(builder *b, const wf_host *host, const wf_svm_request *re
     WF_TRY(finish_labels(b, err));
     WF_TRY(finish_columns(b, err));
     WF_TRY(wf_svm_allocate(svm, err));
-    return finish_values(b, host->n_threads, wf_svm_input_name(request), err);
+    WF_TRY(finish_values(b, host->n_threads, wf_svm_input_name(request), err));
+    return change_basis(b->data, v->count, err);
 }
 
 wf_status wf_svm_dataset_read(const wf_host *host, wf_svm_request request, wf_svm *svm,
@@ -294,6 +306,7 @@ wf_status wf_svm_weigh_labels(wf_svm_dataset *data, const wf_svm *svm, const wf_
 void wf_svm_dataset_free(wf_svm_dataset *data)
 {
     WF_FREE_BUFFERS(&data->starts, &data->columns, &data->values, &data->weights);
+    wf_svm_basis_free(&data->basis);
     free(data->shares);
     free(data->norms);
     WF_FREE_BUFFERS(&data->label_starts, &data->labels);

@@ -1,14 +1,15 @@
 /* Documents as the solver sees them. */
 #pragma once
 
-#include "backend/sparse.h"
+#include "svm/basis.h"
 #include "svm/model.h"
 #include "svm/reader.h"
 
 typedef struct wf_svm_dataset {
     wf_buffer starts;  /* uint64_t */
-    wf_buffer columns; /* uint32_t. Each row ends with the bias, the column past the vocabulary. */
+    wf_buffer columns; /* uint32_t. Each row ends with the bias, the column past the basis. */
     wf_buffer values;  /* float; empty if all are 1. */
+    wf_svm_basis basis;
     float *norms;
     wf_buffer weights;      /* float, above 0; empty if all are 1. */
     wf_buffer label_starts; /* uint64_t */

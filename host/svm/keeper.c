@@ -12,7 +12,7 @@
 #define MAX_EFFECT 0.04
 #define MAX_LOST_SHARE 0.05 /* Of the squares of all the label's effects. */
 
-enum { MAX_WIDTH = 16, BLOCK_COLUMNS = 256, BIN_BITS = 20 };
+enum { MAX_WIDTH = 16, BLOCK_PARTS = 256, BIN_BITS = 20 };
 
 typedef struct entry {
     uint32_t column;
@@ -29,24 +29,32 @@ static bool is_large(const wf_svm *svm)
     return (size_t)svm->weights.n_rows * svm->weights.dim > MAX_WHOLE_CELLS;
 }
 
-static wf_status find_footprints(wf_sparse rows, size_t n_columns, footprint *footprints,
-                                 wf_error *err)
+static wf_status find_footprints(const wf_svm_dataset *data, size_t n_features,
+                                 footprint *footprints, wf_error *err)
 {
+    const wf_sparse rows = wf_svm_rows(data);
+    const wf_svm_basis basis = data->basis;
     struct sums {
         double count, values, squares;
-    } *sums = calloc(n_columns, sizeof *sums);
+    } *sums = calloc(n_features, sizeof *sums);
     if (!sums) return wf_fail_memory(err);
     for (uint32_t row = 0; row < rows.n_rows; row++) {
         const uint64_t start = rows.starts[row], end = rows.starts[row + 1] - 1; /* No bias. */
+        uint64_t n_own = 0;
+        for (uint64_t at = start; at < end; at++)
+            n_own += basis.starts[rows.columns[at] + 1] - basis.starts[rows.columns[at]];
         for (uint64_t at = start; at < end; at++) {
-            struct sums *own = &sums[rows.columns[at]];
-            const double value = rows.values ? rows.values[at] : 1;
-            own->count++;
-            own->values += value;
-            own->squares += value * value * (double)(end - start);
+            const uint32_t column = rows.columns[at];
+            for (uint64_t i = basis.starts[column]; i < basis.starts[column + 1]; i++) {
+                struct sums *own = &sums[basis.columns[i]];
+                const double value = (double)(rows.values ? rows.values[at] : 1) * basis.values[i];
+                own->count++;
+                own->values += value;
+                own->squares += value * value * (double)n_own;
+            }
         }
     }
-    for (size_t i = 0; i < n_columns; i++)
+    for (size_t i = 0; i < n_features; i++)
         footprints[i] = (footprint){(float)sqrt(sums[i].squares / fmax(sums[i].count, 1)),
                                     (float)(sums[i].values / rows.n_rows)};
     free(sums);
@@ -56,12 +64,13 @@ static wf_status find_footprints(wf_sparse rows, size_t n_columns, footprint *fo
 wf_status wf_svm_keeper_init(wf_svm_keeper *k, wf_svm *svm, const wf_svm_dataset *data,
                              bool may_prune, wf_error *err)
 {
-    *k = (wf_svm_keeper){svm, .entries = calloc(svm->labels.count, sizeof *k->entries)};
+    *k = (wf_svm_keeper){svm, &data->basis,
+                         .entries = calloc(svm->labels.count, sizeof *k->entries)};
     if (!k->entries) return wf_fail_memory(err);
     if (!may_prune || !is_large(svm)) return WF_OK;
     k->footprints = malloc(svm->weights.n_rows * sizeof *k->footprints);
     if (!k->footprints) return wf_fail_memory(err);
-    return find_footprints(wf_svm_rows(data), svm->weights.n_rows, k->footprints, err);
+    return find_footprints(data, svm->weights.n_rows, k->footprints, err);
 }
 
 void wf_svm_keeper_free(wf_svm_keeper *k)
@@ -93,18 +102,21 @@ static float choose_cut(const entry *entries, size_t n, const footprint *footpri
     return wf_float_of_bits(n_dropped << BIN_BITS);
 }
 
-/* Returns how many are left. The bias takes over what the others added to the mean score. */
-static size_t prune(entry *entries, size_t n, const footprint *footprints, float *bias)
+/* Returns how many it keeps. The bias takes over what the others added to the mean score. Kept in
+ * place, each entry would wait for the verdict on the one before. */
+static size_t prune(const entry *entries, size_t n, const footprint *footprints, entry *kept,
+                    float *bias)
 {
     const float cut = choose_cut(entries, n, footprints);
     size_t n_kept = 0;
     double shift = 0;
     for (size_t i = 0; i < n; i++) {
-        const entry e = entries[n_kept] = entries[i];
-        const bool is_kept = effect_of(e, footprints) >= cut;
-        n_kept += is_kept;
-        shift += (float)!is_kept * e.value * footprints[e.column].mean;
+        const entry e = kept[n_kept] = entries[i];
+        n_kept += effect_of(e, footprints) >= cut;
+        shift += e.value * footprints[e.column].mean;
     }
+    for (size_t i = 0; i < n_kept; i++)
+        shift -= kept[i].value * footprints[kept[i].column].mean;
     *bias += (float)shift;
     return n_kept;
 }
@@ -117,22 +129,29 @@ static bool is_zero(const float *values, size_t n)
     return !bits;
 }
 
-/* Lists each label's weights that are not 0, in one pass over the tile. */
-static wf_status untile(wf_matrix tile, wf_buffer *lists, wf_error *err)
+/* Lists each label's weights that are not 0, by feature, in one pass over the tile. */
+static wf_status untile(wf_matrix tile, const wf_svm_basis *basis, wf_buffer *lists, wf_error *err)
 {
-    for (uint32_t first = 0; first + 1 < tile.n_rows; first += BLOCK_COLUMNS) {
-        uint32_t used[BLOCK_COLUMNS + 1] = {0}, n_used = 0;
-        for (uint32_t i = first; i < WF_MIN(first + BLOCK_COLUMNS, tile.n_rows - 1); i++) {
-            used[n_used] = i;
-            n_used += tile.stride < MAX_WIDTH || !is_zero(wf_row(tile, i), MAX_WIDTH);
+    struct {
+        const float *weights;
+        entry part;
+    } used[BLOCK_PARTS];
+    const uint64_t n_parts = basis->starts[basis->n_rows];
+    for (uint64_t at = 0, column = 0; at < n_parts;) {
+        size_t n_used = 0;
+        for (; at < n_parts && n_used < BLOCK_PARTS; at++) {
+            column += at == basis->starts[column + 1];
+            const float *weights = used[n_used].weights = wf_row(tile, (uint32_t)column);
+            used[n_used].part = (entry){basis->columns[at], basis->values[at]};
+            n_used += tile.stride < MAX_WIDTH || !is_zero(weights, MAX_WIDTH);
         }
         for (uint32_t lane = 0; n_used > 0 && lane < tile.dim; lane++) {
             WF_TRY(wf_buffer_reserve(&lists[lane], n_used * sizeof(entry), err));
             entry *next = WF_ITEMS(entry, lists[lane]) + WF_N_ITEMS(entry, lists[lane]);
-            for (uint32_t i = 0; i < n_used; i++) {
-                const float value = wf_row(tile, used[i])[lane];
-                *next = (entry){used[i], value};
-                next += value != 0;
+            for (size_t i = 0; i < n_used; i++) {
+                const float value = used[i].weights[lane] * used[i].part.value;
+                *next = (entry){used[i].part.column, value};
+                next += wf_bits_of_float(value) << 1 != 0;
             }
             lists[lane].size = (size_t)((char *)next - lists[lane].data);
         }
@@ -140,35 +159,31 @@ static wf_status untile(wf_matrix tile, wf_buffer *lists, wf_error *err)
     return WF_OK;
 }
 
-static wf_status keep_label(const wf_svm_keeper *k, uint32_t label, wf_buffer list, float bias,
+static wf_status keep_label(const wf_svm_keeper *k, uint32_t label, wf_buffer *list, float bias,
                             wf_error *err)
 {
-    entry *entries = WF_ITEMS(entry, list);
-    size_t n = WF_N_ITEMS(entry, list);
+    size_t n = WF_N_ITEMS(entry, *list);
+    WF_TRY(wf_buffer_reserve(list, list->size + sizeof(entry), err));
+    entry *entries = WF_ITEMS(entry, *list), *kept = k->footprints ? entries + n : entries;
     bool is_finite = isfinite(bias);
     for (size_t i = 0; i < n; i++)
         is_finite &= isfinite(entries[i].value) != 0;
     if (!is_finite)
         return wf_fail(err, WF_ERR_DIVERGED,
                        "training overflowed; scale the features, or lower the cost (c)");
-    if (k->footprints) n = prune(entries, n, k->footprints, &bias);
-
-    const size_t n_bytes = (n + 1) * sizeof(entry);
-    entry *kept = malloc(n_bytes);
-    if (!kept) return wf_fail_memory(err);
-    if (n > 0) memcpy(kept, entries, n * sizeof(entry));
+    if (k->footprints) n = prune(entries, n, k->footprints, kept, &bias);
     kept[n] = (entry){k->svm->weights.n_rows, bias};
-    k->entries[label] = (wf_buffer){(char *)kept, n_bytes, n_bytes};
-    return WF_OK;
+    return wf_buffer_append(&k->entries[label], kept, (n + 1) * sizeof(entry), err);
 }
 
 wf_status wf_svm_keep_tile(void *keeper, wf_svm_tile tile, wf_error *err)
 {
+    const wf_svm_keeper *k = keeper;
     wf_buffer lists[MAX_WIDTH] = {0};
     const float *biases = wf_row(tile.weights, tile.weights.n_rows - 1);
-    wf_status st = untile(tile.weights, lists, err);
+    wf_status st = untile(tile.weights, k->basis, lists, err);
     for (uint32_t lane = 0; lane < tile.weights.dim; lane++) {
-        if (st == WF_OK) st = keep_label(keeper, tile.labels[lane], lists[lane], biases[lane], err);
+        if (st == WF_OK) st = keep_label(k, tile.labels[lane], &lists[lane], biases[lane], err);
         wf_buffer_free(&lists[lane]);
     }
     return st;

@@ -6,7 +6,8 @@
 
 typedef struct wf_svm_keeper {
     wf_svm *svm;
-    struct wf_svm_footprint *footprints; /* Of each column; NULL if nothing is pruned. */
+    const wf_svm_basis *basis;
+    struct wf_svm_footprint *footprints; /* Of each feature; NULL if nothing is pruned. */
     wf_buffer *entries;                  /* For each label. The last is the bias. */
 } wf_svm_keeper;
 

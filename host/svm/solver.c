@@ -88,10 +88,11 @@ static wf_status order_labels(wf_svm_solver *s, wf_arena *arena, wf_error *err)
 }
 
 wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dataset *data,
-                             uint32_t n_columns, uint32_t n_labels, const wf_svm_options *opts,
-                             wf_team *team, wf_error *err)
+                             uint32_t n_labels, const wf_svm_options *opts, wf_team *team,
+                             wf_error *err)
 {
     wf_device *device = arena->device;
+    const uint32_t n_columns = data->basis.n_rows + 1;
     *s = (wf_svm_solver){data,         opts,
                          device,       .pass = {.n_columns = n_columns, .width = 1},
                          .team = team, .n_trained = n_labels};

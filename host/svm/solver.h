@@ -42,8 +42,8 @@ static inline bool wf_svm_has_folds(const wf_svm_options *opts)
 
 /* Plans the memory for n_labels, and takes it from the arena. */
 wf_status wf_svm_solver_init(wf_svm_solver *solver, wf_arena *arena, const wf_svm_dataset *data,
-                             uint32_t n_columns, uint32_t n_labels, const wf_svm_options *opts,
-                             wf_team *team, wf_error *err);
+                             uint32_t n_labels, const wf_svm_options *opts, wf_team *team,
+                             wf_error *err);
 
 /* Past the wave's labels, if it is not one of them. */
 static inline uint32_t wf_svm_place_in_wave(const wf_svm_solver *s, uint32_t label)

@@ -208,9 +208,8 @@ static wf_status train_on_device(wf_context *ctx, const void *given, wf_arena *a
     memset(r.losses, 0, report->n_epochs * sizeof *r.losses);
     r.cost = *r.task->opts.costs;
     wf_arena_limit_host(arena, ctx->host.memory_bytes);
-    WF_TRY(wf_svm_solver_init(&r.solver, arena, data, r.svm->vocabulary.count + 1,
-                              data->is_two_class ? 1 : r.svm->labels.count, &r.task->opts,
-                              ctx->team, err));
+    WF_TRY(wf_svm_solver_init(&r.solver, arena, data, data->is_two_class ? 1 : r.svm->labels.count,
+                              &r.task->opts, ctx->team, err));
     const double n_bytes_before = wf_team_traffic(ctx->team).n_bytes;
     wf_range_push("train");
     const wf_status st = train_waves(&r, arena, err);
