@@ -10,8 +10,9 @@
 #define BLOCK_FLOATS ((size_t)1 << 18) /* It stays in cache, and hides a network's latency. */
 #define MAX_BLOCK_ROWS 16384
 #define MIN_PARALLEL_ROWS 256
-#define CYCLE_SCALE 23       /* See wf_plan_merges. */
-#define MIN_MERGE_WORK 60000 /* Of each rank, between merges. */
+#define CYCLE_SCALE 23         /* See wf_plan_merges. */
+#define MIN_MERGE_WORK 60000   /* Of each rank, between merges. */
+#define MIN_UNSEEN_WORK 420000 /* Of all the others. It is what makes a rank's rows stale. */
 
 /* Ranks that merge often agree on a change before any has made all of it, so the mean would be too
  * little. At 2, rows that each rank had settled would swing for ever. */
@@ -30,7 +31,8 @@ wf_merge_plan wf_plan_merges(const wf_team *team, double n_tokens, uint32_t n_ro
     const double n_ranks = wf_team_size(team);
     least = fmax(least, fmin(8, (double)MAX_BLOCK_ROWS / n_rows)); /* So few rows cost nothing. */
     const double n_cycles = ceil(fmax(sqrt(n_ranks * n_tokens / n_rows) / CYCLE_SCALE, least));
-    const double n_levels = log2(n_tokens / n_ranks / n_cycles / MIN_MERGE_WORK);
+    const double work = fmax(MIN_MERGE_WORK, MIN_UNSEEN_WORK / fmax(n_ranks - 1, 1));
+    const double n_levels = log2(n_tokens / n_ranks / n_cycles / work);
     return (wf_merge_plan){(uint32_t)n_cycles, (uint32_t)fmax(n_levels, 0)};
 }
 
