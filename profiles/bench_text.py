@@ -118,11 +118,12 @@ def russian(lab: Lab) -> Targets:
 def cbow(lab: Lab) -> Targets:
     whole, lab.corpus = lab.corpus, in_lines(lab)
     goal = lab.result(peer("cbow", lab.corpus, lab.vectors))
+    settings = SETTINGS | {"model": "cbow", "output": "auto"}
     for epochs in range(1, MOST_EPOCHS + 1):
-        ours = lab.warpfit(SETTINGS | {"model": "cbow", "epochs": epochs}, SEEDS)
+        ours = lab.warpfit(settings | {"epochs": epochs}, SEEDS)
         if ours.scores.holds(goal.scores, 0.005):
             break
-    rounds = lab.warpfit(SETTINGS | {"model": "cbow", "epochs": epochs, "in-flight": 512})
+    rounds = lab.warpfit(settings | {"epochs": epochs, "in-flight": 512})
     lab.corpus = whole
     runs = ("gensim", 5, goal), ("warpfit", epochs, ours), ("`--in-flight 512`", epochs, rounds)
     rows = [
