@@ -62,9 +62,9 @@ static void sum_slices(wf_device *device, wf_stream stream, const wf_slices *s)
     const size_t tile_rows = WF_MIN(TILE_VALUES / s->width, CHUNK);
 #pragma omp parallel for schedule(static) num_threads(n_threads_for(device, s->n_workers))
     for (uint32_t worker = 0; worker < s->n_workers; worker++) {
-        const size_t end = wf_share_start(s->n_rows, worker + 1, s->n_workers);
+        const size_t end = wf_part_start(s->n_rows, worker + 1, s->n_workers);
         double *sums = memset(s->sums + (size_t)worker * s->width, 0, s->width * sizeof *sums);
-        for (size_t row = wf_share_start(s->n_rows, worker, s->n_workers); row < end;
+        for (size_t row = wf_part_start(s->n_rows, worker, s->n_workers); row < end;
              row += tile_rows)
             add_tile(s, s->rows + row * s->row_size, WF_MIN(end - row, tile_rows), sums);
     }

@@ -205,8 +205,8 @@ template <unsigned n> __global__ void __launch_bounds__(block_threads, 1) sum_ba
     const team t(s.width);
     const share<n> weights = load<n>(t, s.weights);
     for (uint32_t worker = blockIdx.x; worker < s.n_workers; worker += gridDim.x) {
-        const size_t start = wf_share_start(s.n_rows, worker, s.n_workers);
-        const size_t end = wf_share_start(s.n_rows, worker + 1, s.n_workers);
+        const size_t start = wf_part_start(s.n_rows, worker, s.n_workers);
+        const size_t end = wf_part_start(s.n_rows, worker + 1, s.n_workers);
         share<n> sum = {};
         for (size_t index = start + t.index; index < end; index += t.count) {
             const double *row = s.rows + index * s.row_size;

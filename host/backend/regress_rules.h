@@ -58,12 +58,6 @@ static inline WF_HD double wf_descent_gain(const wf_descent *descent, uint64_t s
 
 #define WF_NO_POINT UINT32_MAX
 
-/* Where a worker's share of n things starts. Shares differ in size by at most 1. */
-static inline WF_HD uint32_t wf_share_start(uint32_t n, uint32_t worker, uint32_t n_workers)
-{
-    return (uint32_t)((uint64_t)n * worker / n_workers);
-}
-
 /* A worker's draw number i is word i % 4 at position i / 4 of these. */
 static inline WF_HD wf_draws wf_descent_draws(const wf_descent *descent, uint32_t worker)
 {
@@ -93,8 +87,9 @@ typedef struct wf_part {
 
 static inline WF_HD wf_part wf_part_of(const wf_descent *descent, uint32_t worker)
 {
-    const uint32_t n = descent->n_points, start = wf_share_start(n, worker, descent->n_workers);
-    const wf_part part = {worker, start, wf_share_start(n, worker + 1, descent->n_workers) - start};
+    const uint64_t start = wf_part_start(descent->n_points, worker, descent->n_workers),
+                   end = wf_part_start(descent->n_points, worker + 1, descent->n_workers);
+    const wf_part part = {worker, (uint32_t)start, (uint32_t)(end - start)};
     return part;
 }
 

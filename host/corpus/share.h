@@ -6,11 +6,10 @@
 
 #include "corpus/corpus.h"
 #include "io/input.h"
-#include "io/unicode.h"
 #include "team/team.h"
 
 typedef struct wf_share {
-    uint64_t first, end; /* In all the files' bytes. Without a team, they are 0 and the most. */
+    uint64_t first, end; /* In all the files' bytes. */
     uint64_t passed;     /* The bytes of the files before the one at hand. */
     uint64_t size;       /* Of that. */
 

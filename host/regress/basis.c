@@ -27,7 +27,7 @@ static wf_term first_power(const wf_points *points, uint32_t column)
     double sample[SAMPLE_ROWS];
     const uint32_t n = WF_MIN(points->n_rows, SAMPLE_ROWS);
     for (uint32_t i = 0; i < n; i++)
-        sample[i] = wf_point_at(points, wf_share_start(points->n_rows, i, n))[column];
+        sample[i] = wf_point_at(points, wf_part_start(points->n_rows, i, n))[column];
     qsort(sample, n, sizeof *sample, compare);
     const double inverse_range = 1 / (sample[n - 1] - sample[0]);
     return (wf_term){sample[n / 2], isnormal(inverse_range) ? inverse_range : 1, column, 1};

@@ -96,7 +96,7 @@ wf_status wf_points_name_categories(wf_points *points, uint32_t column, const ch
     WF_TRY(wf_check_range("the column", column, 0, points->x.count - 1, err));
     for (size_t row = 0; row < points->n_rows; row++) {
         const double value = wf_point_at(points, row)[column];
-        if (value < 0 || value >= n_names || value != floor(value))
+        if (!wf_is_category(value, n_names))
             return wf_fail(err, WF_ERR_ARGUMENT, "row %zu of x has %g, which numbers no category",
                            row, value);
     }

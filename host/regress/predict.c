@@ -10,9 +10,8 @@ double wf_regressor_at(const wf_regressor *model, const double *row)
 {
     double y = 0;
     for (uint32_t column = 0; column < model->x.count; column++) {
-        const double value = row[column], n_categories = model->x.categories[column].count;
-        if (isnan(value)) return NAN;
-        if (n_categories > 0 && (value < 0 || value >= n_categories || value != floor(value)))
+        const uint32_t n_categories = model->x.categories[column].count;
+        if (n_categories ? !wf_is_category(row[column], n_categories) : isnan(row[column]))
             return NAN;
     }
     for (uint32_t i = 0; i < model->n_terms; i++)

@@ -35,3 +35,9 @@ static inline bool wf_is_same_term(wf_term a, wf_term b)
     return a.power == b.power && (a.power == 0 || a.column == b.column) &&
            (a.power != WF_INDICATOR || a.centre == b.centre);
 }
+
+/* Whether a value is the number of one of so many categories. */
+static inline bool wf_is_category(double value, uint32_t n_categories)
+{
+    return value >= 0 && value < n_categories && value == (uint32_t)value;
+}
