@@ -53,12 +53,12 @@ static uint64_t rewrite(wf_sparse_room rows, uint64_t first, uint64_t last, uint
         if (places[feature] != PRIVATE) {
             if (rows.values) rows.values[to] = rows.values[at];
             rows.columns[to++] = places[feature];
-        } else if (rows.values[at] != 0) {
+        } else if (rows.values && rows.values[at] != 0) {
             b->values[end] = rows.values[at];
             b->columns[end++] = feature;
         }
     }
-    if (end == b->starts[b->n_rows]) return to;
+    if (!rows.values || end == b->starts[b->n_rows]) return to;
     rows.columns[to] = b->n_rows;
     rows.values[to] = close_column(b, end);
     return to + 1;
