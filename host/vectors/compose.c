@@ -7,6 +7,7 @@
 #include "core/options.h"
 #include "train/checkpoint.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -270,6 +271,7 @@ wf_status wf_composer_flush(wf_composer *c, float *values, wf_error *err)
     free(b.rows);
     free(b.is_known);
     wf_keys_free(&c->words);
+    malloc_trim(0); /* Batches differ in size, and would each leave holes in the heap. */
     c->starts.size = sizeof(uint64_t);
     c->columns.size = 0;
     return st;
