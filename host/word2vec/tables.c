@@ -8,7 +8,7 @@
 
 #define COUNT_AT_FULL_RATE 500
 #define MAX_PACE 3
-#define CBOW_PACE 2.0f /* A word has one pair there, where skip-gram gives it many. */
+#define CBOW_PACE 3.0f /* A word has one pair there, where skip-gram gives it many. */
 
 /* AdaGrad's rule, known in advance: a word's rate falls with the root of how often it is kept.
  * After an earlier run, the new text moves it only by its share of the word's whole count. */

@@ -229,7 +229,7 @@ static void apply(const pending *p, double *rows, double *changes, double *loads
         if (has_tiles(p->problem)) {
             const int n = count_of(p->problem, (int)word);
             pace = fmin(3, sqrt(500 / (n * chance_to_keep(p->problem, (int)word))));
-            pace *= has_bags(p->problem) ? 2 : 1;
+            pace *= has_bags(p->problem) ? 3 : 1;
             scale = fmin(pace, 100 / load);
         }
         for (size_t i = word * dim; i < (word + 1) * dim; i++) {
