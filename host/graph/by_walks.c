@@ -13,7 +13,6 @@ static wf_word2vec_options word2vec_options(const wf_embedding *e)
 {
     wf_word2vec_options opts;
     wf_word2vec_options_init(&opts, sizeof opts);
-    opts.output = WF_WORD2VEC_WORD;
     opts.dim = e->opts.dim;
     opts.window = e->opts.window;
     opts.epochs = e->opts.epochs;
