@@ -118,6 +118,16 @@ wf_isa wf_cpu_best_isa(void)
     return WF_ISA_BASELINE;
 }
 
+/* Intel's vector units have the instructions too, but gain little or nothing by them. */
+static bool has_fast_bfloat16(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}
+
 #ifdef __ARM_NEON
 #define BASELINE_NAME "NEON"
 #else
@@ -152,8 +162,9 @@ wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
         .n_threads = (uint32_t)n_threads,
         .is_synchronous = true,
         .sees_host_memory = true,
+        .has_bfloat16 = isa == WF_ISA_AVX512 && has_fast_bfloat16(),
     };
-    snprintf(device->info.description, sizeof device->info.description, "%s, %d thread%s",
-             names[isa], n_threads, n_threads == 1 ? "" : "s");
+    snprintf(device->info.description, sizeof device->info.description, "%s%s, %d thread%s",
+             names[isa], device->has_bfloat16 ? "+BF16" : "", n_threads, n_threads == 1 ? "" : "s");
     return WF_OK;
 }

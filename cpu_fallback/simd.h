@@ -54,7 +54,9 @@ WF_INLINE wf_vec wf_select(wf_ivec mask, wf_vec yes, wf_vec no)
 /* A bit for each lane of such a mask. */
 WF_INLINE unsigned wf_bits_of(wf_ivec mask)
 {
-#if WF_LANES == 8 && defined(__AVX__)
+#if WF_LANES == 16 && defined(__AVX512F__)
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask);
+#elif WF_LANES == 8 && defined(__AVX__)
     return (unsigned)_mm256_movemask_ps((wf_vec)mask);
 #else
     const wf_ivec bits = mask & 1 << wf_lane_numbers();
@@ -73,7 +75,9 @@ WF_INLINE wf_vec wf_abs(wf_vec x)
 /* b, where a is NaN. */
 WF_INLINE wf_vec wf_min(wf_vec a, wf_vec b)
 {
-#if WF_LANES == 8 && defined(__AVX__)
+#if WF_LANES == 16 && defined(__AVX512F__)
+    return _mm512_min_ps(a, b);
+#elif WF_LANES == 8 && defined(__AVX__)
     return _mm256_min_ps(a, b);
 #else
     return wf_select(a < b, a, b);

@@ -53,7 +53,7 @@ WF_INLINE wf_vec wf_tail_vec(wf_vec margins)
 WF_INLINE wf_vec wf_miss_vec(wf_vec margins, wf_vec tails)
 {
     const wf_vec lesser =
-        wf_select(wf_abs(margins) > WF_W2V_MAX_DOT, wf_splat(0), tails / (1 + tails));
+        wf_select(wf_abs(margins) > WF_W2V_MAX_DOT, wf_splat(0), tails) / (1 + tails);
     return wf_select(margins < 0, 1 - lesser, lesser);
 }
 

@@ -84,6 +84,7 @@ void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
     {
         wf_w2v_worker worker = {.setup = setup,
                                 .model = model,
+                                .has_bfloat16 = device->has_bfloat16,
                                 .stash = method->lay_out(setup, model),
                                 .thread = (uint32_t)omp_get_thread_num(),
                                 .n_threads = (uint32_t)omp_get_num_threads()};

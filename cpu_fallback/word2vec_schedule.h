@@ -10,6 +10,7 @@
 typedef struct wf_w2v_worker {
     const wf_w2v_setup *setup;
     const wf_w2v_model *model;
+    bool has_bfloat16;
     wf_stash_layout stash;
     wf_w2v_plan plan; /* Of the segment at hand. */
     float rate;

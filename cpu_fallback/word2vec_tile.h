@@ -19,11 +19,11 @@ WF_INLINE size_t wf_tile_error_stride(const wf_w2v_setup *setup)
            wf_round_up(WF_PANEL_ROWS + 2 * setup->window, WF_LANES);
 }
 
-/* The pools of the tiles up to last, drawn many at once so that the look-ups of noise overlap. */
+/* The pools of the tiles up to last, whose random bits are drawn many at once. */
 typedef struct wf_pools {
     uint32_t first, end; /* The tiles whose pools are here. */
     uint32_t last;
-    wf_bits words[WF_W2V_MAX_POOL / 4]; /* Their random bits at first. */
+    wf_bits bits[WF_W2V_MAX_POOL / 4];
 } wf_pools;
 
 WF_INLINE void wf_open_pools(wf_pools *pools, uint32_t last)
@@ -38,31 +38,43 @@ static inline void wf_draw_pools(const wf_w2v_worker *worker, uint32_t item, wf_
     const wf_draws draws = wf_w2v_draws(&setup, &worker->plan, WF_DRAW_NEGATIVE);
     const uint32_t n_parts = (setup.pool + 3) / 4;
     pools->first = item;
-    pools->end = WF_MIN(item + (uint32_t)WF_COUNT(pools->words) / n_parts, pools->last + 1);
+    pools->end = WF_MIN(item + (uint32_t)WF_COUNT(pools->bits) / n_parts, pools->last + 1);
     size_t n = 0;
     for (; item < pools->end; item++)
         for (uint32_t part = 0; part < n_parts; part++)
-            pools->words[n++] = wf_draw_counter(draws, worker->plan.position + item, part);
-    wf_philox_many(pools->words, n, setup.seed);
-    for (wf_bits *four = pools->words; four < pools->words + n; four++)
-        for (size_t i = 0; i < 4; i++)
-            four->word[i] = wf_alias_draw(setup.noise, setup.n_words, four->word[i]);
+            pools->bits[n++] = wf_draw_counter(draws, worker->plan.position + item, part);
+    wf_philox_many(pools->bits, n, setup.seed);
 }
 
-/* Items must not fall from one call to the next. */
+/* Items must not fall from one call to the next. It fetches what the next call will look up. */
 WF_INLINE void wf_take_pool(const wf_w2v_worker *worker, wf_pools *pools, uint32_t item,
                             uint32_t *pool)
 {
-    const size_t size = worker->setup->pool;
+    const wf_alias *noise = worker->setup->noise;
+    const uint32_t size = worker->setup->pool, n_words = worker->setup->n_words;
     if (item >= pools->end) wf_draw_pools(worker, item, pools);
-    memcpy(pool, pools->words + (item - pools->first) * wf_div_up(size, 4), size * sizeof *pool);
+    const wf_bits *own = pools->bits + (item - pools->first) * wf_div_up(size, 4);
+    for (uint32_t i = 0; i < size; i++)
+        pool[i] = wf_alias_draw(noise, n_words, own[i / 4].word[i % 4]);
+    const wf_bits *next = own + wf_div_up(size, 4);
+    for (uint32_t i = 0; item + 1 < pools->end && i < size; i++)
+        __builtin_prefetch(noise + wf_below(next[i / 4].word[i % 4], n_words));
 }
 
-/* wf_w2v_nearness of a vector of offsets, from one on. */
-WF_INLINE wf_ivec wf_nearness_from(const wf_w2v_setup *setup, wf_w2v_reach reach, int32_t first)
+/* A plan is read too slowly for the CPU to see that it is read in order. */
+WF_INLINE void wf_prefetch_plan(const wf_w2v_plan *plan, wf_w2v_tile span)
 {
-    const wf_ivec offsets = first + wf_lane_numbers(), is_left = offsets < 0;
-    const wf_ivec is_near = (offsets >= -reach.left) & (offsets <= reach.right) & (offsets != 0);
+    const uint32_t soon = WF_MIN(span.band_first + span.n_band + 64, plan->counts->n_kept);
+    __builtin_prefetch(plan->words + soon);
+    __builtin_prefetch(plan->reaches + soon);
+}
+
+/* wf_w2v_nearness, in vectors. */
+WF_INLINE wf_ivec wf_nearness_vec(const wf_w2v_setup *setup, wf_ivec lefts, wf_ivec rights,
+                                  wf_ivec offsets)
+{
+    const wf_ivec is_left = offsets >> 31;
+    const wf_ivec is_near = (offsets >= -lefts) & (offsets <= rights) & (offsets != 0);
     const wf_ivec fall = ((offsets ^ is_left) - is_left - 1) & -(int32_t)!setup->fixed_window;
     return is_near & ((int32_t)setup->window - fall);
 }
@@ -85,8 +97,9 @@ WF_INLINE void wf_weigh_stretch(const wf_w2v_setup *setup, const wf_panel *stret
         memcpy(&sums, nearness + at, sizeof sums);
         WF_UNROLL
         for (int32_t row = 0; row < WF_PANEL_ROWS; row++) {
-            const wf_ivec near =
-                wf_nearness_from(setup, reaches[row], (int32_t)at - reaches[0].left - row);
+            const wf_ivec near = wf_nearness_vec(
+                setup, reaches[row].left + (wf_ivec){0}, reaches[row].right + (wf_ivec){0},
+                (int32_t)at - reaches[0].left - row + wf_lane_numbers());
             *wf_errors_at(stretch, (size_t)row, at) =
                 per_width * __builtin_convertvector(near, wf_vec);
             sums += near;
@@ -100,6 +113,18 @@ WF_INLINE wf_ivec wf_band_loads(const wf_w2v_setup *setup, wf_ivec nearness)
 {
     const wf_vec rounded = __builtin_convertvector(nearness + (int32_t)setup->window - 1, wf_vec);
     return __builtin_convertvector(rounded / (float)setup->window, wf_ivec);
+}
+
+/* Turns the nearness of skip-gram's columns, the pool and then the band, into their loads. */
+WF_INLINE void wf_finish_column_loads(const wf_w2v_setup *setup, wf_tile_rows columns,
+                                      uint32_t all_contexts)
+{
+    const int32_t pool_load = (int32_t)wf_w2v_pool_load(setup, all_contexts);
+    for (int32_t at = 0; at < (int32_t)columns.count; at += WF_LANES) {
+        wf_ivec *loads = (wf_ivec *)(columns.loads + at);
+        *loads = wf_band_loads(setup, *loads) +
+                 (pool_load & (at + wf_lane_numbers() < (int32_t)setup->pool));
+    }
 }
 
 /* Without locks, a tile is damped as if it were a round: wf_w2v_scale, in vectors. */

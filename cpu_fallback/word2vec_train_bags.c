@@ -90,6 +90,7 @@ WF_INLINE uint32_t target_of(const wf_w2v_worker *worker, const tile *t, uint32_
 static void list_rows(const wf_w2v_worker *worker, wf_pools *pools, uint32_t item, const tile *t)
 {
     const uint32_t *words = worker->plan.words;
+    wf_prefetch_plan(&worker->plan, t->span);
     wf_take_pool(worker, pools, item, t->samples.words);
     memcpy(t->samples.words + worker->setup->pool, words + t->span.first,
            t->span.n_words * sizeof *words);

@@ -3,7 +3,7 @@
  * A tile's words are rows of in, and are copied. Its columns are rows of out: the pool, and then
  * the band of kept words that the tile's windows reach. Each panel of six words meets the whole
  * pool, but only its own stretch of the band. */
-#include "word2vec_tile.h"
+#include "word2vec_bfloat16.h"
 
 enum { POOL, STRETCH, N_SIDES };
 
@@ -15,7 +15,7 @@ typedef struct tile {
     wf_vec *changes;
 } tile;
 
-enum { OWN, COLUMNS, ERRORS, COPIES, CHANGES };
+enum { OWN, COLUMNS, ERRORS, COPIES, CHANGES, SCRATCH };
 
 WF_INLINE size_t own_room(const wf_w2v_setup *setup)
 {
@@ -25,6 +25,13 @@ WF_INLINE size_t own_room(const wf_w2v_setup *setup)
 WF_INLINE size_t column_room(const wf_w2v_setup *setup)
 {
     return wf_error_stride(wf_w2v_max_columns(setup));
+}
+
+/* Rounds keep to floats, because they are what a GPU is checked against. */
+WF_INLINE bool may_round(const wf_w2v_setup *setup, const wf_w2v_model *model)
+{
+    return WF_LANES == 16 && !setup->is_precise && !model->in_flight &&
+           setup->tile <= WF_MAX_BFLOAT16_TILE;
 }
 
 static wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model)
@@ -37,6 +44,7 @@ static wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *mo
         [ERRORS] = n_rows * wf_tile_error_stride(setup) * sizeof(float),
         [COPIES] = rows_bytes,
         [CHANGES] = rows_bytes,
+        [SCRATCH] = may_round(setup, model) ? wf_cpu_w2v_bfloat16_bytes(setup, model) : 0,
     });
 }
 
@@ -79,6 +87,7 @@ static void list_rows(const wf_w2v_worker *worker, wf_pools *pools, uint32_t ite
 {
     const wf_w2v_setup *setup = worker->setup;
     const wf_w2v_plan *plan = &worker->plan;
+    wf_prefetch_plan(plan, t->span);
     wf_take_pool(worker, pools, item, t->columns.words);
     memcpy(t->columns.words + setup->pool, plan->words + t->span.band_first,
            t->span.n_band * sizeof *plan->words);
@@ -109,13 +118,7 @@ static void weigh_pairs(const wf_w2v_worker *worker, const tile *t)
         wf_weigh_stretch(&setup, &sides[STRETCH], reaches,
                          t->columns.loads + (sides[STRETCH].words - t->columns.words));
     }
-
-    const int32_t pool_load = (int32_t)wf_w2v_pool_load(&setup, all_contexts);
-    for (int32_t at = 0; at < (int32_t)t->columns.count; at += WF_LANES) {
-        wf_ivec *loads = (wf_ivec *)(t->columns.loads + at);
-        *loads = wf_band_loads(&setup, *loads) +
-                 (pool_load & (at + wf_lane_numbers() < (int32_t)setup.pool));
-    }
+    wf_finish_column_loads(&setup, t->columns, all_contexts);
 }
 
 static void multiply(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
@@ -157,7 +160,6 @@ static void look_ahead(wf_w2v_worker *worker, const tile *now, const tile *next,
 
     *in = (wf_lookahead){worker->model->in, next->own.words, next->own.words + next->own.count};
     *out = wf_listed_ahead(worker, worker->model->out, false);
-    in->n_to_skip = out->n_to_skip = 1;
 }
 
 static void update_freely(wf_w2v_worker *worker, const tile *t, wf_lookahead *ahead)
@@ -202,8 +204,15 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
             look_ahead(worker, &now, &next, &in, &out);
         }
         wf_end_stage(worker, WF_W2V_GATHER_OUT);
-        multiply(worker, &now, &out);
-        update_freely(worker, &now, &in);
+        if (worker->has_bfloat16 && may_round(worker->setup, worker->model)) {
+            void *scratch = wf_stash_part(&worker->stash, stashes, SCRATCH);
+            wf_cpu_w2v_train_bfloat16(
+                worker, (wf_bfloat16_tile){now.span, now.own, now.columns, &in, &out, scratch});
+        } else {
+            in.n_to_skip = out.n_to_skip = 1;
+            multiply(worker, &now, &out);
+            update_freely(worker, &now, &in);
+        }
     }
 }
 

@@ -78,6 +78,7 @@ struct wf_device {
     bool is_deterministic; /* The job at hand must not depend on the order of threads. */
     bool is_synchronous;   /* Work is done by the time that it is queued. */
     bool sees_host_memory; /* Its kernels can read host arrays in place. */
+    bool has_bfloat16;     /* It is a CPU that multiplies those faster than floats. */
 
     wf_variants variants;
     wf_error failure; /* The first one since it was last cleared. */

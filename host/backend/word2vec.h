@@ -41,7 +41,7 @@ typedef struct wf_w2v_setup {
     uint32_t fixed_window;
     float offset;    /* For tiles: taken from every dot product. */
     float fall;      /* For tiles: what a pair's weight loses with each word of distance. */
-    bool is_precise; /* Tensor cores must not round their operands. */
+    bool is_precise; /* Products must not round their operands. */
 } wf_w2v_setup;
 
 /* How many kept words a window reaches on each side. */

@@ -147,6 +147,16 @@ wf_status wf_try_batch(wf_trial *trial, wf_error *err)
     return with_plan(trial, train_batch, err);
 }
 
+wf_status wf_try_bfloat16(wf_trial *trial, wf_error *err)
+{
+    wf_device *device = trial->arena->device;
+    const uint32_t n_threads = device->n_threads;
+    device->n_threads = 1;
+    const wf_status st = wf_try_batch(trial, err);
+    device->n_threads = n_threads;
+    return st;
+}
+
 /* ---- Graphs ---------------------------------------------------------------------------------- */
 
 static wf_status add_rows(void *user, wf_rows rows, wf_error *err)

@@ -24,6 +24,9 @@ wf_word2vec_options wf_trial_word2vec_options(const wf_trial *trial)
     opts.subwords = trial->variant & WF_SUBWORD_VARIANT;
     opts.buckets = opts.subwords ? 1000 : opts.buckets;
     opts.in_flight = WF_TRIAL_IN_FLIGHT;
+    /* bfloat16 is only for runs without rounds, which on one thread are like rounds of one tile. */
+    if (trial->variant & WF_ONE_BY_ONE_VARIANT)
+        opts.in_flight = !trial->arena->device->has_bfloat16;
     opts.precise = !(trial->variant & WF_FAST_VARIANT);
     opts.tile = trial->variant & WF_LONG_TILE_VARIANT ? 20 : 12;   /* Too long to stage. */
     opts.pool = trial->variant & WF_LARGE_POOL_VARIANT ? 100 : 12; /* Staged in chunks. */

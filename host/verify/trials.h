@@ -23,9 +23,9 @@ wf_status wf_trial_add_floats(wf_trial *trial, const float *values, size_t n, wf
 
 /* In trial_kernels.c. The variant of a plan or a batch is a wf_word2vec_method. That of a
  * sparse product is its number of runs, half of which are in one row. */
-wf_trial_fn wf_try_init, wf_try_fragments, wf_try_plan, wf_try_batch, wf_try_colouring,
-    wf_try_walks, wf_try_transpose, wf_try_sparse, wf_try_changes, wf_try_merge, wf_try_gram,
-    wf_try_transform;
+wf_trial_fn wf_try_init, wf_try_fragments, wf_try_plan, wf_try_batch, wf_try_bfloat16,
+    wf_try_colouring, wf_try_walks, wf_try_transpose, wf_try_sparse, wf_try_changes, wf_try_merge,
+    wf_try_gram, wf_try_transform;
 
 /* In trial_waves.c. Its variants are a device's narrowest tiles of labels, its widest, and a
  * sweep of those in place of passes. */
@@ -41,6 +41,7 @@ wf_trial_fn wf_try_svm_wave;
 #define WF_LONG_TILE_VARIANT 1024
 #define WF_CBOW_VARIANT 2048
 #define WF_SUBWORD_VARIANT 4096
+#define WF_ONE_BY_ONE_VARIANT 8192
 wf_trial_fn wf_try_word2vec, wf_try_glove, wf_try_graph, wf_try_regress, wf_try_svm_passes,
     wf_try_svm_run, wf_try_svm_scores, wf_try_svm_sparse, wf_try_svm_tags, wf_try_search;
 

@@ -17,6 +17,7 @@
 #define TRAINING 1e-3 /* Thousands of steps, each of which starts from the last one's rounding. */
 #define ROUNDED 3e-3  /* The same, with tensor cores that round each operand by up to 5e-4. */
 #define ROOTS 5e-3    /* The CPU's inverse roots are off by up to 4e-4 in every step. */
+#define BFLOAT16 1e-2 /* Some CPUs round the operands of a tile by up to 4e-3. */
 #define STOPPING 1e-2 /* Each run stops within this of the optimum. */
 
 #define GLOVE(schedule, optimizer)                                                                 \
@@ -40,6 +41,8 @@ static const struct check {
      WF_WORD2VEC_SUCCESSIVE | WF_FAST_VARIANT | WF_LARGE_POOL_VARIANT},
     {"word2vec.train_tiles_unstaged", TRAINING, wf_try_batch,
      WF_WORD2VEC_SUCCESSIVE | WF_LONG_TILE_VARIANT},
+    {"word2vec.train_tiles_one_by_one", BFLOAT16, wf_try_bfloat16,
+     WF_WORD2VEC_SUCCESSIVE | WF_FAST_VARIANT | WF_ONE_BY_ONE_VARIANT},
     {"word2vec.train_bags", TRAINING, wf_try_batch, WF_WORD2VEC_SUCCESSIVE | WF_CBOW_VARIANT},
     {"word2vec.take_changes", PRODUCTS, wf_try_changes},
     {"word2vec.merge_changes", PRODUCTS, wf_try_merge},

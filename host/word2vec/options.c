@@ -55,7 +55,7 @@ static const wf_option options[] = {
      .is_saved = true, .group = "Method"},
     {"pool", FIELD(pool), "the negatives in that pool", .min = 1, .max = WF_W2V_MAX_POOL,
      .automatic = "12 or more", .needs = "method=successive", .is_saved = true, .group = "Method"},
-    {"precise", FIELD(precise), "do not round products on a GPU's tensor cores",
+    {"precise", FIELD(precise), "multiply whole floats, even where rounded ones are faster",
      .needs = "method=successive", .group = "Method"},
     {"segment", FIELD(segment), "the words that are planned together", .initial = 500000, .min = 2,
      .max = WF_W2V_MAX_SEGMENT, .is_saved = true, .group = "Method"},

@@ -10,13 +10,18 @@ static double value_scale(uint32_t dim)
     return 3 / pow(dim, 0.25);
 }
 
+static float next_value(uint64_t *seed, uint32_t dim)
+{
+    return (float)((2 * next_uniform(seed) - 1) * value_scale(dim));
+}
+
 static void randomize(wf_device *device, wf_matrix matrix, double *copy, uint64_t seed)
 {
     const size_t n_floats = (size_t)matrix.n_rows * matrix.stride;
     float *values = calloc(n_floats, sizeof *values);
     for (size_t i = 0; i < (size_t)matrix.n_rows * matrix.dim; i++)
         copy[i] = values[i / matrix.dim * matrix.stride + i % matrix.dim] =
-            (float)((2 * next_uniform(&seed) - 1) * value_scale(matrix.dim));
+            next_value(&seed, matrix.dim);
     device->runtime->upload(device, WF_STREAM_0, matrix.values, values, n_floats * sizeof *values);
     CHECK_OK(wf_device_drain(device, &err));
     free(values);
@@ -39,26 +44,33 @@ static void check_matrix(const word2vec_case *c, wf_matrix matrix, const double 
     free(got);
 }
 
+/* Trains a case from a random model, and returns the reference's. */
+static ref_model train_both(word2vec_case *c, wf_loss *loss)
+{
+    ref_model expected = ref_model_initial(&c->problem);
+    randomize(c->job.device, c->job.model.in, expected.in, 1);
+    randomize(c->job.device, c->job.model.out, expected.out, 2);
+
+    c->trainer.train(&c->job, &c->batch, WF_STREAM_0);
+    CHECK_OK(wf_device_drain(c->job.device, &err));
+    *loss = c->trainer.collect(&c->job, &c->batch);
+    for (int segment = 0; segment < count_segments(c); segment++) {
+        ref_plan plan = ref_plan_segment(&c->problem, 0, segment);
+        ref_train_segment(&c->problem, &plan, &expected);
+        ref_plan_free(&plan);
+    }
+    return expected;
+}
+
 /* Returns the reference's counts of damped rows and clamped sigmoids. */
 static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n_tokens,
                                 int n_words)
 {
     word2vec_case c;
+    wf_loss loss;
     open_case(&c, ctx, opts, n_tokens, n_words);
     stage_case(&c, ctx, 0);
-    ref_model expected = ref_model_initial(&c.problem);
-    randomize(c.job.device, c.job.model.in, expected.in, 1);
-    randomize(c.job.device, c.job.model.out, expected.out, 2);
-
-    c.trainer.train(&c.job, &c.batch, WF_STREAM_0);
-    CHECK_OK(wf_device_drain(c.job.device, &err));
-    const wf_loss loss = c.trainer.collect(&c.job, &c.batch);
-    for (int segment = 0; segment < count_segments(&c); segment++) {
-        ref_plan plan = ref_plan_segment(&c.problem, 0, segment);
-        ref_train_segment(&c.problem, &plan, &expected);
-        ref_plan_free(&plan);
-    }
-
+    ref_model expected = train_both(&c, &loss);
     check_matrix(&c, c.job.model.in, expected.in);
     check_matrix(&c, c.job.model.out, expected.out);
     assert_true(expected.n_pairs > 0);
@@ -226,6 +238,61 @@ static void lock_free_matches_the_reference(void **state)
     wf_context_free(ctx);
 }
 
+/* The largest error of a value, as a share of the largest change to one. */
+static double error_of_changes(wf_device *device, wf_matrix matrix, const double *expected,
+                               uint64_t seed)
+{
+    float *got = fetch(device, matrix.values, (size_t)matrix.n_rows * matrix.stride * sizeof *got);
+    double error = 0, change = 0;
+    for (size_t i = 0; i < (size_t)matrix.n_rows * matrix.dim; i++) {
+        const double value = got[i / matrix.dim * matrix.stride + i % matrix.dim];
+        assert_true(isfinite(value));
+        error = fmax(error, fabs(value - expected[i]));
+        change = fmax(change, fabs(expected[i] - next_value(&seed, matrix.dim)));
+    }
+    free(got);
+    return error / change;
+}
+
+/* Each operand is off by up to 4e-3, at random. Floats alone would be far closer than 1e-4. */
+static void tiles_in_bfloat16_are_near_the_reference(void **state)
+{
+    static const struct {
+        uint32_t dim, window, negative, tile, pool, is_fixed, n_words;
+    } shapes[] = {{100, 5, 5, 12, 12, 0, 300}, {1, 1, 1, 1, 1, 0, 300},
+                  {128, 8, 5, 12, 12, 0, 5},   {50, 3, 2, 7, 5, 1, 300},
+                  {17, 40, 9, 6, 50, 0, 40},   {300, 2, 5, 11, 3, 0, 300}};
+    wf_context *ctx = context_with_one_thread(state);
+    need_bfloat16(ctx);
+    for (size_t i = 0; i < WF_COUNT(shapes); i++) {
+        wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+        opts.dim = shapes[i].dim;
+        opts.window = shapes[i].window;
+        opts.negative = shapes[i].negative;
+        opts.tile = shapes[i].tile;
+        opts.pool = shapes[i].pool;
+        opts.fixed_window = shapes[i].is_fixed;
+        opts.lr = shapes[i].n_words == 5 ? 0.025 : 0.002;
+        opts.sample = 0;
+        opts.precise = 0;
+
+        word2vec_case c;
+        wf_loss loss;
+        open_case(&c, ctx, opts, shapes[i].n_words == 5 ? 24 : 130, (int)shapes[i].n_words);
+        stage_case(&c, ctx, 0);
+        ref_model expected = train_both(&c, &loss);
+        const double error = fmax(error_of_changes(ctx->cpu, c.job.model.in, expected.in, 1),
+                                  error_of_changes(ctx->cpu, c.job.model.out, expected.out, 2));
+        check_close(c.name, i, error, 0, 1e-2);
+        assert_true(error > 1e-4 && (shapes[i].n_words > 5 || expected.n_damped > 0));
+        check_close(c.name, i, loss.n_terms, expected.n_pairs, 1e-6 * expected.n_pairs);
+        check_close(c.name, i, loss.sum, expected.loss, 3e-3 * expected.loss);
+        ref_model_free(&expected);
+        close_case(&c);
+    }
+    wf_context_free(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +305,7 @@ int main(void)
         ON_DEVICE(every_variant_of_tiles_matches_the_reference, on_cuda),
         ON_EVERY_CPU(a_lock_free_tile_is_damped_as_a_round),
         ON_EVERY_CPU(lock_free_matches_the_reference),
+        ON_DEVICE(tiles_in_bfloat16_are_near_the_reference, on_avx512),
     };
     return RUN_TESTS(tests);
 }

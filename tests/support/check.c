@@ -55,6 +55,15 @@ wf_context *context_for(void **state, const wf_context_options *given)
     return ctx;
 }
 
+void need_bfloat16(wf_context *ctx)
+{
+    ctx->cpu->has_bfloat16 |= WARPFIT_EMULATED;
+    if (ctx->cpu->has_bfloat16) return;
+    print_message("skipped: this CPU has no fast bfloat16\n");
+    wf_context_free(ctx);
+    skip();
+}
+
 wf_device *device_of(wf_context *ctx)
 {
     return ctx->gpu ? ctx->gpu : ctx->cpu;

@@ -52,6 +52,9 @@ extern test_device on_baseline, on_avx2, on_avx512, on_cuda;
 wf_context *context_for(void **state, const wf_context_options *opts);
 wf_device *device_of(wf_context *ctx);
 
+/* Skips the test, and frees the context, unless its CPU has bfloat16 or the build imitates it. */
+void need_bfloat16(wf_context *ctx);
+
 /* Copies device memory to a new host array. */
 void *fetch(wf_device *device, const void *d_memory, size_t n_bytes);
 
