@@ -8,8 +8,9 @@
 #include <omp.h>
 
 enum {
-    ITEMS_PER_THREAD = 128, /* Between barriers. Fewer wait too often, and more leave the cache. */
-    ROWS_PER_OWNER = 16,    /* A cache line of loads. */
+    ITEMS_PER_THREAD = 64, /* Between barriers. Fewer wait too often, and more leave the cache. */
+    SIDE_BY_SIDE = 2,
+    ROWS_PER_OWNER = 16, /* A cache line of loads. */
 };
 
 /* With AdaGrad, the word's row moves in its stash, which ends with the change to both parts. With
@@ -43,40 +44,63 @@ size_t wf_cpu_glove_stash_bytes(const wf_device *device, const wf_glove_model *m
     return items_at_once(device, model) * stash_floats(model) * sizeof(float);
 }
 
-/* Returns the sum of f d^2. */
-WF_INLINE float stash_item(const worker *w, const wf_glove_item *item, const wf_glove_item *next,
-                           stash to)
+WF_INLINE const wf_vec *word_of(const worker *w, const wf_glove_item *item)
+{
+    return side_of(w, item->word, WF_EFFECT_KEEP).row;
+}
+
+/* Returns f d^2. next is the item that will take this one's place. */
+WF_INLINE float stash_record(const worker *w, const wf_glove_item *item, const wf_glove_item *next,
+                             uint32_t place, stash to)
 {
     const size_t n_vecs = w->n_vecs;
-    const wf_vec *gains = (const wf_vec *)w->model.gains,
-                 *start = side_of(w, item->word, WF_EFFECT_KEEP).row;
-    const wf_vec *word = w->is_adam ? start : to.word;
-    for (size_t v = 0; v < 2 * n_vecs; v++)
-        to.word[v] = w->is_adam ? wf_splat(0) : start[v];
-    to.weights[WF_GLOVE_ITEM_RECORDS] = weigh(w, item, to.weights);
-    wf_prefetch_to_read(wf_row(w->model.rows, next->word), 2 * w->model.width);
+    const wf_vec *gains = (const wf_vec *)w->model.gains;
+    const wf_vec *word = w->is_adam ? word_of(w, item) : to.word;
+    const wf_vec *context =
+        side_of(w, w->model.n_words + item->contexts[place], WF_EFFECT_KEEP).row;
+    wf_vec *gradient = to.gradients + place * n_vecs;
+    wf_prefetch_to_read(wf_row(w->model.rows, row_ahead(w, item, next, place)), w->model.width);
+    /* Another core has read this stash since it was last written. */
+    wf_prefetch_to_write((const float *)(gradient + LOOKAHEAD * n_vecs), w->model.width);
 
-    float loss = 0;
-    for (uint32_t i = 0; i < item->n_records; i++, to.gradients += n_vecs) {
-        wf_prefetch_to_read(wf_row(w->model.rows, row_ahead(w, item, next, i)), w->model.width);
-        /* Another core has read this stash since it was last written. */
-        wf_prefetch_to_write((const float *)(to.gradients + LOOKAHEAD * n_vecs), w->model.width);
-        const wf_vec *context =
-            side_of(w, w->model.n_words + item->contexts[i], WF_EFFECT_KEEP).row;
-        const float miss = dot(w, word, context) - item->log_counts[i],
-                    error = to.weights[i] * miss;
-        for (size_t v = 0; v < n_vecs; v++) {
-            const wf_vec of_word = error * (gains[v] * context[v]);
-            to.gradients[v] = error * (gains[n_vecs + v] * word[v]);
-            if (w->is_adam)
-                to.word[v] += of_word;
-            else
-                move(w, (side){to.word, 0, WF_EFFECT_STORE}, (wf_glove_decay){0}, v, of_word);
-        }
-        loss += error * miss;
+    const float miss = dot(w, word, context) - item->log_counts[place];
+    const float error = to.weights[place] * miss;
+    for (size_t v = 0; v < n_vecs; v++) {
+        const wf_vec of_word = error * (gains[v] * context[v]);
+        gradient[v] = error * (gains[n_vecs + v] * word[v]);
+        if (w->is_adam)
+            to.word[v] += of_word;
+        else
+            move(w, (side){to.word, 0, WF_EFFECT_STORE}, (wf_glove_decay){0}, v, of_word);
     }
-    for (size_t v = 0; !w->is_adam && v < 2 * n_vecs; v++)
-        to.word[v] -= start[v];
+    return error * miss;
+}
+
+/* Each record of an item waits for the one before, so the items take turns. Returns the sum of
+ * f d^2. last is the round's last item. */
+WF_INLINE float stash_items(const worker *w, const wf_glove_item *items, uint32_t n_items,
+                            const wf_glove_item *last, size_t first_stash)
+{
+    stash to[SIDE_BY_SIDE];
+    const wf_glove_item *next[SIDE_BY_SIDE];
+    uint32_t longest = 0;
+    for (uint32_t k = 0; k < n_items; k++) {
+        to[k] = stash_of(w, first_stash + k);
+        next[k] = items + WF_MIN(k + SIDE_BY_SIDE, last - items);
+        longest = WF_MAX(longest, items[k].n_records);
+        for (size_t v = 0; v < 2 * w->n_vecs; v++)
+            to[k].word[v] = w->is_adam ? wf_splat(0) : word_of(w, items + k)[v];
+        to[k].weights[WF_GLOVE_ITEM_RECORDS] = weigh(w, items + k, to[k].weights);
+        wf_prefetch_to_read((const float *)word_of(w, next[k]), 2 * w->model.width);
+    }
+    float loss = 0;
+    for (uint32_t place = 0; place < longest; place++)
+        for (uint32_t k = 0; k < n_items; k++)
+            if (place < items[k].n_records)
+                loss += stash_record(w, items + k, next[k], place, to[k]);
+    for (uint32_t k = 0; !w->is_adam && k < n_items; k++)
+        for (size_t v = 0; v < 2 * w->n_vecs; v++)
+            to[k].word[v] -= word_of(w, items + k)[v];
     return loss;
 }
 
@@ -100,6 +124,11 @@ WF_INLINE uint32_t list_own(const worker *w, const wf_glove_item *item, stash fr
         wf_prefetch_to_write(wf_row(w->model.sums, w->model.n_words + item->contexts[places[i]]),
                              w->model.sums.dim);
     }
+    if (is_own(item->word, thread, n_threads)) {
+        wf_prefetch_to_read((const float *)from.word, w->model.sums.dim);
+        wf_prefetch_to_write(wf_row(w->model.sums, item->word), w->model.sums.dim);
+    }
+    wf_prefetch_to_read(from.weights, WF_GLOVE_ITEM_RECORDS + 1);
     return n;
 }
 
@@ -157,6 +186,25 @@ WF_INLINE void apply_sums(const worker *w, uint32_t row)
     w->model.loads[row] = 0;
 }
 
+/* Each row fetches the one in its place in this thread's next run of rows. */
+WF_INLINE void apply_own(const worker *w)
+{
+    const size_t step = ROWS_PER_OWNER * (size_t)omp_get_num_threads(),
+                 n_rows = w->model.rows.n_rows;
+    for (size_t first = ROWS_PER_OWNER * (size_t)omp_get_thread_num(); first < n_rows;
+         first += step) {
+        for (uint32_t row = (uint32_t)first; row < WF_MIN(first + ROWS_PER_OWNER, n_rows); row++) {
+            if (row + step < n_rows && w->model.loads[row + step] > 0) {
+                wf_prefetch_to_write(wf_row(w->model.rows, row + (uint32_t)step),
+                                     w->model.rows.stride);
+                wf_prefetch_to_write(wf_row(w->model.sums, row + (uint32_t)step),
+                                     w->model.sums.dim);
+            }
+            if (w->model.loads[row] > 0) apply_sums(w, row);
+        }
+    }
+}
+
 /* Every thread calls it, and gets its own part of the loss. */
 WF_INLINE double take_part(const wf_glove_model *model, bool is_adam, const wf_glove_item *items,
                            uint32_t n_items, uint32_t at_once)
@@ -166,15 +214,13 @@ WF_INLINE double take_part(const wf_glove_model *model, bool is_adam, const wf_g
     for (uint32_t first = 0; first < n_items; first += at_once) {
         const uint32_t end = WF_MIN(first + at_once, n_items);
 #pragma omp for schedule(static)
-        for (uint32_t i = first; i < end; i++)
-            loss += stash_item(&w, &items[i], &items[WF_MIN(i + 1, n_items - 1)],
-                               stash_of(&w, i - first));
+        for (uint32_t i = first; i < end; i += SIDE_BY_SIDE)
+            loss += stash_items(&w, items + i, WF_MIN(end - i, SIDE_BY_SIDE), items + n_items - 1,
+                                i - first);
         add_own(&w, items + first, end - first);
 #pragma omp barrier
     }
-#pragma omp for schedule(static, ROWS_PER_OWNER) nowait
-    for (uint32_t row = 0; row < model->rows.n_rows; row++)
-        if (model->loads[row] > 0) apply_sums(&w, row);
+    apply_own(&w);
     return loss;
 }
 
