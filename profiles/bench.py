@@ -1,4 +1,4 @@
-"""Reruns benchmarks, and puts what each prints in its place in docs/performance.md."""
+"""Reruns benchmarks, and puts what each prints in its place in the docs."""
 
 import argparse
 import re
@@ -9,8 +9,8 @@ from pathlib import Path
 
 from harness import MISSED, ROOT, WARPFIT
 
-PAGE = ROOT / "docs/performance.md"
-# The page lists the benchmarks: a name, any arguments, and then its figures.
+PAGES = ROOT / "docs/performance.md", ROOT / "docs/experiments.md"
+# The pages list the benchmarks: a name, any arguments, and then its figures.
 SECTION = re.compile(r"^<!-- bench (\w+)(.*) -->\n((?s:.*?))^<!-- end -->$", re.MULTILINE)
 
 
@@ -38,12 +38,13 @@ def rerun(heading: str, name: str, arguments: list[str]) -> int:
     if result.returncode in (0, MISSED):
         minutes = max(1, round((time.monotonic() - began) / 60))
         figures = f"\n{result.stdout}*One run of {minutes} min on {describe_machine()}.*\n\n"
-        PAGE.write_text(rewrite(PAGE.read_text(), heading, figures))
+        for page in PAGES:
+            page.write_text(rewrite(page.read_text(), heading, figures))
     return result.returncode
 
 
 def main() -> int:
-    sections = list(SECTION.finditer(PAGE.read_text()))
+    sections = [section for page in PAGES for section in SECTION.finditer(page.read_text())]
     names = list(dict.fromkeys(section[1] for section in sections))
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(names))

@@ -31,8 +31,8 @@ def determinism(corpus: Path, vectors: Path) -> dict[str, bool]:
         ]
         free, ordered = (json.loads(cost.output)["seconds"]["train"] for cost in costs)
         rows.append([command, f"{free:.1f}", f"{ordered:.1f}", f"{ordered / free:.1f}x"])
-        targets[f"deterministic {command} takes at most 3x the lock-free time"] = (
-            ordered <= 3 * free
+        targets[f"deterministic {command} takes at most 2.5x the lock-free time"] = (
+            ordered <= 2.5 * free
         )
     print_table(["seconds of training", "lock-free", "deterministic", "ratio"], rows)
     return targets

@@ -5,6 +5,7 @@ Usage: build/venv/bin/python profiles/bench_svm.py [DEVICE]    (cpu by default, 
 It needs liblinear-train and liblinear-predict. Times are the best of a few runs.
 """
 
+import argparse
 import gzip
 import json
 import sys
@@ -254,13 +255,18 @@ def report_memory(folder: Path) -> Targets:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--paper", action="store_true", help="time scoring on generated data")
+    is_paper = parser.parse_args().paper
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        targets = report_quality(folder) | report_training(folder)
-        x, documents = generate_documents(folder)
-        targets |= report_scoring(folder, x, documents)
-        report_label_counts(folder, x, documents)
-        targets |= report_memory(folder)
+        if is_paper:
+            x, documents = generate_documents(folder)
+            targets = report_scoring(folder, x, documents)
+            report_label_counts(folder, x, documents)
+            targets |= report_memory(folder)
+        else:
+            targets = report_quality(folder) | report_training(folder)
     return print_targets(targets)
 
 

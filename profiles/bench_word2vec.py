@@ -9,6 +9,7 @@ from skipgram import SCORE_NAMES, SEEDS, SETTINGS, Lab, Options, Result, open_la
 
 PLOT = harness.ROOT / "docs/quality-against-time.svg"
 MARGIN, MOST_EPOCHS = 0.005, 8
+OURS = SETTINGS | {"output": "auto"}
 Curve = dict[int, Result]  # By epochs; each is a whole run, with its own falling rate.
 
 
@@ -58,23 +59,22 @@ def draw(curves: dict[str, Curve], goal: Result) -> None:
 
 
 def main() -> int:
-    wide = SETTINGS | {"dim": 300}
     with open_lab() as lab:
         gensim = {epochs: lab.gensim(SETTINGS | {"epochs": epochs}) for epochs in (1, 2, 5)}
         goal = gensim[5]
-        ours = climb(lab, SETTINGS, 1, goal, SEEDS)
+        ours = climb(lab, OURS, 1, goal, SEEDS)
         epochs = max(ours)
         if epochs < 5:
-            ours[5] = lab.warpfit(SETTINGS, SEEDS)
-        rounds = lab.warpfit(SETTINGS | {"epochs": epochs, "in-flight": 512}, SEEDS)
+            ours[5] = lab.warpfit(OURS, SEEDS)
+        rounds = lab.warpfit(OURS | {"epochs": epochs, "in-flight": 512}, SEEDS)
         curves = {
             "successive": ours,
-            "combined": climb(lab, SETTINGS | {"method": "combined"}, 1, goal, (1,)),
+            "combined": climb(lab, OURS | {"method": "combined"}, 1, goal, (1,)),
             "gensim": gensim,
             "fastText": {5: lab.fasttext(SETTINGS)},
         }
-        wide_goal = lab.gensim(wide)
-        wide_curves = {"successive": climb(lab, wide, 3, wide_goal, (1,)), "gensim": {5: wide_goal}}
+        wide_goal = lab.gensim(SETTINGS | {"dim": 300})
+        wide_curves = {"successive": climb(lab, OURS | {"dim": 300}, 1, wide_goal, (1,)), "gensim": {5: wide_goal}}
 
     draw(curves, goal)
     print_curves("Dimension 100", curves | {"`--in-flight 512`": {epochs: rounds}}, goal)

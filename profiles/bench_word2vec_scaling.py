@@ -9,7 +9,7 @@ from statistics import fmean, median
 import harness
 from skipgram import SETTINGS, Lab, Options, open_lab
 
-TURNS = 3
+TURNS = 5
 MEMORY_MB = 256
 
 

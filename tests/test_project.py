@@ -69,11 +69,11 @@ def test_the_demo_corpus_gives_sensible_neighbours(release):
         assert expected[result["word"]] & {hit["word"] for hit in result["nearest"]}
 
 
-def test_the_performance_page_lists_every_benchmark_and_takes_its_figures(root, monkeypatch):
+def test_the_docs_list_every_benchmark_and_take_its_figures(root, monkeypatch):
     monkeypatch.syspath_prepend(root / "profiles")
     import bench
 
-    page = bench.PAGE.read_text()
+    page = "".join(path.read_text() for path in bench.PAGES)
     scripts = {path.stem for path in (root / "profiles").glob("bench_*.py")}
     assert {f"bench_{section[1]}" for section in bench.SECTION.finditer(page)} == scripts
 
