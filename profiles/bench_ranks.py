@@ -44,7 +44,7 @@ def main() -> int:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     with tempfile.TemporaryDirectory() as name:
         corpus = unpack_corpus(Path(name))
-        pairs = [[Run("word2vec", corpus, n) for n in (1, 2)] for _ in range(3)]
+        pairs = [[Run("word2vec", corpus, n) for n in (1, 2)] for _ in range(5)]
         gain = statistics.median(one.seconds / two.seconds for one, two in pairs)
         runs = {
             "word2vec, 1": pairs[-1][0],
@@ -57,7 +57,7 @@ def main() -> int:
         ["Ranks of one thread", "seconds", "merging", "MB summed", "analogy", "MEN", "WordSim"],
         [[name, *run.cells()] for name, run in runs.items()],
     )
-    print(f"Two ranks of word2vec are {gain:.2f}x as fast as one, in the median of three pairs.\n")
+    print(f"Two ranks of word2vec are {gain:.2f}x as fast as one, in the median of five pairs.\n")
     alone = statistics.median(one.report["seconds"]["train"] for one, _ in pairs)
     print_table(
         ["Estimated efficiency", "10 Gbit/s", "100 Gbit/s"],

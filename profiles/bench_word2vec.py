@@ -74,7 +74,10 @@ def main() -> int:
             "fastText": {5: lab.fasttext(SETTINGS)},
         }
         wide_goal = lab.gensim(SETTINGS | {"dim": 300})
-        wide_curves = {"successive": climb(lab, OURS | {"dim": 300}, 1, wide_goal, (1,)), "gensim": {5: wide_goal}}
+        wide_curves = {
+            "successive": climb(lab, OURS | {"dim": 300}, 1, wide_goal, (1,)),
+            "gensim": {5: wide_goal},
+        }
 
     draw(curves, goal)
     print_curves("Dimension 100", curves | {"`--in-flight 512`": {epochs: rounds}}, goal)

@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-#define BLOCK_TOKENS 16384
-#define AHEAD 24 /* Tokens whose slots are fetched before they are needed. */
+#define BLOCK_TOKENS 4096
+#define AHEAD 24 /* Pairs whose slots are fetched before they are needed. */
 #define FIRST_SLOTS 4096
 #define MAX_THREADS 16
 #define BYTES_PER_TOKEN 24 /* Of tables as they grow, if every second pair is new. */
@@ -52,42 +52,73 @@ static bool is_own(const counter *c, uint64_t hash)
     return wf_below((uint32_t)(hash >> 32), c->n_parts) == c->part;
 }
 
-static wf_status count_block(counter *c, wf_word_pair *pair, const uint32_t *tokens, size_t n,
+/* A pair in a block of tokens. */
+typedef struct sighting {
+    uint64_t hash;
+    uint32_t first, last;
+} sighting;
+
+/* The pair that is open, as in wf_pair_step. */
+typedef struct opening {
+    uint64_t hash;
+    uint32_t n_words;
+} opening;
+
+/* Lists this part's pairs that end from a token on. Connectors and owners are hard to guess, so it
+ * takes no branch on either. */
+static size_t list_pairs(const counter *c, const uint32_t *tokens, uint32_t first, uint32_t end,
+                         opening *open, sighting *list)
+{
+    uint64_t hash = open->hash;
+    uint32_t n_words = open->n_words;
+    size_t n = 0;
+    for (uint32_t i = first; i < end; i++) {
+        const uint32_t word = tokens[i] & WF_TOKEN_WORD;
+        const bool is_end = !c->is_connector[word];
+        const bool is_open = (word == tokens[i]) & (n_words - 1 < WF_MAX_PAIR_WORDS - 1);
+        const uint64_t longer = wf_pair_hash(hash, word), alone = wf_pair_hash(WF_EMPTY_PAIR, word);
+        list[n] = (sighting){longer, i - n_words, i};
+        n += is_end & is_open & is_own(c, longer);
+        hash = longer ^ ((longer ^ alone) & -(uint64_t)is_end);
+        n_words = is_end + ((n_words + 1) & -(uint32_t)(is_open & !is_end));
+    }
+    *open = (opening){hash, n_words};
+    return n;
+}
+
+static wf_status count_pairs(counter *c, const uint32_t *tokens, const sighting *list, size_t n,
                              wf_error *err)
 {
-    while (3 * c->n_slots < 4 * (c->n_used + n))
+    while (3 * c->n_slots < 4 * (c->n_used + n + 1))
         WF_TRY(grow(c, err));
-    wf_word_pair ahead = {0};
+    for (size_t i = 0; i < WF_MIN(n, AHEAD); i++)
+        __builtin_prefetch(&c->slots[list[i].hash & (c->n_slots - 1)]);
     for (size_t i = 0; i < n; i++) {
-        if (i + AHEAD < n && wf_pair_step(&ahead, c->is_connector, tokens[i + AHEAD])) {
-            __builtin_prefetch(
-                &c->slots[is_own(c, ahead.hash) ? ahead.hash & (c->n_slots - 1) : 0]);
-            wf_pair_restart(&ahead);
-        }
-        if (!wf_pair_step(pair, c->is_connector, tokens[i])) continue;
-        if (is_own(c, pair->hash)) {
-            slot *s = find_slot(c, pair->hash);
-            c->n_used += s->count == 0;
-            *s = (slot){pair->hash, s->count + 1};
-            if (s->count == c->min_count)
-                WF_TRY(wf_buffer_append(&c->common, &(wf_counted_pair){*pair},
-                                        sizeof(wf_counted_pair), err));
-        }
-        wf_pair_restart(pair);
+        __builtin_prefetch(&c->slots[list[WF_MIN(i + AHEAD, n - 1)].hash & (c->n_slots - 1)]);
+        slot *s = find_slot(c, list[i].hash);
+        c->n_used += s->count == 0;
+        *s = (slot){list[i].hash, s->count + 1};
+        if (s->count != c->min_count) continue;
+        wf_counted_pair common = {0};
+        for (uint32_t at = list[i].first; at <= list[i].last; at++)
+            wf_pair_add(&common.pair, tokens[at] & WF_TOKEN_WORD);
+        WF_TRY(wf_buffer_append(&c->common, &common, sizeof common, err));
     }
     return WF_OK;
 }
 
 static wf_status count_part(counter *c, const wf_corpus *corpus, wf_error *err)
 {
-    uint32_t block[BLOCK_TOKENS];
-    wf_word_pair pair = {0};
+    uint32_t block[WF_MAX_PAIR_WORDS + BLOCK_TOKENS]; /* It starts with the open pair's words. */
+    sighting list[BLOCK_TOKENS];
+    opening open = {0};
     for (size_t first = 0, n_tokens = wf_n_tokens(corpus); first < n_tokens;
          first += BLOCK_TOKENS) {
-        const size_t n = WF_MIN(n_tokens - first, BLOCK_TOKENS);
-        WF_TRY(
-            wf_store_read(&corpus->tokens, first * sizeof *block, block, n * sizeof *block, err));
-        WF_TRY(count_block(c, &pair, block, n, err));
+        const uint32_t n_old = open.n_words,
+                       n = n_old + (uint32_t)WF_MIN(n_tokens - first, BLOCK_TOKENS);
+        WF_TRY(wf_store_read(&corpus->tokens, (first - n_old) * sizeof *block, block,
+                             n * sizeof *block, err));
+        WF_TRY(count_pairs(c, block, list, list_pairs(c, block, n_old, n, &open, list), err));
     }
     wf_counted_pair *common = WF_ITEMS(wf_counted_pair, c->common);
     for (size_t i = 0; i < WF_N_ITEMS(wf_counted_pair, c->common); i++)

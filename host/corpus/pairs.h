@@ -13,9 +13,16 @@ typedef struct wf_word_pair {
     uint32_t words[WF_MAX_PAIR_WORDS];
 } wf_word_pair;
 
+#define WF_EMPTY_PAIR 1 /* The hash of no words. */
+
+static inline uint64_t wf_pair_hash(uint64_t of_earlier_words, uint32_t word)
+{
+    return wf_keys_mix(of_earlier_words * 0xD6E8FEB86659FD93u + word);
+}
+
 static inline void wf_pair_add(wf_word_pair *pair, uint32_t word)
 {
-    pair->hash = wf_keys_mix((pair->n_words ? pair->hash : 1) * 0xD6E8FEB86659FD93u + word);
+    pair->hash = wf_pair_hash(pair->n_words ? pair->hash : WF_EMPTY_PAIR, word);
     pair->words[pair->n_words++] = word;
 }
 
