@@ -47,6 +47,7 @@ static void add_run_of_width(run r, size_t n_vecs)
     WIDTH(6);
     WIDTH(7);
     WIDTH(8);
+    WIDTH(9);
     WIDTH(12);
     WIDTH(MAX_TILE_VECS);
 }
@@ -55,7 +56,7 @@ static void add_run_of_width(run r, size_t n_vecs)
 static size_t tile_width(size_t n_vecs)
 {
     static const uint8_t widths[MAX_TILE_VECS + 1] = {0, 1, 2, 2, 4,  4,  6, 7,
-                                                      8, 8, 8, 8, 12, 12, 14};
+                                                      8, 9, 9, 9, 12, 12, 14};
     return widths[WF_MIN(n_vecs, MAX_TILE_VECS)];
 }
 
