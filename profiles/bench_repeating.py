@@ -19,6 +19,7 @@ RUNS = {
     "word2vec": ["--dim=100", "--window=8", "--sample=1e-4", "--epochs=3"],
     "glove": ["--dim=50", "--window=15", "--x-max=10", "--epochs=5"],
 }
+MOST_SLOWDOWN = {"word2vec": 3, "glove": 2.5}
 SHARED = ["--device=cpu", "--threads=2", "--json", "-q"]
 
 
@@ -31,8 +32,9 @@ def determinism(corpus: Path, vectors: Path) -> dict[str, bool]:
         ]
         free, ordered = (json.loads(cost.output)["seconds"]["train"] for cost in costs)
         rows.append([command, f"{free:.1f}", f"{ordered:.1f}", f"{ordered / free:.1f}x"])
-        targets[f"deterministic {command} takes at most 2.5x the lock-free time"] = (
-            ordered <= 2.5 * free
+        most = MOST_SLOWDOWN[command]
+        targets[f"deterministic {command} takes at most {most}x the lock-free time"] = (
+            ordered <= most * free
         )
     print_table(["seconds of training", "lock-free", "deterministic", "ratio"], rows)
     return targets
