@@ -14,6 +14,7 @@ JOBS = {
     "word2vec": ["--window=8", "--sample=1e-4"],
     "glove": ["--dim=50", "--window=15", "--x-max=10", "--epochs=15"],
 }
+N_PAIRS = 15  # The runs are short, so one pair says little.
 TCP = ["--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo", "--mca", "pml", "ob1"]
 
 
@@ -44,8 +45,9 @@ def main() -> int:
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     with tempfile.TemporaryDirectory() as name:
         corpus = unpack_corpus(Path(name))
-        pairs = [[Run("word2vec", corpus, n) for n in (1, 2)] for _ in range(5)]
-        gain = statistics.median(one.seconds / two.seconds for one, two in pairs)
+        pairs = [[Run("word2vec", corpus, n) for n in (1, 2)] for _ in range(N_PAIRS)]
+        gains = [one.seconds / two.seconds for one, two in pairs]
+        gain = statistics.median(gains)
         runs = {
             "word2vec, 1": pairs[-1][0],
             "word2vec, 2": pairs[-1][1],
@@ -57,7 +59,10 @@ def main() -> int:
         ["Ranks of one thread", "seconds", "merging", "MB summed", "analogy", "MEN", "WordSim"],
         [[name, *run.cells()] for name, run in runs.items()],
     )
-    print(f"Two ranks of word2vec are {gain:.2f}x as fast as one, in the median of five pairs.\n")
+    print(
+        f"Two ranks of word2vec are {gain:.2f}x as fast as one, in the median of {N_PAIRS} pairs, "
+        f"which range from {min(gains):.2f}x to {max(gains):.2f}x.\n"
+    )
     alone = statistics.median(one.report["seconds"]["train"] for one, _ in pairs)
     print_table(
         ["Estimated efficiency", "10 Gbit/s", "100 Gbit/s"],

@@ -13,6 +13,7 @@
 #define CYCLE_SCALE 23         /* See wf_plan_merges. */
 #define MIN_MERGE_WORK 60000   /* Of each rank, between merges. */
 #define MIN_UNSEEN_WORK 420000 /* Of all the others. It is what makes a rank's rows stale. */
+#define MANY_RANKS 16          /* With fewer, half as many rows go stale within a cycle. */
 
 /* Ranks that merge often agree on a change before any has made all of it, so the mean would be too
  * little. At 2, rows that each rank had settled would swing for ever. */
@@ -167,12 +168,13 @@ wf_status wf_merge_next(wf_merger *m, bool *has_merged_all, wf_error *err)
     const uint32_t n_levels = m->plan.n_levels;
     const uint32_t n_doublings = (uint32_t)__builtin_ctzll(++m->n_merges);
     const uint32_t level = n_levels - WF_MIN(n_doublings, n_levels);
+    const uint32_t n_halvings = level + (level > 0 && wf_team_size(m->team) < MANY_RANKS);
     *has_merged_all = level == 0;
     wf_status st = WF_OK;
     wf_range_push("merge");
     for (size_t i = 0; st == WF_OK && i < m->model.n_parts; i++) {
         wf_matrix part = m->model.parts[i];
-        part.n_rows = (uint32_t)wf_div_up(part.n_rows, (size_t)1 << level);
+        part.n_rows = (uint32_t)wf_div_up(part.n_rows, (size_t)1 << n_halvings);
         st = merge_rows(m, part, m->agreed[i], err);
     }
     wf_range_pop();
