@@ -8,7 +8,7 @@
 #include <omp.h>
 
 enum {
-    ITEMS_PER_THREAD = 64, /* Between barriers. Fewer wait too often, and more leave the cache. */
+    ITEMS_PER_THREAD = 128, /* Between barriers. Fewer wait too often, and more leave the cache. */
     SIDE_BY_SIDE = 2,
     ROWS_PER_OWNER = 16, /* A cache line of loads. */
 };
