@@ -63,7 +63,8 @@ def test_every_kernel_file_has_a_mirror(root):
 
 
 def test_the_demo_corpus_gives_sensible_neighbours(release):
-    release.run("word2vec", DEMO_CORPUS, "--tokenize=words", "--sample=1e-4", "-o", "v.bin")
+    flags = "--tokenize=words", "--sample=1e-4", "--threads=1"  # Racing threads reorder neighbours.
+    release.run("word2vec", DEMO_CORPUS, *flags, "-o", "v.bin")
     expected = {"king": {"queen", "prince"}, "iron": {"steel", "metal"}, "ship": {"vessel", "boat"}}
     for result in release.json("nearest", "v.bin", *expected)["results"]:
         assert expected[result["word"]] & {hit["word"] for hit in result["nearest"]}
