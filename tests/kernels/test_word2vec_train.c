@@ -129,21 +129,30 @@ static void large_and_small_items_match_the_reference(void **state)
     wf_context_free(ctx);
 }
 
+typedef struct tile_shape {
+    uint32_t window, negative, tile, pool, is_fixed;
+} tile_shape;
+
+static wf_word2vec_options tile_options(tile_shape shape)
+{
+    wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+    opts.window = shape.window;
+    opts.negative = shape.negative;
+    opts.tile = shape.tile;
+    opts.pool = shape.pool;
+    opts.fixed_window = shape.is_fixed;
+    return opts;
+}
+
 static void tiles_of_every_shape_match_the_reference(void **state)
 {
-    static const struct {
-        uint32_t window, negative, tile, pool, is_fixed;
-    } shapes[] = {{1, 1, 1, 1},     {3, 2, 7, 5, 1},  {70, 5, 64, 9}, {2, 127, 5, 128},
-                  {40, 25, 16, 50}, {4, 9, 17, 3, 1}, {2, 5, 6, 300}};
+    static const tile_shape shapes[] = {{1, 1, 1, 1},     {3, 2, 7, 5, 1},  {70, 5, 64, 9},
+                                        {2, 127, 5, 128}, {40, 25, 16, 50}, {4, 9, 17, 3, 1},
+                                        {2, 5, 6, 300}};
     wf_context *ctx = context_for(state, NULL);
     for (size_t both = 0, i = 0; both < 2 * WF_COUNT(shapes); i = ++both / 2) {
-        wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+        wf_word2vec_options opts = tile_options(shapes[i]);
         opts.model = both % 2 ? WF_WORD2VEC_CBOW : WF_WORD2VEC_SKIP_GRAM;
-        opts.window = shapes[i].window;
-        opts.negative = shapes[i].negative;
-        opts.tile = shapes[i].tile;
-        opts.pool = shapes[i].pool;
-        opts.fixed_window = shapes[i].is_fixed;
         opts.in_flight = 64;
         check_training(ctx, opts, i == 2 ? 200 : 60, 150);
     }
@@ -258,20 +267,16 @@ static double error_of_changes(wf_device *device, wf_matrix matrix, const double
 static void tiles_in_bfloat16_are_near_the_reference(void **state)
 {
     static const struct {
-        uint32_t dim, window, negative, tile, pool, is_fixed, n_words;
-    } shapes[] = {{100, 5, 5, 12, 12, 0, 300}, {1, 1, 1, 1, 1, 0, 300},
-                  {128, 8, 5, 12, 12, 0, 5},   {50, 3, 2, 7, 5, 1, 300},
-                  {17, 40, 9, 6, 50, 0, 40},   {300, 2, 5, 11, 3, 0, 300}};
+        uint32_t dim;
+        tile_shape tile;
+        uint32_t n_words;
+    } shapes[] = {{100, {5, 5, 12, 12}, 300}, {1, {1, 1, 1, 1}, 300},   {128, {8, 5, 12, 12}, 5},
+                  {50, {3, 2, 7, 5, 1}, 300}, {17, {40, 9, 6, 50}, 40}, {300, {2, 5, 11, 3}, 300}};
     wf_context *ctx = context_with_one_thread(state);
     need_bfloat16(ctx);
     for (size_t i = 0; i < WF_COUNT(shapes); i++) {
-        wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+        wf_word2vec_options opts = tile_options(shapes[i].tile);
         opts.dim = shapes[i].dim;
-        opts.window = shapes[i].window;
-        opts.negative = shapes[i].negative;
-        opts.tile = shapes[i].tile;
-        opts.pool = shapes[i].pool;
-        opts.fixed_window = shapes[i].is_fixed;
         opts.lr = shapes[i].n_words == 5 ? 0.025 : 0.002;
         opts.sample = 0;
         opts.precise = 0;
