@@ -12,7 +12,8 @@
 #define MAX_EFFECT 0.04
 #define MAX_LOST_SHARE 0.05 /* Of the squares of all the label's effects. */
 
-enum { MAX_WIDTH = 16, BLOCK_PARTS = 256, BIN_BITS = 20 };
+/* A float's top bits sort effects into bins, eight for each doubling. */
+enum { MAX_WIDTH = 16, BIN_BITS = 20, N_BINS = 1 << (31 - BIN_BITS) };
 
 typedef struct entry {
     uint32_t column;
@@ -81,45 +82,12 @@ void wf_svm_keeper_free(wf_svm_keeper *k)
     free(k->footprints);
 }
 
-static float effect_of(entry e, const footprint *footprints)
-{
-    return fabsf(e.value) * footprints[e.column].reach;
-}
-
-/* The least effect to keep. A float's top bits sort effects into bins, eight for each doubling. */
-static float choose_cut(const entry *entries, size_t n, const footprint *footprints)
-{
-    double total = 0, bins[1 << (31 - BIN_BITS)] = {0};
-    for (size_t i = 0; i < n; i++) {
-        const float effect = effect_of(entries[i], footprints);
-        bins[wf_bits_of_float(effect) >> BIN_BITS] += (double)effect * effect;
-        total += (double)effect * effect;
-    }
-    const uint32_t most = wf_bits_of_float((float)(MAX_EFFECT * fmin(1, sqrt(total)))) >> BIN_BITS;
-    uint32_t n_dropped = 0;
-    for (double left = MAX_LOST_SHARE * total; n_dropped < most && bins[n_dropped] <= left;)
-        left -= bins[n_dropped++];
-    return wf_float_of_bits(n_dropped << BIN_BITS);
-}
-
-/* Returns how many it keeps. The bias takes over what the others added to the mean score. Kept in
- * place, each entry would wait for the verdict on the one before. */
-static size_t prune(const entry *entries, size_t n, const footprint *footprints, entry *kept,
-                    float *bias)
-{
-    const float cut = choose_cut(entries, n, footprints);
-    size_t n_kept = 0;
-    double shift = 0;
-    for (size_t i = 0; i < n; i++) {
-        const entry e = kept[n_kept] = entries[i];
-        n_kept += effect_of(e, footprints) >= cut;
-        shift += e.value * footprints[e.column].mean;
-    }
-    for (size_t i = 0; i < n_kept; i++)
-        shift -= kept[i].value * footprints[kept[i].column].mean;
-    *bias += (float)shift;
-    return n_kept;
-}
+/* A feature that some label of a tile has a weight for. */
+typedef struct used {
+    const float *weights; /* Of its column, for each label. */
+    uint32_t feature;
+    float share; /* What those are multiplied by. */
+} used;
 
 static bool is_zero(const float *values, size_t n)
 {
@@ -129,62 +97,103 @@ static bool is_zero(const float *values, size_t n)
     return !bits;
 }
 
-/* Lists each label's weights that are not 0, by feature, in one pass over the tile. */
-static wf_status untile(wf_matrix tile, const wf_svm_basis *basis, wf_buffer *lists, wf_error *err)
+static size_t list_used(wf_matrix tile, const wf_svm_basis *basis, used *list)
 {
-    struct {
-        const float *weights;
-        entry part;
-    } used[BLOCK_PARTS];
-    const uint64_t n_parts = basis->starts[basis->n_rows];
-    for (uint64_t at = 0, column = 0; at < n_parts;) {
-        size_t n_used = 0;
-        for (; at < n_parts && n_used < BLOCK_PARTS; at++) {
-            column += at == basis->starts[column + 1];
-            const float *weights = used[n_used].weights = wf_row(tile, (uint32_t)column);
-            used[n_used].part = (entry){basis->columns[at], basis->values[at]};
-            n_used += tile.stride < MAX_WIDTH || !is_zero(weights, MAX_WIDTH);
+    size_t n = 0;
+    for (uint32_t column = 0; column < basis->n_rows; column++) {
+        const float *weights = wf_row(tile, column);
+        if (tile.stride == MAX_WIDTH ? is_zero(weights, MAX_WIDTH) : is_zero(weights, tile.dim))
+            continue;
+        for (uint64_t at = basis->starts[column]; at < basis->starts[column + 1]; at++)
+            list[n++] = (used){weights, basis->columns[at], basis->values[at]};
+    }
+    return n;
+}
+
+/* The least effect to keep, from the sum of their squares in each bin. */
+static float choose_cut(const double *bins)
+{
+    double total = 0;
+    for (size_t i = 0; i < N_BINS; i++)
+        total += bins[i];
+    const uint32_t most = wf_bits_of_float((float)(MAX_EFFECT * fmin(1, sqrt(total)))) >> BIN_BITS;
+    uint32_t n_dropped = 0;
+    for (double left = MAX_LOST_SHARE * total; n_dropped < most && bins[n_dropped] <= left;)
+        left -= bins[n_dropped++];
+    return wf_float_of_bits(n_dropped << BIN_BITS);
+}
+
+static wf_status choose_cuts(const used *list, size_t n_used, const footprint *footprints,
+                             uint32_t n_labels, float *cuts, wf_error *err)
+{
+    double(*bins)[N_BINS + 8] = calloc(n_labels, sizeof *bins); /* Not all in one set of a cache. */
+    if (!bins) return wf_fail_memory(err);
+    for (const used *u = list; u < list + n_used; u++) {
+        const float scale = u->share * footprints[u->feature].reach;
+        for (uint32_t lane = 0; lane < n_labels; lane++) {
+            const float effect = fabsf(u->weights[lane] * scale);
+            bins[lane][wf_bits_of_float(effect) >> BIN_BITS] += (double)effect * effect;
         }
-        for (uint32_t lane = 0; n_used > 0 && lane < tile.dim; lane++) {
-            WF_TRY(wf_buffer_reserve(&lists[lane], n_used * sizeof(entry), err));
-            entry *next = WF_ITEMS(entry, lists[lane]) + WF_N_ITEMS(entry, lists[lane]);
-            for (size_t i = 0; i < n_used; i++) {
-                const float value = used[i].weights[lane] * used[i].part.value;
-                *next = (entry){used[i].part.column, value};
-                next += wf_bits_of_float(value) << 1 != 0;
-            }
-            lists[lane].size = (size_t)((char *)next - lists[lane].data);
+    }
+    for (uint32_t lane = 0; lane < n_labels; lane++)
+        cuts[lane] = choose_cut(bins[lane]);
+    free(bins);
+    return WF_OK;
+}
+
+/* What a label has of a tile. */
+typedef struct sifted {
+    wf_buffer entries;
+    double shift; /* What the weights that it drops added to the mean score. */
+} sifted;
+
+static wf_status sift(const used *list, size_t n_used, const footprint *footprints,
+                      uint32_t n_labels, sifted *labels, wf_error *err)
+{
+    float cuts[MAX_WIDTH] = {0};
+    if (footprints) WF_TRY(choose_cuts(list, n_used, footprints, n_labels, cuts, err));
+    for (const used *u = list; u < list + n_used; u++) {
+        const footprint own = footprints ? footprints[u->feature] : (footprint){0};
+        const float scale = u->share * own.reach, mean = u->share * own.mean;
+        for (uint32_t lane = 0; lane < n_labels; lane++) {
+            const float weight = u->weights[lane];
+            if (fabsf(weight * scale) < cuts[lane] || weight * u->share == 0)
+                labels[lane].shift += weight * mean;
+            else
+                WF_TRY(wf_buffer_append(&labels[lane].entries,
+                                        &(entry){u->feature, weight * u->share}, sizeof(entry),
+                                        err));
         }
     }
     return WF_OK;
 }
 
-static wf_status keep_label(const wf_svm_keeper *k, uint32_t label, wf_buffer *list, float bias,
+static wf_status keep_label(const wf_svm_keeper *k, uint32_t label, sifted *own, float bias,
                             wf_error *err)
 {
-    size_t n = WF_N_ITEMS(entry, *list);
-    WF_TRY(wf_buffer_reserve(list, list->size + sizeof(entry), err));
-    entry *entries = WF_ITEMS(entry, *list), *kept = k->footprints ? entries + n : entries;
-    bool is_finite = isfinite(bias);
-    for (size_t i = 0; i < n; i++)
-        is_finite &= isfinite(entries[i].value) != 0;
-    if (!is_finite)
-        return wf_fail(err, WF_ERR_DIVERGED,
-                       "training overflowed; scale the features, or lower the cost (c)");
-    if (k->footprints) n = prune(entries, n, k->footprints, kept, &bias);
-    kept[n] = (entry){k->svm->weights.n_rows, bias};
-    return wf_buffer_append(&k->entries[label], kept, (n + 1) * sizeof(entry), err);
+    const entry last = {k->svm->weights.n_rows, bias + (float)own->shift};
+    WF_TRY(wf_buffer_append(&own->entries, &last, sizeof last, err));
+    for (size_t i = 0; i < WF_N_ITEMS(entry, own->entries); i++)
+        if (!isfinite(WF_ITEMS(entry, own->entries)[i].value))
+            return wf_fail(err, WF_ERR_DIVERGED,
+                           "training overflowed; scale the features, or lower the cost (c)");
+    return wf_buffer_append(&k->entries[label], own->entries.data, own->entries.size, err);
 }
 
 wf_status wf_svm_keep_tile(void *keeper, wf_svm_tile tile, wf_error *err)
 {
     const wf_svm_keeper *k = keeper;
-    wf_buffer lists[MAX_WIDTH] = {0};
+    used *list = malloc((k->basis->starts[k->basis->n_rows] + 1) * sizeof *list);
+    if (!list) return wf_fail_memory(err);
+    sifted labels[MAX_WIDTH] = {0};
+    const size_t n_used = list_used(tile.weights, k->basis, list);
+    wf_status st = sift(list, n_used, k->footprints, tile.weights.dim, labels, err);
+    free(list);
+
     const float *biases = wf_row(tile.weights, tile.weights.n_rows - 1);
-    wf_status st = untile(tile.weights, k->basis, lists, err);
     for (uint32_t lane = 0; lane < tile.weights.dim; lane++) {
-        if (st == WF_OK) st = keep_label(k, tile.labels[lane], &lists[lane], biases[lane], err);
-        wf_buffer_free(&lists[lane]);
+        if (st == WF_OK) st = keep_label(k, tile.labels[lane], &labels[lane], biases[lane], err);
+        wf_buffer_free(&labels[lane].entries);
     }
     return st;
 }
