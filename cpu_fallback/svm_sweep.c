@@ -59,7 +59,7 @@ static void sweep_label(const wf_svm_pass *pass, label own, size_t spacing, uint
         n_listed =
             WF_FOR_VARIANT(spacing, pass->rows, sweep, pass, own, &s.problem, list, n_listed);
     }
-    pass->problems[own.index].dual = s.problem.dual;
+    wf_svm_end_sweeps(&s, &pass->problems[own.index]);
 }
 
 /* An odd number of cache lines, so that the labels' rows do not fight for the same sets. */

@@ -49,6 +49,7 @@ WF_INLINE void prefetch_weights(wf_svm_entries row, const lanes *weights)
 /* One tile's part of a pass. */
 typedef struct tile {
     wf_svm_problem problems[WIDE]; /* A copy, so that no two threads write one cache line. */
+    lanes offsets;                 /* Those of the problems. */
     lanes park_above;              /* Infinite for a label that parks no row. */
     const uint32_t *order;
     float *weights;
@@ -69,9 +70,11 @@ WF_INLINE unsigned far_labels(const tile *t, const lanes *scores, const lanes *a
 {
     unsigned far = 0;
     WF_UNROLL
-    for (size_t i = 0; i < N_VECS; i++)
-        far |= wf_bits_of((-(1 + scores->vecs[i]) > t->park_above.vecs[i]) & (alphas->vecs[i] == 0))
+    for (size_t i = 0; i < N_VECS; i++) {
+        const wf_vec slack = 1 + (scores->vecs[i] + t->offsets.vecs[i]);
+        far |= wf_bits_of((-slack > t->park_above.vecs[i]) & (alphas->vecs[i] == 0))
                << i * WF_LANES;
+    }
     return far;
 }
 
@@ -99,6 +102,7 @@ WF_INLINE void visit(const wf_svm_pass *pass, tile *t, uint32_t index, wf_svm_va
         parked |= (unsigned)step.parks << lane;
         if (step.change == 0) continue;
         alphas[lane] = step.alpha;
+        t->offsets.each[lane] = t->problems[lane].offset;
         changes.each[lane] = step.change;
         has_changes = true;
     }
@@ -145,6 +149,7 @@ static void train_tile(const wf_svm_pass *pass, size_t index)
         if (own->is_solved) continue;
         t.problems[lane] = *own;
         wf_svm_begin_pass(&t.problems[lane]);
+        t.offsets.each[lane] = own->offset;
         t.park_above.each[lane] = own->loss == WF_SVM_LOGISTIC ? INFINITY : own->park_above;
         if (!own->is_checking) t.order = pass->order;
         t.unsolved |= 1u << lane;

@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(warp_lanes, WF_SVM_TILES_PER_PLANNER)
             }
             n_listed = n_kept;
         }
-        if (lane_index() == 0) pass.problems[index].dual = s.problem.dual;
+        if (lane_index() == 0) wf_svm_end_sweeps(&s, &pass.problems[index]);
     }
 }
 

@@ -7,6 +7,11 @@
  * A rare label parks nearly all the rows. The rest are its working set, which it sweeps alone
  * between passes until they have settled. Its passes then visit every row, to find the next set.
  *
+ * Every row has the bias, so each move upsets all the others, and a rare label's working set is
+ * hard to see. Its bias therefore lags at first: it takes a small share of each move, and that
+ * share of what it still lacks after each pass and sweep. These are proximal steps, with the same
+ * optimum.
+ *
  * A check is a pass that visits every row and moves none. It wakes those that were wrongly parked,
  * and measures the duality gap, which bounds how far the objective is from the optimum. Small
  * gradients alone would not: they leave the plain hinge far off. */
@@ -30,6 +35,9 @@
 
 #define WF_SVM_SET_MARGIN 0.002f /* Rows this near to having a loss stay in a working set. */
 #define WF_SVM_MAX_SWEEPS 64
+#define WF_SVM_LAGGING_PASSES                                                                      \
+    4 /* A label that needs more goes on without, and surely converges.                            \
+       */
 
 typedef struct wf_svm_problem {
     float positive_cost; /* C */
@@ -41,6 +49,9 @@ typedef struct wf_svm_problem {
     bool has_working_set;
     uint32_t n_passes;
     uint32_t n_active; /* The rows that this pass has not parked. */
+
+    float lag;    /* The share of a move that the bias does not take. */
+    float offset; /* The bias, less its column's weight, which takes every move in full. */
 
     float park_above; /* Gradients, from the last pass's extremes. */
     float park_below;
@@ -55,7 +66,7 @@ typedef struct wf_svm_problem {
 
 typedef struct wf_svm_example {
     bool is_positive;
-    float score;
+    float score; /* Without the offset. */
     float alpha;
     float norm;   /* Squared. */
     float weight; /* It multiplies the cost, and is above 0. */
@@ -129,7 +140,8 @@ static inline WF_HD wf_svm_step wf_svm_visit_logistic(wf_svm_problem *p, wf_svm_
 
 static inline WF_HD wf_svm_step wf_svm_visit(wf_svm_problem *p, wf_svm_example x)
 {
-    const float sign = x.is_positive ? 1.0f : -1.0f, slack = 1 - sign * x.score, alpha = x.alpha;
+    const float sign = x.is_positive ? 1.0f : -1.0f, alpha = x.alpha;
+    const float slack = 1 - sign * (x.score + p->offset);
     const float cost = x.weight * (x.is_positive ? p->positive_cost : p->negative_cost);
     if (p->loss == WF_SVM_LOGISTIC) return wf_svm_visit_logistic(p, x, sign, cost);
 
@@ -155,18 +167,26 @@ static inline WF_HD wf_svm_step wf_svm_visit(wf_svm_problem *p, wf_svm_example x
     p->gap += cost * loss + alpha * (0.5f * diagonal * alpha - slack);
     if (p->is_checking) return step;
 
-    const float curvature = x.norm + diagonal, best = alpha - gradient / curvature;
+    const float curvature = x.norm + diagonal, best = alpha - gradient / (curvature - p->lag);
     step.alpha = best < 0 ? 0 : best > bound ? bound : best;
     const float move = step.alpha - alpha;
     step.change = sign * move;
-    p->dual -= move * (gradient + 0.5f * curvature * move);
+    p->dual -= move * (gradient - sign * p->offset + 0.5f * curvature * move);
+    p->offset -= p->lag * step.change;
     return step;
+}
+
+/* What the rows' visits have summed, and what the offset adds. */
+static inline WF_HD double wf_svm_whole_gap(const wf_svm_problem *p)
+{
+    return p->gap + 0.5f * p->offset * p->offset;
 }
 
 /* The second pass visits every row too. Its moves find most of a working set, and cheaply. */
 static inline WF_HD void wf_svm_end_pass(wf_svm_problem *p, uint32_t n_rows)
 {
     const bool has_hinge = p->loss != WF_SVM_LOGISTIC;
+    p->gap = wf_svm_whole_gap(p);
     const bool is_close =
         p->gap <= (has_hinge ? WF_SVM_MAX_GAP : WF_SVM_MAX_LOGISTIC_GAP) * p->dual;
     const bool is_settled = is_close && p->highest - p->lowest <= WF_SVM_MAX_SPAN;
@@ -182,11 +202,13 @@ static inline WF_HD void wf_svm_end_pass(wf_svm_problem *p, uint32_t n_rows)
                     : p->highest > 0   ? p->highest / 8
                                        : INFINITY;
     p->park_below = p->lowest < 0 ? p->lowest : -INFINITY;
+    if (p->n_passes == WF_SVM_LAGGING_PASSES) p->lag = 0;
+    if (!p->is_solved) p->offset *= p->lag;
 }
 
 /* ---- Sweeps of a working set ----------------------------------------------------------------- */
 
-/* Each sweep lists the rows that it does not park, for the next. Only the dual outlasts them. */
+/* Each sweep lists the rows that it does not park, for the next. */
 typedef struct wf_svm_sweeps {
     wf_svm_problem problem;
     double enough; /* A gap. While rows outside the set have much more, less would be wasted. */
@@ -205,13 +227,20 @@ static inline WF_HD wf_svm_sweeps wf_svm_start_sweeps(wf_svm_problem problem, ui
 static inline WF_HD bool wf_svm_begin_sweep(wf_svm_sweeps *s, uint32_t n_listed)
 {
     const double enough = fmax(s->enough, WF_SVM_MAX_GAP / 2 * s->problem.dual);
-    if ((s->n_sweeps > 0 && s->problem.gap <= enough) || s->n_sweeps == WF_SVM_MAX_SWEEPS ||
-        n_listed > s->n_visits_left)
+    if ((s->n_sweeps > 0 && wf_svm_whole_gap(&s->problem) <= enough) ||
+        s->n_sweeps == WF_SVM_MAX_SWEEPS || n_listed > s->n_visits_left)
         return false;
-    s->n_sweeps++;
+    if (s->n_sweeps++ > 0) s->problem.offset *= s->problem.lag;
     s->n_visits_left -= n_listed;
     s->problem.gap = 0;
     return true;
+}
+
+/* The rest of the problem stays as its pass left it. */
+static inline WF_HD void wf_svm_end_sweeps(const wf_svm_sweeps *s, wf_svm_problem *problem)
+{
+    problem->dual = s->problem.dual;
+    problem->offset = s->problem.offset;
 }
 
 /* Where in the list a sweep's visit is. Steps of a prime reach each place once. */

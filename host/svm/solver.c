@@ -4,9 +4,11 @@
 #include "core/sort.h"
 
 #define MAX_FETCH_BYTES (128 * WF_MIB)
-#define SAMPLE_STEP 7 /* A prime, as rows may take their labels in turn. */
+#define SAMPLE_STEP 3 /* A prime, as rows may take their labels in turn. */
 #define MIN_SAMPLED_ROWS 2000
 #define RARE_SHARE 0.01
+#define RARE_BIAS (-0.97f) /* Where it starts: nearly all the rows lie at their margin. */
+#define BIAS_SHARE 0.045   /* Of a move, for each unit of curvature that the rest of a row has. */
 
 static void reserve(void *self, wf_arena *arena, size_t n_tiles)
 {
@@ -96,6 +98,8 @@ wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dat
     *s = (wf_svm_solver){data,         opts,
                          device,       .pass = {.n_columns = n_columns, .width = 1},
                          .team = team, .n_trained = n_labels};
+    for (uint32_t row = 0; row < data->n_rows; row++)
+        s->mean_norm += (data->norms[row] - 1.0) / data->n_rows;
     size_t n_tiles;
     fit_tiles(s, arena, n_labels, &n_tiles, NULL);
     s->pass.width =
@@ -112,7 +116,7 @@ wf_status wf_svm_solver_init(wf_svm_solver *s, wf_arena *arena, const wf_svm_dat
     return order_labels(s, arena, err);
 }
 
-static bool starts_on_sample(const wf_svm_solver *s, uint32_t label)
+static bool is_rare(const wf_svm_solver *s, uint32_t label)
 {
     const uint32_t n_rows = s->data->n_rows;
     return s->opts->loss != WF_SVM_LOGISTIC && s->opts->epochs > 2 && n_rows >= MIN_SAMPLED_ROWS &&
@@ -128,8 +132,7 @@ static void mark_rows(wf_svm_solver *s)
     for (uint32_t first = 0; first < s->n_labels; first += width) {
         wf_svm_marks *tile = marks + (size_t)first / width * n_rows, usual = {0};
         for (uint32_t i = first; i < WF_MIN(first + width, s->n_labels); i++)
-            usual.parked |=
-                (uint16_t)(starts_on_sample(s, s->labels[s->first_place + i]) << i % width);
+            usual.parked |= (uint16_t)(is_rare(s, s->labels[s->first_place + i]) << i % width);
         for (uint32_t row = 0; row < n_rows; row++)
             tile[row] = usual;
         for (uint32_t row = 0; row < n_rows; row += SAMPLE_STEP)
@@ -157,7 +160,12 @@ static wf_svm_problem pose_problem(const wf_svm_solver *s, uint32_t label, doubl
     const double positive = data->label_weights[label] / (is_balanced ? 2 * share : 1);
     const double negative =
         (data->is_two_class ? data->label_weights[1] : 1) / (is_balanced ? 2 - 2 * share : 1);
-    return wf_svm_new_problem((float)(cost * positive), (float)(cost * negative), s->opts->loss);
+    wf_svm_problem p =
+        wf_svm_new_problem((float)(cost * positive), (float)(cost * negative), s->opts->loss);
+    if (is_rare(s, label))
+        p.lag = (float)fmax(1 - BIAS_SHARE * (s->mean_norm + 0.5 / p.negative_cost), 0);
+    p.offset = p.lag > 0 ? RARE_BIAS : 0;
+    return p;
 }
 
 void wf_svm_solver_start(wf_svm_solver *s, uint32_t first_place, uint32_t fold, double cost)
@@ -215,6 +223,7 @@ wf_status wf_svm_solver_fetch(wf_svm_solver *s, wf_svm_tile_fn *on_tile, void *u
                               wf_error *err)
 {
     const uint32_t width = s->pass.width;
+    const wf_svm_problem *problems = s->problems.host;
     wf_error failure = {WF_OK};
     for (size_t first = 0; first < s->pass.n_tiles; first += s->n_fetched) {
         const size_t n_tiles = WF_MIN(s->pass.n_tiles - first, s->n_fetched);
@@ -228,6 +237,8 @@ wf_status wf_svm_solver_fetch(wf_svm_solver *s, wf_svm_tile_fn *on_tile, void *u
             const uint32_t n_before = (uint32_t)(first + i) * width;
             const wf_matrix weights = {(float *)tiles.host + i * tile_floats(s), s->pass.n_columns,
                                        WF_MIN(s->n_labels - n_before, width), width};
+            for (uint32_t lane = 0; lane < weights.dim; lane++)
+                wf_row(weights, weights.n_rows - 1)[lane] += problems[n_before + lane].offset;
             wf_error own;
             if (on_tile(user, (wf_svm_tile){weights, s->labels + s->first_place + n_before},
                         &own) == WF_OK)

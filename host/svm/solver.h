@@ -14,6 +14,7 @@ typedef struct wf_svm_solver {
     const wf_svm_dataset *data;
     const wf_svm_options *opts;
     wf_device *device;
+    double mean_norm;     /* Squared, of a row without its bias. */
     uint32_t wave_labels; /* The most in a wave. */
     wf_svm_pass pass;
     wf_team *team;      /* Tiles of labels are dealt out to its ranks. */
@@ -64,6 +65,6 @@ typedef struct wf_svm_tile {
 
 typedef wf_status wf_svm_tile_fn(void *user, wf_svm_tile tile, wf_error *err);
 
-/* Shows each of the wave's tiles on the host, on any thread. */
+/* Shows each of the wave's tiles on the host, on any thread. Once for each wave. */
 wf_status wf_svm_solver_fetch(wf_svm_solver *solver, wf_svm_tile_fn *on_tile, void *user,
                               int n_threads, wf_error *err);

@@ -35,12 +35,15 @@ static void draw_rows(wave *w)
     }
 }
 
-/* Labels differ in their rows, their costs and their loss. */
+/* Labels differ in their rows, their costs and their loss, and in their lag. That is negative,
+ * as these rows have no bias for it to hold back. */
 static void pose_problems(wave *w, uint32_t width)
 {
     for (uint32_t label = 0; label < MAX_LANES; label++) {
         w->problems[label] =
             wf_svm_new_problem((float)(1 + label % 3), 1, (wf_svm_loss)(label % 3));
+        w->problems[label].lag = w->problems[label].loss == WF_SVM_SQUARED_HINGE ? -0.25f : 0;
+        w->problems[label].offset = -w->problems[label].lag;
         w->problems[label].is_solved = label >= N_LABELS;
         for (uint32_t row = 0; label < N_LABELS && row < N_ROWS; row++)
             if (wf_wang_hash(label * N_ROWS + row) % 3 == 0)

@@ -34,7 +34,8 @@ def save_problem(name, x, y):
 
 
 @pytest.mark.parametrize(
-    ("loss", "cost"), [("squared-hinge", 1), ("squared-hinge", 30), ("hinge", 1)]
+    ("loss", "cost"),
+    [("squared-hinge", 1), ("squared-hinge", 0.05), ("squared-hinge", 30), ("hinge", 1)],
 )
 def test_working_sets_end_at_the_whole_problems_optimum(release, loss, cost):
     x, y = make_problem(6000, 300, 3000)

@@ -8,9 +8,7 @@
 #include <string.h>
 
 #define MAX_ROWS 300
-#define LOGISTIC_ERROR                                                                             \
-    5e-3 /* Newton's steps stop short of the root, which the reference finds.                      \
-          */
+#define LOGISTIC_ERROR 5e-3 /* Newton's steps stop short of the reference's root. */
 
 typedef struct shape {
     uint32_t n_labels;
@@ -25,13 +23,15 @@ typedef struct shape {
 /* The narrowest and the widest tiles that a device has, whatever its size. */
 static const wf_svm_demand least = {1, 1, 1}, most = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
 
-/* Labels differ in their rows, their costs and their loss. */
+/* Labels differ in their rows, their costs and their loss, and in their lag. That is negative,
+ * as these rows have no bias for it to hold back. */
 static reference_svm problem_of(uint32_t label, wf_sparse rows, shape s, bool *is_positive)
 {
     for (uint32_t row = 0; row < rows.n_rows; row++)
         is_positive[row] = wf_wang_hash(label * 70 + row) % 3 == 0;
     const wf_svm_loss loss = s.is_logistic ? WF_SVM_LOGISTIC : (wf_svm_loss)(label % 2);
-    return (reference_svm){rows, s.n_columns, is_positive, 1 + label % 3, 0.5, loss};
+    const double lag = loss == WF_SVM_SQUARED_HINGE && label % 4 == 2 ? -0.125 : 0;
+    return (reference_svm){rows, s.n_columns, is_positive, 1 + label % 3, 0.5, loss, lag, -4 * lag};
 }
 
 /* Every third label has no working set. */
@@ -58,6 +58,8 @@ static wf_svm_pass set_up(wf_arena *arena, shape s, uint32_t width, wf_sparse ro
         const reference_svm p = problem_of(label, rows, s, is_positive);
         problems[label] =
             wf_svm_new_problem((float)p.positive_cost, (float)p.negative_cost, p.loss);
+        problems[label].lag = (float)p.lag;
+        problems[label].offset = (float)p.offset;
         problems[label].is_solved = label >= s.n_labels;
         problems[label].has_working_set = s.has_sets && label < s.n_labels && label % 3;
         if (s.has_sets) problems[label].park_above = INFINITY;
@@ -139,10 +141,13 @@ static void check_two_passes(wf_device *device, shape s, wf_svm_demand demand)
     outcome got = make_passes(device, s, demand, 2);
     for (uint32_t label = 0; label < s.n_labels; label++) {
         bool is_positive[MAX_ROWS];
-        const reference_svm problem = problem_of(label, got.rows, s, is_positive);
+        reference_svm problem = problem_of(label, got.rows, s, is_positive);
         double alphas[MAX_ROWS] = {0}, *weights = calloc(s.n_columns, sizeof *weights);
-        for (uint32_t i = 0; i < 2 * s.n_rows; i++)
+        for (uint32_t i = 0; i < 2 * s.n_rows; i++) {
             reference_svm_step(&problem, got.order[i % s.n_rows], alphas, weights);
+            if ((i + 1) % s.n_rows == 0) problem.offset *= problem.lag;
+        }
+        check_close("offset", label, got.problems[label].offset, problem.offset, 1e-5);
         char what[64];
         snprintf(what, sizeof what, "label %u of %u", label, s.n_labels);
         const float *own = got.weights + (size_t)label * s.n_columns;
@@ -188,16 +193,17 @@ static void wide_tiles_match_the_reference(void **state)
 static int count_sweeps(const outcome *got, shape s, uint32_t label)
 {
     bool is_positive[MAX_ROWS];
-    const reference_svm problem = problem_of(label, got->rows, s, is_positive);
+    reference_svm problem = problem_of(label, got->rows, s, is_positive);
     uint32_t lists[2][MAX_ROWS] = {0}, n = 0;
     for (uint32_t i = 0; i < s.n_rows; i++)
         if (is_in_set(label, got->order[i], s)) lists[0][n++] = got->order[i];
     double alphas[MAX_ROWS] = {0}, weights[MAX_ROWS] = {0};
     for (int sweep = 0; sweep <= WF_SVM_MAX_SWEEPS; sweep++) {
-        bool is_alike = true;
+        bool is_alike = fabs(problem.offset - got->problems[label].offset) < 1e-5;
         for (size_t i = 0; i < s.n_columns; i++)
             is_alike &= fabs(weights[i] - got->weights[(size_t)label * s.n_columns + i]) < 1e-5;
         if (is_alike) return sweep;
+        if (sweep > 0) problem.offset *= problem.lag;
         for (uint32_t i = 0; i < n; i++) {
             const uint32_t row = lists[~sweep & 1][i] = lists[sweep & 1][wf_svm_sweep_place(i, n)];
             reference_svm_step(&problem, row, alphas, weights);
@@ -260,7 +266,7 @@ static void tiles_are_wide_for_many_labels_outside_shared_memory(void **state)
 enum { N_ROWS = 24, N_FEATURES = 12, N_LABELS = 4 };
 
 /* Its last column is the bias. */
-static double optimum_of(const reference_svm *problem)
+static double optimum_of(reference_svm *problem)
 {
     double alphas[N_ROWS] = {0}, weights[N_FEATURES + 1] = {0};
     for (uint32_t i = 0; i < 3000 * N_ROWS; i++)
@@ -312,7 +318,7 @@ static void check_optimum(wf_context *ctx, wf_svm_loss loss, wf_svm_class_weight
             weights[i] =
                 i < N_FEATURES ? wf_svm_index_weight(svm, label, i) : wf_svm_bias(svm, label);
         const bool is_balanced = class_weight == WF_SVM_BALANCED;
-        const reference_svm problem = {
+        reference_svm problem = {
             biased, N_FEATURES + 1, is_positive, is_balanced ? 2 : 1, is_balanced ? 2 / 3.0 : 1,
             loss};
         check_close("objective / optimum", label,

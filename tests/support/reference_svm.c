@@ -65,7 +65,7 @@ static double logistic_alpha(double c, double margin, double norm, double old)
     return low;
 }
 
-void reference_svm_step(const reference_svm *svm, uint32_t row, double *alphas, double *weights)
+void reference_svm_step(reference_svm *svm, uint32_t row, double *alphas, double *weights)
 {
     const wf_sparse rows = svm->rows;
     const double y = svm->is_positive[row] ? 1 : -1;
@@ -76,13 +76,14 @@ void reference_svm_step(const reference_svm *svm, uint32_t row, double *alphas, 
     for (uint64_t at = rows.starts[row]; at < rows.starts[row + 1]; at++)
         norm += value_at(rows, at) * value_at(rows, at);
 
-    const double margin = y * reference_dot(rows, row, weights);
+    const double margin = y * (reference_dot(rows, row, weights) + svm->offset);
     const double gradient = margin - 1 + d * alphas[row];
     const double alpha = svm->loss == WF_SVM_LOGISTIC
                              ? logistic_alpha(c, margin, norm, alphas[row])
-                             : fmin(fmax(alphas[row] - gradient / (norm + d), 0), upper);
+                             : fmin(fmax(alphas[row] - gradient / (norm + d - svm->lag), 0), upper);
     for (uint64_t at = rows.starts[row]; at < rows.starts[row + 1]; at++)
         weights[rows.columns[at]] += (alpha - alphas[row]) * y * value_at(rows, at);
+    svm->offset -= svm->lag * (alpha - alphas[row]) * y;
     alphas[row] = alpha;
 }
 

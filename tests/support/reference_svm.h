@@ -11,6 +11,8 @@ typedef struct reference_svm {
     double positive_cost;
     double negative_cost;
     wf_svm_loss loss;
+    double lag;    /* The share of each step that the bias does not take. */
+    double offset; /* What every score gains. Steps change it. */
 } reference_svm;
 
 /* Row i has lengths[i % n_lengths] columns, which are distinct if there are enough. With
@@ -25,5 +27,5 @@ wf_sparse view_rows(wf_arena *arena, wf_sparse rows);
 double reference_dot(wf_sparse rows, uint32_t row, const double *weights);
 
 /* One step of dual coordinate descent, on one row. */
-void reference_svm_step(const reference_svm *svm, uint32_t row, double *alphas, double *weights);
+void reference_svm_step(reference_svm *svm, uint32_t row, double *alphas, double *weights);
 double reference_svm_objective(const reference_svm *svm, const double *weights);
