@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from bench_graph import LABELLED as LABELLED_TRIPLES
 from harness import ROOT, WARPFIT, Cost, data_folder, measure, print_table, print_targets
 
 PECANPY = ROOT / "build/pecanpy/bin/pecanpy"
@@ -49,24 +50,35 @@ def micro_f1(vectors: Path, graph: Path) -> float:
     return float(evaluate("classify", vectors, labels, "--folds=2", "--svm-examples=2")["micro_f1"])
 
 
+def try_solvers(graph: Path, work: Path, *flags: str) -> tuple[list[str], float]:
+    """A row's cells, and the last solver's score."""
+    cells = []
+    for solver in SOLVERS:
+        cost = embed(graph, work / "v.bin", f"--solver={solver}", *flags)
+        score = micro_f1(work / "v.bin", graph)
+        cells += [f"{score:.3f}", f"{cost.seconds:.1f}"]
+    return cells, score
+
+
 def labels(work: Path) -> Targets:
-    rows, targets = [], {}
+    rows, targets, folder = [], {}, data_folder() / "graph"
     for name, (file, flags, goal) in LABELLED.items():
-        graph, row = data_folder() / "graph" / file, [name]
-        for solver in SOLVERS:
-            cost = embed(graph, work / "v.bin", f"--solver={solver}", *flags)
-            score = micro_f1(work / "v.bin", graph)
-            row += [f"{score:.3f}", f"{cost.seconds:.1f}"]
-        rows.append(row)
+        cells, score = try_solvers(folder / file, work, *flags)
+        rows.append([name, *cells])
         targets[f"joined, {name}: {score:.4f} for {goal}"] = round(score, 3) >= goal
+    for name, (file, pattern, excluded) in LABELLED_TRIPLES.items():
+        (work / "labels.tsv").write_text("".join(map(Path.read_text, sorted(folder.glob(pattern)))))
+        cells, _ = try_solvers(without_predicates(file, work, excluded), work)
+        rows.append([f"{name}, kept aside", *cells])
     print_table(["Micro-F1", *(cell for solver in SOLVERS for cell in (solver, "seconds"))], rows)
     return targets
 
 
-def without_predicates(file: str, work: Path) -> Path:
-    with gzip.open(data_folder() / "graph" / file, "rt") as lines:
+def without_predicates(file: str, work: Path, excluded: str | None = None) -> Path:
+    opener = gzip.open if file.endswith(".gz") else open
+    with opener(data_folder() / "graph" / file, "rt") as lines:
         triples = [terms for line in lines if len(terms := line.split()) > 2]
-    pairs = (f"{s}\t{o}\n" for s, _, o, *_ in triples if not o.startswith('"'))
+    pairs = (f"{s}\t{o}\n" for s, p, o, *_ in triples if o[0] != '"' and p.strip("<>") != excluded)
     (work / "pairs.tsv").write_text("source\ttarget\n" + "".join(pairs))
     return work / "pairs.tsv"
 

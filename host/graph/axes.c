@@ -8,7 +8,17 @@
 #include <omp.h>
 
 #define NOISE 1e-10 /* An eigenvalue under this share of the largest comes from rounding. */
-#define WORK_PER_COLUMN 66
+
+/* What LAPACK needs. */
+static size_t n_work_for(size_t width)
+{
+    return 2 * width * width + 66 * width;
+}
+
+static size_t n_indices_for(size_t width)
+{
+    return 5 * width + 3;
+}
 
 wf_axes wf_axes_reserve(wf_arena *arena, wf_matrix rows)
 {
@@ -22,7 +32,9 @@ wf_axes wf_axes_reserve(wf_arena *arena, wf_matrix rows)
     axes.mix = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_cells, sizeof *axes.mix);
     axes.eigenvectors = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_cells, sizeof(double));
     axes.eigenvalues = wf_arena_take_host(arena, WF_PAGEABLE_MEMORY,
-                                          (size_t)rows.dim * (1 + WORK_PER_COLUMN), sizeof(double));
+                                          rows.dim + n_work_for(rows.dim), sizeof(double));
+    axes.indices =
+        wf_arena_take_host(arena, WF_PAGEABLE_MEMORY, n_indices_for(rows.dim), sizeof(int));
     return axes;
 }
 
@@ -44,8 +56,8 @@ void wf_axes_add(const wf_axes *axes, wf_matrix rows)
 wf_status wf_axes_find(const wf_axes *axes, wf_error *err)
 {
     wf_device *device = axes->device;
-    const int width = (int)axes->width, stride = (int)axes->stride,
-              n_work = width * WORK_PER_COLUMN;
+    const int width = (int)axes->width, stride = (int)axes->stride;
+    const int n_work = (int)n_work_for(axes->width), n_indices = (int)n_indices_for(axes->width);
     device->runtime->download(device, WF_STREAM_0, axes->eigenvectors, axes->d_gram,
                               gram_bytes(axes));
     WF_TRY(wf_device_drain(device, err));
@@ -54,8 +66,8 @@ wf_status wf_axes_find(const wf_axes *axes, wf_error *err)
 #pragma omp parallel num_threads(1)
     {
         omp_set_num_threads(1); /* OpenBLAS's sums would depend on its threads. */
-        LAPACK_dsyev("V", "L", &width, axes->eigenvectors, &stride, axes->eigenvalues,
-                     axes->eigenvalues + width, &n_work, &problem);
+        LAPACK_dsyevd("V", "L", &width, axes->eigenvectors, &stride, axes->eigenvalues,
+                      axes->eigenvalues + width, &n_work, axes->indices, &n_indices, &problem);
     }
     return problem ? wf_fail(err, WF_ERR_DIVERGED, "the SVD did not converge; try another seed")
                    : WF_OK;

@@ -11,6 +11,7 @@ typedef struct wf_axes {
 
     double *eigenvectors; /* Rows of the stride, for rising eigenvalues. */
     double *eigenvalues;  /* Then LAPACK's workspace. */
+    int *indices;         /* More of that. */
 } wf_axes;
 
 /* For rows like these, and up to as many at a time. */

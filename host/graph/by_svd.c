@@ -28,11 +28,12 @@ static wf_status collect(void *user, wf_rows rows, wf_error *err)
                             (wf_sparse){rows.starts, rows.columns, rows.values, rows.count}, err);
 }
 
-wf_status wf_embed_by_svd(wf_embedding *e, float **values, wf_report **report, wf_error *err)
+wf_status wf_factorise(wf_embedding *e, const wf_graph_options *paint, float **values,
+                       wf_report **report, wf_error *err)
 {
     const wf_graph_options *opts = &e->opts;
     collector c = {.host = &e->ctx->host, .gain = (float)(0.1 / opts->epsilon)};
-    wf_status st = wf_colour(e->ctx, e->graph, opts, e->sources, collect, &c, &e->seconds, err);
+    wf_status st = wf_colour(e->ctx, e->graph, paint, e->sources, collect, &c, &e->seconds, err);
     e->n_entries = wf_stored_n_entries(&c.matrix);
     if (st == WF_OK && e->n_entries == 0)
         st = wf_fail(err, WF_ERR_FORMAT, WF_EMPTY_MATRIX, e->graph->name);
@@ -42,4 +43,9 @@ wf_status wf_embed_by_svd(wf_embedding *e, float **values, wf_report **report, w
     if (st == WF_OK) st = wf_svd_solve(e->ctx, &svd, values, report, err);
     wf_stored_free(&c.matrix);
     return st;
+}
+
+wf_status wf_embed_by_svd(wf_embedding *e, float **values, wf_report **report, wf_error *err)
+{
+    return wf_factorise(e, &e->opts, values, report, err);
 }

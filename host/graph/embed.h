@@ -31,6 +31,16 @@ static inline bool wf_gets_vector(const wf_embedding *e, uint32_t id)
     return id >= e->graph->nodes.count || !e->opts.only_entities || e->graph->is_entity[id];
 }
 
-/* Makes a row of values for each source, and for each predicate unless those are left out. */
+/* One for each source, and for each predicate unless those are left out. */
+static inline uint32_t wf_n_vectors(const wf_embedding *e)
+{
+    return e->sources.count + (e->opts.predicates ? e->graph->predicates.count : 0);
+}
+
+/* Makes a row of values for each vector. Free *values even on failure. */
 typedef wf_status wf_solver_fn(wf_embedding *e, float **values, wf_report **report, wf_error *err);
-wf_solver_fn wf_embed_by_svd, wf_embed_by_glove, wf_embed_by_walks, wf_embed_by_both;
+wf_solver_fn wf_embed_by_svd, wf_embed_by_glove, wf_embed_by_walks, wf_embed_by_joining;
+
+/* The SVD solver, on a matrix that is painted with other options. report may be NULL. */
+wf_status wf_factorise(wf_embedding *e, const wf_graph_options *paint, float **values,
+                       wf_report **report, wf_error *err);

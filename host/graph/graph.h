@@ -52,6 +52,12 @@ static inline uint64_t wf_n_arcs(const wf_graph *graph)
     return graph->out.starts[graph->nodes.count];
 }
 
+/* Whether every edge is. */
+static inline bool wf_is_undirected(const wf_graph *graph)
+{
+    return graph->is_undirected[0] && (graph->is_undirected[1] || graph->predicates.count == 0);
+}
+
 /* Of an undirected edge's two arcs, the one that runs down to the earlier node is the mirror. */
 static inline bool wf_is_mirror(const wf_graph *graph, uint32_t node, uint64_t arc)
 {

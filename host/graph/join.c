@@ -12,8 +12,8 @@
 #define POWER 0.125 /* Of its eigenvalue, by which an axis is stressed. */
 
 typedef struct joiner {
-    const float *first, *second;
-    uint32_t n_rows, dim;
+    float *const *sets;
+    uint32_t n_sets, n_rows, dim;
 
     wf_matrix block, turned;
     float *staged; /* The host's copy of a block. */
@@ -24,8 +24,8 @@ typedef struct joiner {
 static void reserve(void *self, wf_arena *arena, size_t n_rows)
 {
     joiner *j = self;
-    j->block = wf_arena_take_matrix(arena, (uint32_t)n_rows, 2 * j->dim);
-    j->turned = wf_arena_take_matrix(arena, (uint32_t)n_rows, 2 * j->dim);
+    j->block = wf_arena_take_matrix(arena, (uint32_t)n_rows, j->n_sets * j->dim);
+    j->turned = wf_arena_take_matrix(arena, (uint32_t)n_rows, j->n_sets * j->dim);
     j->staged =
         wf_arena_take_host(arena, WF_PINNED_MEMORY, n_rows * j->block.stride, sizeof *j->staged);
     j->axes = wf_axes_reserve(arena, j->block);
@@ -39,9 +39,9 @@ static wf_status upload(const joiner *j, size_t first, wf_matrix *block, wf_erro
     WF_TRY(wf_device_drain(device, err));
     for (size_t row = 0; row < block->n_rows; row++) {
         float *to = j->staged + row * stride;
-        memcpy(to, j->first + (first + row) * dim, dim * sizeof *to);
-        memcpy(to + dim, j->second + (first + row) * dim, dim * sizeof *to);
-        memset(to + 2 * dim, 0, (stride - 2 * dim) * sizeof *to);
+        for (size_t i = 0; i < j->n_sets; i++)
+            memcpy(to + i * dim, j->sets[i] + (first + row) * dim, dim * sizeof *to);
+        memset(to + block->dim, 0, (stride - block->dim) * sizeof *to);
     }
     device->runtime->upload(device, WF_STREAM_0, block->values, j->staged,
                             block->n_rows * stride * sizeof *j->staged);
@@ -74,18 +74,18 @@ static wf_status run(void *job, wf_arena *arena, wf_error *err)
     return wf_device_drain(device, err);
 }
 
-wf_status wf_join_rows(wf_context *ctx, float *first, const float *second, uint32_t n_rows,
+wf_status wf_join_rows(wf_context *ctx, float *const *sets, uint32_t n_sets, uint32_t n_rows,
                        uint32_t dim, wf_error *err)
 {
     /* The rows stay as they are until the end, in case a GPU fails and the CPU starts again. */
-    joiner j = {first, second, n_rows, dim,
-                .joined = wf_pages_alloc((size_t)n_rows * dim * sizeof *first)};
+    joiner j = {sets, n_sets, n_rows, dim,
+                .joined = wf_pages_alloc((size_t)n_rows * dim * sizeof(float))};
     if (!j.joined) return wf_fail_memory(err);
     wf_range_push("join");
-    const wf_status st = wf_context_run(ctx, 16.0 * n_rows * dim * dim, run, &j, err);
+    const wf_status st = wf_context_run(ctx, 4.0 * n_rows * pow(n_sets * dim, 2), run, &j, err);
     wf_range_pop();
     for (size_t row = 0; st == WF_OK && row < n_rows; row++)
-        wf_make_unit(first + row * dim, j.joined + row * dim, dim);
+        wf_make_unit(sets[0] + row * dim, j.joined + row * dim, dim);
     free(j.joined);
     return st;
 }

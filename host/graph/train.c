@@ -9,7 +9,7 @@
 static wf_solver_fn *const solvers[] = {[WF_GRAPH_SVD] = wf_embed_by_svd,
                                         [WF_GRAPH_GLOVE] = wf_embed_by_glove,
                                         [WF_GRAPH_WALKS] = wf_embed_by_walks,
-                                        [WF_GRAPH_JOINED] = wf_embed_by_both};
+                                        [WF_GRAPH_JOINED] = wf_embed_by_joining};
 
 static void complete_report(const wf_embedding *e, wf_report *report)
 {

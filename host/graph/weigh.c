@@ -184,6 +184,14 @@ static wf_status make_flow(const wf_host *host, const direction *d, uint32_t n_c
     return WF_OK;
 }
 
+/* A flow without steps. */
+static wf_status make_still(uint32_t n_columns, wf_flow *flow, wf_error *err)
+{
+    *flow = (wf_flow){calloc((size_t)n_columns + 1, sizeof *flow->starts),
+                      calloc(1, sizeof *flow->steps)};
+    return flow->starts && flow->steps ? WF_OK : wf_fail_memory(err);
+}
+
 wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_options *opts,
                    wf_flow flows[2], wf_error *err)
 {
@@ -193,6 +201,10 @@ wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_op
     double *raw = wf_pages_alloc(wf_n_arcs(graph) * sizeof *raw);
     uint64_t *keys = wf_pages_alloc(4 * wf_n_arcs(graph) * sizeof *keys);
 
+    /* The second spread would then only double a row, which normalising undoes. */
+    const bool is_repeat =
+        wf_is_undirected(graph) && opts->forward == opts->reverse && opts->normalize;
+    const uint32_t n_columns = wf_n_columns(graph, opts);
     wf_status st = raw && keys && (pagerank || !needs_pagerank) ? WF_OK : wf_fail_memory(err);
     for (int i = 0; st == WF_OK && i < 2; i++) {
         const direction d = {.graph = graph,
@@ -202,7 +214,8 @@ wf_status wf_weigh(const wf_host *host, const wf_graph *graph, const wf_graph_op
                              .pagerank = pagerank ? pagerank : graph->pagerank,
                              .paints_predicates = opts->predicates,
                              .raw = raw};
-        st = make_flow(host, &d, wf_n_columns(graph, opts), keys, &flows[i], err);
+        st = i && is_repeat ? make_still(n_columns, &flows[i], err)
+                            : make_flow(host, &d, n_columns, keys, &flows[i], err);
     }
     free(pagerank);
     free(raw);

@@ -74,6 +74,12 @@ def test_weights_however_they_are_written(warpfit, save, text, flags):
     )
 
 
+def test_an_undirected_graph_that_is_painted_once_has_the_rows_of_twice(warpfit, save):
+    once = matrix(warpfit, save, lines("{} {}"), "--reverse=uniform")
+    arcs = lines("{0} {1}\n{1} {0}")
+    assert once == matrix(warpfit, save, arcs, "--directed", "--reverse=uniform")
+
+
 @pytest.mark.parametrize("flags", [[], ["--directed"]])
 def test_a_symmetric_matrix_has_weights_both_ways(warpfit, save, flags):
     text = "%%MatrixMarket matrix coordinate real symmetric\n3 3 3\n1 1 2\n2 1 1\n3 1 5\n"
@@ -131,6 +137,21 @@ def test_the_default_does_not_depend_on_the_threads(cpu_only, cliques):
     assert cpu_only.run(*run, "--threads=1").stdout == cpu_only.run(*run, "--threads=3").stdout
 
 
+def test_joining_takes_directions_weights_predicates_and_entities(cpu_only, communities, save):
+    cpu_only.run("graph", communities, "--solver=joined", "--dim=4", "-o", "o")
+    assert np.linalg.norm(list(load("o").values()), axis=1) == pytest.approx([1] * 62, abs=1e-4)
+    some = ["--entities", save("entities", "n1\nn2\n")]
+    cpu_only.run("graph", communities, "--solver=joined", "--dim=4", "-o", "o", *some)
+    assert list(load("o")) == ["n1", "n2", "knows", "likes"]
+
+    def vectors(scale):
+        ring = [(i, (i + step) % 30, scale * (1 + i % 7)) for i in range(30) for step in (1, 4)]
+        run = ["graph", save("in", lines("{} {} {}", ring)), "--weighted", "--directed", "--dim=4"]
+        return cpu_only.run(*run, "-o", "-").stdout
+
+    assert vectors(1) == vectors(2.0**90)
+
+
 def test_a_gpu_gives_the_cpus_joined_vectors(warpfit, cliques):
     def cosines(device):
         flags = "--dim=4 --walks=2 --length=10 --epsilon=0.01 --epochs=2"
@@ -161,7 +182,11 @@ def test_walks_resume(cpu_only, cliques):
 
 @pytest.mark.parametrize(
     ("graph", "flags", "least"),
-    [("cora/edges.tsv", [], 0.815), ("wikipedia-pos/edges.tsv.gz", ["--weighted"], 0.53)],
+    [
+        ("cora/edges.tsv", [], 0.815),
+        ("wikipedia-pos/edges.tsv.gz", [], 0.525),
+        ("wikipedia-pos/edges.tsv.gz", ["--weighted"], 0.55),
+    ],
 )
 def test_real_graphs(release, data, graph, flags, least):
     path = data / "graph" / graph
