@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct wf_event {
     double seconds;
@@ -139,6 +140,13 @@ static bool has_fast_bfloat16(void)
      : (isa) == WF_ISA_AVX2 ? &wf_cpu_##name##_avx2                                                \
                             : &wf_cpu_##name##_baseline)
 
+/* Some CPUs report all their caches together, of which a core can reach only one. Some report 0. */
+static size_t usable_cache_bytes(void)
+{
+    const long reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    return (reported > 0 ? WF_MIN((size_t)reported, 32 * WF_MIB) : 16 * WF_MIB) / 2;
+}
+
 wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
 {
     static const char *const names[] = {BASELINE_NAME, "AVX2+FMA", "AVX-512"};
@@ -160,6 +168,7 @@ wf_status wf_cpu_open(wf_isa isa, int n_threads, wf_device **out, wf_error *err)
         .row_align = 16, /* A cache line, so that no two rows share one. */
         .n_planners = (uint32_t)n_threads,
         .n_threads = (uint32_t)n_threads,
+        .cache_bytes = usable_cache_bytes(),
         .is_synchronous = true,
         .sees_host_memory = true,
         .has_bfloat16 = isa == WF_ISA_AVX512 && has_fast_bfloat16(),

@@ -1,13 +1,18 @@
-/* Mirrors cuda/sparse.cu. A thread owns some rows, and sums a tile of each in registers. */
+/* Mirrors cuda/sparse.cu. A thread owns some rows, and sums a tile of each in registers.
+ * A dense matrix that outgrows the cache is taken in bands, each of which all the rows visit. */
 #include "sparse.h"
 
 #include "core/size.h"
 #include "cpu.h"
 #include "transpose.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TILE_VECS = 14, AHEAD = 16, ROWS_PER_TASK = 32 };
+
+/* Bands pay if a row has so many entries in each, and each of their rows is used so often. */
+enum { MIN_PER_VISIT = 4, MIN_USES = 16, VISITS_PER_TASK = 256, VISITS_AHEAD = 4 };
 
 /* Some entries of a row, and the tile of the dense matrix that they multiply. */
 typedef struct run {
@@ -18,11 +23,15 @@ typedef struct run {
     const float *tile;
     size_t stride;
     wf_vec *sums;
+    bool is_resumed; /* The sums are those of its earlier entries, and not of earlier runs. */
 } run;
 
 WF_INLINE void add_run(run r, size_t n_vecs, bool has_values)
 {
     wf_vec sums[MAX_TILE_VECS] = {0};
+    WF_UNROLL
+    for (size_t i = 0; i < n_vecs; i++)
+        if (r.is_resumed) sums[i] = r.sums[i];
     for (size_t at = 0; at < r.n; at++) {
         if (at + AHEAD < r.n_readable)
             wf_prefetch_to_read(r.tile + r.columns[at + AHEAD] * r.stride, n_vecs * WF_LANES);
@@ -32,12 +41,14 @@ WF_INLINE void add_run(run r, size_t n_vecs, bool has_values)
             sums[i] += (has_values ? r.values[at] : 1) * row[i];
     }
     WF_UNROLL
-    for (size_t i = 0; i < n_vecs; i++)
-        r.sums[i] += sums[i];
+    for (size_t i = 0; i < n_vecs; i++) {
+        if (!r.is_resumed) sums[i] += r.sums[i];
+        r.sums[i] = sums[i];
+    }
 }
 
 /* Each width gets a loop of its own, so that its sums stay in registers. */
-static void add_run_of_width(run r, size_t n_vecs)
+WF_INLINE void add_run_of_width(run r, size_t n_vecs)
 {
 #define WIDTH(n)                                                                                   \
     if (n_vecs == (n)) r.values ? add_run(r, n, true) : add_run(r, n, false)
@@ -52,30 +63,84 @@ static void add_run_of_width(run r, size_t n_vecs)
     WIDTH(MAX_TILE_VECS);
 }
 
-/* The widest of those loops that fits. */
+/* The widest of those loops that fits, or half of what two would have to share. */
 static size_t tile_width(size_t n_vecs)
 {
     static const uint8_t widths[MAX_TILE_VECS + 1] = {0, 1, 2, 2, 4,  4,  6, 7,
                                                       8, 9, 9, 9, 12, 12, 14};
-    return widths[WF_MIN(n_vecs, MAX_TILE_VECS)];
+    return widths[n_vecs <= MAX_TILE_VECS ? n_vecs : WF_MIN((n_vecs + 1) / 2, MAX_TILE_VECS)];
+}
+
+/* r is for the first of n_floats. */
+static void add_tiles(run r, size_t n_floats)
+{
+    for (size_t left = n_floats / WF_LANES, n_vecs; left > 0; left -= n_vecs) {
+        n_vecs = tile_width(left);
+        add_run_of_width(r, n_vecs);
+        r.tile += n_vecs * WF_LANES;
+        r.sums += n_vecs;
+    }
+}
+
+/* As many of the entries from first up to end as a run takes. */
+WF_INLINE run run_from(const wf_sparse *a, uint64_t first, uint64_t end, wf_matrix b,
+                       float *product)
+{
+    return (run){.columns = a->columns + first,
+                 .values = a->values ? a->values + first : NULL,
+                 .n = WF_MIN(end - first, WF_SPARSE_RUN),
+                 .n_readable = a->starts[a->n_rows] - first,
+                 .tile = b.values,
+                 .stride = b.stride,
+                 .sums = (wf_vec *)product};
 }
 
 void wf_cpu_multiply_tile(const wf_sparse *a, uint32_t row, wf_matrix b, size_t left, size_t right,
                           float *product)
 {
     memset(product, 0, (right - left) * sizeof *product);
+    b.values += left;
     const uint64_t end = a->starts[row + 1];
-    for (uint64_t first = a->starts[row]; first < end; first += WF_SPARSE_RUN) {
-        for (size_t done = left, n_vecs; done < right; done += n_vecs * WF_LANES) {
-            n_vecs = tile_width((right - done) / WF_LANES);
-            add_run_of_width((run){.columns = a->columns + first,
-                                   .values = a->values ? a->values + first : NULL,
-                                   .n = WF_MIN(end - first, WF_SPARSE_RUN),
-                                   .n_readable = a->starts[a->n_rows] - first,
-                                   .tile = b.values + done,
-                                   .stride = b.stride,
-                                   .sums = (wf_vec *)(product + done - left)},
-                             n_vecs);
+    for (uint64_t first = a->starts[row]; first < end; first += WF_SPARSE_RUN)
+        add_tiles(run_from(a, first, end, b, product), right - left);
+}
+
+/* Adds a row's entries from first on, until the band ends, and returns where that is. So that no
+ * bit changes, a row of several runs is cut only between them. */
+static uint64_t visit_band(const wf_sparse *a, uint32_t row, uint64_t first, size_t band_end,
+                           wf_matrix b, float *product)
+{
+    const uint64_t end = a->starts[row + 1];
+    while (first < end && a->columns[first] < band_end) {
+        run r = run_from(a, first, end, b, product);
+        if (end - a->starts[row] <= WF_SPARSE_RUN) {
+            r.is_resumed = true;
+            r.n_readable = 0;
+            for (r.n = 1; first + r.n < end && r.columns[r.n] < band_end;)
+                r.n++;
+        }
+        add_tiles(r, b.stride);
+        first += r.n;
+    }
+    return first;
+}
+
+static void multiply_in_bands(const wf_device *device, wf_sparse a, wf_matrix b, size_t n_in_band,
+                              uint64_t *places, wf_matrix product)
+{
+    memcpy(places, a.starts, a.n_rows * sizeof *places);
+#pragma omp parallel num_threads(device->n_threads)
+    for (size_t band = 0; band < b.n_rows; band += n_in_band) {
+#pragma omp for schedule(dynamic, VISITS_PER_TASK)
+        for (uint32_t row = 0; row < a.n_rows; row++) {
+            const uint32_t last =
+                WF_MIN(row | (VISITS_PER_TASK - 1), a.n_rows - 1); /* Of the task. */
+            const uint32_t soon = WF_MIN(row + VISITS_AHEAD, last);
+            wf_prefetch_to_read((const float *)a.columns + places[soon], 32);
+            if (a.values) wf_prefetch_to_read(a.values + places[soon], 32);
+            if (band == 0) memset(wf_row(product, row), 0, product.stride * sizeof(float));
+            places[row] =
+                visit_band(&a, row, places[row], band + n_in_band, b, wf_row(product, row));
         }
     }
 }
@@ -83,6 +148,17 @@ void wf_cpu_multiply_tile(const wf_sparse *a, uint32_t row, wf_matrix b, size_t 
 static void multiply(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b,
                      wf_matrix product)
 {
+    const size_t n_entries = a.starts[a.n_rows] - a.starts[0];
+    const size_t n_in_band = device->cache_bytes / (b.stride * sizeof(float)) + 1;
+    const size_t n_bands = wf_div_up(b.n_rows, n_in_band);
+    const bool wants_bands = a.is_sorted && n_bands > 2 && n_entries / MIN_USES >= b.n_rows &&
+                             n_entries / MIN_PER_VISIT >= a.n_rows * n_bands;
+    uint64_t *places = wants_bands ? malloc(a.n_rows * sizeof *places) : NULL;
+    if (places) {
+        multiply_in_bands(device, a, b, n_in_band, places, product);
+        free(places);
+        return;
+    }
 #pragma omp parallel for schedule(dynamic, ROWS_PER_TASK) num_threads(device->n_threads)
     for (uint32_t row = 0; row < a.n_rows; row++)
         wf_cpu_multiply_row(&a, row, b, wf_row(product, row));

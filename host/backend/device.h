@@ -74,6 +74,7 @@ struct wf_device {
     uint32_t row_align;    /* Matrix rows are padded to a multiple of this many floats. */
     uint32_t n_planners;   /* How many serial jobs, such as plans, keep it busy. */
     uint32_t n_threads;    /* Host threads that its kernels use. */
+    size_t cache_bytes;    /* What a CPU's kernel may hope to keep in the cache that cores share. */
     bool needs_rounds;     /* Too concurrent to train without locks. */
     bool is_deterministic; /* The job at hand must not depend on the order of threads. */
     bool is_synchronous;   /* Work is done by the time that it is queued. */

@@ -36,6 +36,7 @@ typedef struct wf_colouring {
     uint32_t n_columns;
     uint32_t max_per_row; /* UINT32_MAX for no limit. */
     uint64_t epsilon;     /* In paint. */
+    uint64_t trace;       /* A share under this is one. At most epsilon. */
     float alpha;
     uint32_t normalize;
 
@@ -72,21 +73,22 @@ static inline WF_HD uint64_t wf_share(float passed, float weight)
     return (uint64_t)(int64_t)(passed * weight);
 }
 
-/* Past a node's 4 x max_per_row heaviest steps, a share under epsilon could by itself neither
- * travel on nor earn a place in the row. Skipping those bounds what a hub costs each of its
- * neighbours. */
+/* Steps are skipped where a row is cut short anyway, which bounds what hubs cost their neighbours.
+ * Past a node's 4 x max_per_row heaviest, a share under epsilon could by itself neither travel on
+ * nor earn a place in the row. Nor would a trace count for anything, unless it is the source's. */
 static inline WF_HD wf_spread wf_spread_of(const wf_colouring *c, wf_flow flow, uint32_t node,
                                            uint64_t paint)
 {
-    const uint64_t first = flow.starts[node];
+    const uint64_t first = flow.starts[node], trace = paint == WF_ALL_PAINT ? 0 : c->trace;
     const uint32_t n = (uint32_t)(flow.starts[node + 1] - first);
     wf_spread spread = {first, n, (float)(int64_t)paint * (1 - c->alpha), 0};
-    for (uint32_t low = c->max_per_row < n / 4 ? 4 * c->max_per_row : n; low < spread.n_steps;) {
-        const uint32_t middle = low + (spread.n_steps - low) / 2;
-        if (wf_share(spread.passed, flow.steps[first + middle].weight) < c->epsilon)
-            spread.n_steps = middle;
+    for (uint32_t low = 0, probe = n - 1; low < spread.n_steps;) { /* The last usually stays. */
+        const uint64_t least = probe / 4 < c->max_per_row ? trace : c->epsilon;
+        if (least && wf_share(spread.passed, flow.steps[first + probe].weight) < least)
+            spread.n_steps = probe;
         else
-            low = middle + 1;
+            low = probe + 1;
+        probe = low + (spread.n_steps - low) / 2;
     }
     if (spread.n_steps < n)
         spread.skipped = wf_share(spread.passed, flow.steps[first + spread.n_steps].rest);

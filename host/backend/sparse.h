@@ -11,6 +11,7 @@ typedef struct wf_sparse {
     const uint32_t *columns;
     const float *values; /* NULL if all are 1. */
     uint32_t n_rows;
+    bool is_sorted; /* Each row, by column. It makes a product faster, and changes no bit. */
 } wf_sparse;
 
 /* The same, to be written. */

@@ -9,6 +9,7 @@
 
 #define MAX_POOL_ENTRIES (1u << 22)
 #define MAX_BATCH_SOURCES 16384u
+#define MIN_TRACES 256u    /* That make up epsilon. */
 #define FLOPS_PER_STEP 100 /* What a CPU could do in the time of one. */
 
 typedef struct painter {
@@ -207,12 +208,16 @@ wf_status wf_colour(wf_context *ctx, const wf_graph *graph, const wf_graph_optio
     wf_status st = wf_weigh(&ctx->host, graph, opts, flows, err);
     wf_range_pop();
 
+    const uint64_t epsilon = (uint64_t)ceil(opts->epsilon * WF_ALL_PAINT);
     painter p = {.host = &ctx->host,
                  .on_host = {.forward = flows[0],
                              .reverse = flows[1],
                              .n_columns = wf_n_columns(graph, opts),
                              .max_per_row = opts->max_per_row ? opts->max_per_row : UINT32_MAX,
-                             .epsilon = (uint64_t)ceil(opts->epsilon * WF_ALL_PAINT),
+                             .epsilon = epsilon,
+                             .trace = opts->max_per_row
+                                          ? epsilon / WF_MAX(opts->max_per_row, MIN_TRACES)
+                                          : 0,
                              .alpha = (float)opts->alpha,
                              .normalize = opts->normalize,
                              .sources = sources.nodes,

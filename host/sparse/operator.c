@@ -121,6 +121,13 @@ void wf_operator_close(wf_operator *op)
     wf_ring_close(&op->ring);
 }
 
+static void multiply(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b,
+                     wf_matrix product)
+{
+    a.is_sorted = true;
+    device->sparse->multiply(device, stream, a, b, product);
+}
+
 /* Chunks write different rows, so their kernels may overlap. */
 static wf_status stream_chunks(const wf_operator *op, const wf_stored *a, wf_matrix b,
                                wf_matrix product, wf_error *err)
@@ -140,7 +147,7 @@ static wf_status stream_chunks(const wf_operator *op, const wf_stored *a, wf_mat
         runtime->upload(device, own, (void *)to.columns, rows.columns, n_bytes);
         runtime->upload(device, own, (void *)to.values, rows.values, n_bytes);
         wf_ring_mark(&op->ring, n, COPIED, own);
-        device->sparse->multiply(device, own, to, b, wf_rows_of(product, first, rows.n_rows));
+        multiply(device, own, to, b, wf_rows_of(product, first, rows.n_rows));
     }
     return WF_OK;
 }
@@ -150,7 +157,7 @@ wf_status wf_operator_multiply(const wf_operator *op, bool is_transposed, wf_mat
 {
     wf_device *device = op->device;
     if (!op->capacity) {
-        device->sparse->multiply(device, WF_STREAM_0, op->resident[is_transposed], b, product);
+        multiply(device, WF_STREAM_0, op->resident[is_transposed], b, product);
         return WF_OK;
     }
     WF_TRY(wf_device_drain(device, err));

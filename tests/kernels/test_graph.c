@@ -205,6 +205,15 @@ static void hubs_cost_little_and_keep_their_share(void **state)
          i++) /* The hub, its first leaves, and p0. */
         check_close("a cut row", i, cut[i], i < N_KEPT || i == N_LEAVES + 2 ? whole[i] : 0,
                     1e-6 * whole[i]);
+    free(cut);
+
+    /* The leaves now get only traces, which are skipped unless the hub is the source. */
+    const uint32_t n_columns = wf_n_columns(graph, &opts);
+    opts.epsilon = 0.1;
+    cut = colour(ctx, graph, &opts, 2);
+    check_close("the hub", 1, cut[1], whole[1], 0.01 * whole[1]);
+    for (uint32_t leaf = 2; leaf < N_KEPT; leaf++)
+        assert_true(cut[leaf] == 0 && (leaf == N_KEPT - 1 || cut[n_columns + leaf] > 0));
     free(whole);
     free(cut);
     free(edges);

@@ -70,6 +70,42 @@ static void products_match_the_reference(void **state)
     wf_context_free(ctx);
 }
 
+/* Rows are empty, short, and of several runs, and a band has 9 of the 3,000 columns. */
+static void bands_change_no_bit(void **state)
+{
+    enum { N_ROWS = 600, N_WIDE = 3000, DIM = 129 };
+    wf_context *ctx = context_for(state, NULL);
+    wf_arena arena = {.device = device_of(ctx)};
+    uint64_t starts[N_ROWS + 1] = {0}, random = 1;
+    uint32_t *columns = calloc(N_ROWS, N_WIDE * sizeof *columns);
+    float *values = calloc(N_ROWS, N_WIDE * sizeof *values);
+    for (uint32_t row = 0; row < N_ROWS; row++) {
+        uint64_t at = starts[row];
+        for (uint32_t column = 0; column < N_WIDE; column++) {
+            columns[at] = column;
+            values[at] = (float)next_uniform(&random);
+            at += next_uniform(&random) < row % 5 / 4.0;
+        }
+        starts[row + 1] = at;
+    }
+    const wf_matrix b = wf_arena_take_matrix(&arena, N_WIDE, DIM);
+    arena.device->matrix->init(arena.device, WF_STREAM_0, b, 1, 1);
+    arena.device->cache_bytes = 8 * b.stride * sizeof(float);
+    wf_matrix products[2];
+    for (int is_sorted = 0; is_sorted < 2; is_sorted++) {
+        products[is_sorted] = wf_arena_take_matrix(&arena, N_ROWS - 1, DIM);
+        arena.device->matrix->init(arena.device, WF_STREAM_0, products[is_sorted], 2, 1);
+        const wf_sparse a = {starts + 1, columns, values, N_ROWS - 1, is_sorted};
+        arena.device->sparse->multiply(arena.device, WF_STREAM_0, a, b, products[is_sorted]);
+    }
+    assert_memory_equal(products[1].values, products[0].values,
+                        (N_ROWS - 1) * sizeof(float) * b.stride);
+    free(columns);
+    free(values);
+    wf_arena_free(&arena);
+    wf_context_free(ctx);
+}
+
 static void hubs_match_the_reference(void **state)
 {
     wf_context *ctx = context_for(state, NULL);
@@ -140,6 +176,7 @@ static void transposes_match_the_reference(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {ON_EVERY_DEVICE(products_match_the_reference),
+                                       ON_EVERY_CPU(bands_change_no_bit),
                                        ON_EVERY_DEVICE(hubs_match_the_reference),
                                        ON_BOTH_BACKENDS(transposes_match_the_reference)};
     return RUN_TESTS(tests);
