@@ -14,7 +14,7 @@ typedef struct wf_sources {
 wf_status wf_choose_sources(const wf_graph *graph, const wf_graph_options *opts, wf_sources *out,
                             wf_error *err);
 
-/* Some sources' rows, each sorted by column. A sink may overwrite the values. */
+/* Some sources' rows, each sorted by column. A sink may overwrite all but the nodes. */
 typedef struct wf_rows {
     const uint32_t *nodes;
     uint32_t count;

@@ -25,9 +25,11 @@ def dense_matrix(program, *args, command="graph"):
     return matrix
 
 
-def test_vectors_are_the_svd_of_the_records(warpfit, communities):
-    x = dense_matrix(warpfit, communities, "--dim=6", "--epochs=30", "-o", "v.txt")[:60]
-    u, s, vt = np.linalg.svd(np.log1p(x / 0.01))
+@pytest.mark.parametrize(("limit", "faint"), [(256, 0.01), (0, 0)])
+def test_vectors_are_the_svd_of_the_records(warpfit, communities, limit, faint):
+    flags = f"--dim=6 --epochs=30 --max-per-row={limit} -o v.txt"
+    x = np.log1p(dense_matrix(warpfit, communities, *flags.split())[:60] / 0.01)
+    u, s, vt = np.linalg.svd(x * (x >= faint * x.max(axis=1, keepdims=True)))
     expected = np.vstack([u[:, :6], vt[:6, 60:].T]) * np.sqrt(s[:6])
     vectors = load("v.txt")
     assert set(vectors.index_to_key[60:]) == {"knows", "likes"}
