@@ -1,5 +1,7 @@
 #include "word2vec_schedule.h"
 
+#include "crew.h"
+
 #include <omp.h>
 #include <string.h>
 
@@ -77,10 +79,12 @@ static void train_in_rounds(wf_w2v_worker *worker, const wf_w2v_method *method,
     }
 }
 
-void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
-                      const wf_w2v_setup *setup, const wf_w2v_model *model, const wf_w2v_step *step)
+void wf_cpu_w2v_train(wf_device *device, const wf_w2v_method *method, const wf_w2v_setup *setup,
+                      const wf_w2v_model *model, const wf_w2v_step *step)
 {
-#pragma omp parallel num_threads(device->n_threads)
+    const uint32_t n_threads =
+        model->in_flight ? wf_crew_begin(&device->crew, device->n_threads) : device->n_threads;
+#pragma omp parallel num_threads(n_threads)
     {
         wf_w2v_worker worker = {.setup = setup,
                                 .model = model,
@@ -100,4 +104,5 @@ void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
                 step->tally->ticks[stage] += worker.tally.ticks[stage];
         }
     }
+    if (model->in_flight) wf_crew_end(&device->crew, device->n_threads);
 }

@@ -50,9 +50,8 @@ typedef struct wf_w2v_method {
 } wf_w2v_method;
 
 size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model);
-void wf_cpu_w2v_train(const wf_device *device, const wf_w2v_method *method,
-                      const wf_w2v_setup *setup, const wf_w2v_model *model,
-                      const wf_w2v_step *step);
+void wf_cpu_w2v_train(wf_device *device, const wf_w2v_method *method, const wf_w2v_setup *setup,
+                      const wf_w2v_model *model, const wf_w2v_step *step);
 
 /* Words whose loads share a cache line share an owner. */
 static inline bool wf_owns_row(const wf_w2v_worker *worker, uint32_t word)

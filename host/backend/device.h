@@ -57,6 +57,14 @@ typedef struct wf_variants {
     bool has_narrow_svm_tiles; /* A warp trains one label, however many there are. */
 } wf_variants;
 
+/* What a CPU has seen of its threads' share of the cores. It starts as zeros. */
+typedef struct wf_crew {
+    uint32_t n_halvings;
+    double began, cpu_began;     /* The piece of work at hand. */
+    double seconds, cpu_seconds; /* Of the pieces that are yet to be judged. */
+    double wait, patience;       /* Seconds until more threads are tried, and between tries. */
+} wf_crew;
+
 struct wf_device {
     const wf_runtime *runtime;
     const struct wf_matrix_kernels *matrix;
@@ -81,6 +89,7 @@ struct wf_device {
     bool sees_host_memory; /* Its kernels can read host arrays in place. */
     bool has_bfloat16;     /* It is a CPU that multiplies those faster than floats. */
 
+    wf_crew crew;
     wf_variants variants;
     wf_error failure; /* The first one since it was last cleared. */
 };
