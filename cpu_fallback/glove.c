@@ -17,7 +17,7 @@ WF_INLINE void prefetch(wf_matrix matrix, uint32_t row)
 
 static size_t workspace_bytes(const wf_device *device, const wf_glove_model *model)
 {
-    if (model->schedule == WF_GLOVE_ROUNDS) return wf_cpu_glove_stash_bytes(device, model);
+    if (model->schedule == WF_GLOVE_ROUNDS) return wf_cpu_glove_round_bytes(model);
     return model->schedule == WF_GLOVE_ATOMIC ? model->rows.n_rows * sizeof(atomic_bool) : 0;
 }
 

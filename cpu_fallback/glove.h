@@ -9,9 +9,9 @@
 
 enum { LOOKAHEAD = 8 }; /* Records whose rows are being fetched. */
 
-#define wf_cpu_glove_stash_bytes WF_ISA(wf_cpu_glove_stash_bytes)
+#define wf_cpu_glove_round_bytes WF_ISA(wf_cpu_glove_round_bytes)
 #define wf_cpu_glove_round WF_ISA(wf_cpu_glove_round)
-size_t wf_cpu_glove_stash_bytes(const wf_device *device, const wf_glove_model *model);
+size_t wf_cpu_glove_round_bytes(const wf_glove_model *model);
 void wf_cpu_glove_round(wf_device *device, wf_stream stream, const wf_glove_model *model,
                         const wf_glove_item *items, uint32_t n_items, double *loss);
 

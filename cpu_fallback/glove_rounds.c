@@ -1,172 +1,193 @@
 /* Mirrors the rounds of cuda/glove.cu, with sums in a fixed order and no locks.
  *
- * The model stands still through a round, so its items can be taken a few at a time. Threads first
- * share out those items, and stash what each would add. Then they share out the rows, and each adds
- * what its own rows get, in the order of the items. */
+ * The model stands still through a round, so a record's gift to its context is a multiple of its
+ * word's row. Threads first share out the items, in chunks, and file a short note of each gift in
+ * the bucket of its row. Then they share out the buckets, whose sums fit a core's cache, and add
+ * the gifts in the order of the chunks. Little but the notes passes between cores. */
+#include "crew.h"
 #include "glove.h"
 
-#include <omp.h>
-
 enum {
-    ITEMS_PER_THREAD = 128, /* Between barriers. Fewer wait too often, and more leave the cache. */
+    N_CHUNKS = 64,   /* At most. */
+    CHUNK_STEP = 32, /* A chunk has a multiple of so many items. */
+    N_BUCKETS = 128, /* For the words, and as many for the contexts. */
+    BLOCK_ROWS = 16, /* They share a bucket, as their loads share a cache line. */
     SIDE_BY_SIDE = 2,
-    ROWS_PER_OWNER = 16, /* A cache line of loads. */
+    NOTES_AHEAD = 4,
 };
 
-/* With AdaGrad, the word's row moves in its stash, which ends with the change to both parts. With
- * Adam that is the sum of its gradients. */
-typedef struct stash {
-    wf_vec *word;
-    wf_vec *gradients; /* Of the contexts. */
-    float *weights;    /* The records', and then their sum. */
-} stash;
+typedef struct note {
+    uint32_t row;
+    uint32_t giver; /* For a context, a word. For a word, an item. */
+    float error;    /* A context's. */
+    float load;
+} note;
 
-static size_t stash_floats(const wf_glove_model *model)
+/* Where each bucket's notes begin and end, among a chunk's. */
+typedef struct __attribute__((aligned(64))) chunk {
+    uint32_t starts[2 * N_BUCKETS + 1];
+} chunk;
+
+typedef struct round_room {
+    wf_vec *changes; /* Each item's to the two parts of its word. With Adam, its gradients' sum. */
+    chunk *chunks;
+    note *notes;
+} round_room;
+
+static size_t changes_bytes(const wf_glove_model *model)
 {
-    return wf_round_up(
-        (size_t)(2 + WF_GLOVE_ITEM_RECORDS) * model->width + WF_GLOVE_ITEM_RECORDS + 1, 16);
+    return wf_round_up(2 * sizeof(float) * model->width * model->in_flight, 64);
 }
 
-WF_INLINE stash stash_of(const worker *w, size_t index)
+static size_t most_chunks(const wf_glove_model *model)
 {
-    wf_vec *word = (wf_vec *)((float *)w->model.workspace + index * stash_floats(&w->model));
-    return (stash){word, word + 2 * w->n_vecs,
-                   (float *)(word + (2 + WF_GLOVE_ITEM_RECORDS) * w->n_vecs)};
+    return WF_MIN(wf_div_up(model->in_flight, CHUNK_STEP), N_CHUNKS);
 }
 
-static uint32_t items_at_once(const wf_device *device, const wf_glove_model *model)
+size_t wf_cpu_glove_round_bytes(const wf_glove_model *model)
 {
-    return WF_MIN(model->in_flight, ITEMS_PER_THREAD * device->n_threads);
+    return changes_bytes(model) + most_chunks(model) * sizeof(chunk) +
+           (WF_GLOVE_ITEM_RECORDS + 1) * sizeof(note) * model->in_flight;
 }
 
-size_t wf_cpu_glove_stash_bytes(const wf_device *device, const wf_glove_model *model)
+static round_room room_of(const wf_glove_model *model)
 {
-    return items_at_once(device, model) * stash_floats(model) * sizeof(float);
+    chunk *chunks = (chunk *)(model->workspace + changes_bytes(model));
+    return (round_room){(wf_vec *)model->workspace, chunks, (note *)(chunks + most_chunks(model))};
 }
 
-WF_INLINE const wf_vec *word_of(const worker *w, const wf_glove_item *item)
+WF_INLINE const wf_vec *row_of(const worker *w, uint32_t row)
 {
-    return side_of(w, item->word, WF_EFFECT_KEEP).row;
+    return side_of(w, row, WF_EFFECT_KEEP).row;
 }
 
-/* Returns f d^2. next is the item that will take this one's place. */
-WF_INLINE float stash_record(const worker *w, const wf_glove_item *item, const wf_glove_item *next,
-                             uint32_t place, stash to)
+WF_INLINE uint32_t bucket_of(uint32_t row, bool is_context)
 {
-    const size_t n_vecs = w->n_vecs;
-    const wf_vec *gains = (const wf_vec *)w->model.gains;
-    const wf_vec *word = w->is_adam ? word_of(w, item) : to.word;
-    const wf_vec *context =
-        side_of(w, w->model.n_words + item->contexts[place], WF_EFFECT_KEEP).row;
-    wf_vec *gradient = to.gradients + place * n_vecs;
-    wf_prefetch_to_read(wf_row(w->model.rows, row_ahead(w, item, next, place)), w->model.width);
-    /* Another core has read this stash since it was last written. */
-    wf_prefetch_to_write((const float *)(gradient + LOOKAHEAD * n_vecs), w->model.width);
+    return row / BLOCK_ROWS % N_BUCKETS + is_context * N_BUCKETS;
+}
 
-    const float miss = dot(w, word, context) - item->log_counts[place];
-    const float error = to.weights[place] * miss;
-    for (size_t v = 0; v < n_vecs; v++) {
-        const wf_vec of_word = error * (gains[v] * context[v]);
-        gradient[v] = error * (gains[n_vecs + v] * word[v]);
+/* ---- Items ----------------------------------------------------------------------------------- */
+
+/* With AdaGrad, the word's row moves in own. Returns the miss. */
+WF_INLINE float step_word(const worker *w, const wf_vec *word, wf_vec *own, uint32_t row,
+                          float log_count, float weight)
+{
+    const wf_vec *gains = (const wf_vec *)w->model.gains, *context = row_of(w, row);
+    const float miss = dot(w, w->is_adam ? word : own, context) - log_count;
+    for (size_t v = 0; v < w->n_vecs; v++) {
+        const wf_vec gradient = weight * miss * (gains[v] * context[v]);
         if (w->is_adam)
-            to.word[v] += of_word;
+            own[v] += gradient;
         else
-            move(w, (side){to.word, 0, WF_EFFECT_STORE}, (wf_glove_decay){0}, v, of_word);
+            move(w, (side){own, 0, WF_EFFECT_STORE}, (wf_glove_decay){0}, v, gradient);
     }
-    return error * miss;
+    return miss;
 }
 
-/* Each record of an item waits for the one before, so the items take turns. Returns the sum of
- * f d^2. last is the round's last item. */
-WF_INLINE float stash_items(const worker *w, const wf_glove_item *items, uint32_t n_items,
-                            const wf_glove_item *last, size_t first_stash)
+/* Each record of an item waits for the one before, so a few items take turns. ends are where the
+ * buckets' next notes go. Returns the sum of f d^2. */
+WF_INLINE float note_items(const worker *w, round_room room, const wf_glove_item *items,
+                           uint32_t first, uint32_t end, uint32_t *ends)
 {
-    stash to[SIDE_BY_SIDE];
-    const wf_glove_item *next[SIDE_BY_SIDE];
+    const uint32_t n = WF_MIN(end - first, SIDE_BY_SIDE);
+    const size_t n_own = 2 * w->n_vecs;
+    const wf_glove_item *own = items + first, *next[SIDE_BY_SIDE];
+    wf_vec *changes = room.changes + first * n_own;
+    float weights[SIDE_BY_SIDE][WF_GLOVE_ITEM_RECORDS], loss = 0;
     uint32_t longest = 0;
-    for (uint32_t k = 0; k < n_items; k++) {
-        to[k] = stash_of(w, first_stash + k);
-        next[k] = items + WF_MIN(k + SIDE_BY_SIDE, last - items);
-        longest = WF_MAX(longest, items[k].n_records);
-        for (size_t v = 0; v < 2 * w->n_vecs; v++)
-            to[k].word[v] = w->is_adam ? wf_splat(0) : word_of(w, items + k)[v];
-        to[k].weights[WF_GLOVE_ITEM_RECORDS] = weigh(w, items + k, to[k].weights);
-        wf_prefetch_to_read((const float *)word_of(w, next[k]), 2 * w->model.width);
+    for (uint32_t k = 0; k < n; k++) {
+        next[k] = items + WF_MIN(first + k + SIDE_BY_SIDE, end - 1);
+        longest = WF_MAX(longest, own[k].n_records);
+        for (size_t v = 0; v < n_own; v++)
+            changes[k * n_own + v] = w->is_adam ? wf_splat(0) : row_of(w, own[k].word)[v];
+        const float load = fminf(weigh(w, own + k, weights[k]), WF_GLOVE_MAX_LOAD);
+        room.notes[ends[bucket_of(own[k].word, false)]++] = (note){own[k].word, first + k, 0, load};
+        wf_prefetch_to_read((const float *)row_of(w, next[k]->word), 2 * w->model.width);
     }
-    float loss = 0;
-    for (uint32_t place = 0; place < longest; place++)
-        for (uint32_t k = 0; k < n_items; k++)
-            if (place < items[k].n_records)
-                loss += stash_record(w, items + k, next[k], place, to[k]);
-    for (uint32_t k = 0; !w->is_adam && k < n_items; k++)
-        for (size_t v = 0; v < 2 * w->n_vecs; v++)
-            to[k].word[v] -= word_of(w, items + k)[v];
+    for (uint32_t place = 0; place < longest; place++) {
+        for (uint32_t k = 0; k < n; k++) {
+            if (place >= own[k].n_records) continue;
+            wf_prefetch_to_read((const float *)row_of(w, row_ahead(w, own + k, next[k], place)),
+                                w->model.width);
+            const uint32_t row = w->model.n_words + own[k].contexts[place];
+            const float weight = weights[k][place];
+            const float miss = step_word(w, row_of(w, own[k].word), changes + k * n_own, row,
+                                         own[k].log_counts[place], weight);
+            room.notes[ends[bucket_of(row, true)]++] =
+                (note){row, own[k].word, weight * miss, weight};
+            loss += weight * miss * miss;
+        }
+    }
+    for (uint32_t k = 0; !w->is_adam && k < n; k++)
+        for (size_t v = 0; v < n_own; v++)
+            changes[k * n_own + v] -= row_of(w, own[k].word)[v];
     return loss;
 }
 
-WF_INLINE bool is_own(uint32_t row, uint32_t thread, uint32_t n_threads)
+WF_INLINE double note_chunk(const worker *w, round_room room, const wf_glove_item *items,
+                            uint32_t first, uint32_t end, chunk *out)
 {
-    return row / ROWS_PER_OWNER % n_threads == thread;
+    uint32_t ends[2 * N_BUCKETS] = {0};
+    for (const wf_glove_item *item = items + first; item < items + end; item++) {
+        ends[bucket_of(item->word, false)]++;
+        for (uint32_t i = 0; i < item->n_records; i++)
+            ends[bucket_of(w->model.n_words + item->contexts[i], true)]++;
+    }
+    out->starts[0] = first * (WF_GLOVE_ITEM_RECORDS + 1);
+    for (size_t i = 0; i < WF_COUNT(ends); i++)
+        out->starts[i + 1] = out->starts[i] + ends[i];
+    memcpy(ends, out->starts, sizeof ends);
+
+    double loss = 0;
+    for (uint32_t i = first; i < end; i += SIDE_BY_SIDE)
+        loss += note_items(w, room, items, i, end, ends);
+    return loss;
 }
 
-/* Lists the records whose contexts a thread owns, and starts to fetch what they need. */
-WF_INLINE uint32_t list_own(const worker *w, const wf_glove_item *item, stash from, uint32_t thread,
-                            uint32_t n_threads, uint8_t *places)
+/* ---- Buckets --------------------------------------------------------------------------------- */
+
+WF_INLINE const wf_vec *gift_of(const worker *w, round_room room, note n, bool is_context)
 {
-    uint32_t n = 0;
-    for (uint32_t i = 0; i < item->n_records; i++) {
-        places[n] = (uint8_t)i;
-        n += is_own(w->model.n_words + item->contexts[i], thread, n_threads);
-    }
-    for (uint32_t i = 0; i < n; i++) {
-        wf_prefetch_to_read((const float *)(from.gradients + places[i] * w->n_vecs),
-                            w->model.width);
-        wf_prefetch_to_write(wf_row(w->model.sums, w->model.n_words + item->contexts[places[i]]),
-                             w->model.sums.dim);
-    }
-    if (is_own(item->word, thread, n_threads)) {
-        wf_prefetch_to_read((const float *)from.word, w->model.sums.dim);
-        wf_prefetch_to_write(wf_row(w->model.sums, item->word), w->model.sums.dim);
-    }
-    wf_prefetch_to_read(from.weights, WF_GLOVE_ITEM_RECORDS + 1);
-    return n;
+    return is_context ? row_of(w, n.giver) : room.changes + 2 * w->n_vecs * n.giver;
 }
 
 /* A context's sums are of its gradients and their squares. */
-WF_INLINE void add_own(const worker *w, const wf_glove_item *items, uint32_t n_items)
+WF_INLINE void add_gift(const worker *w, const wf_vec *gift, note n, bool is_context)
 {
-    const uint32_t thread = (uint32_t)omp_get_thread_num(),
-                   n_threads = (uint32_t)omp_get_num_threads();
-    const size_t n_vecs = w->n_vecs;
-    uint8_t places[2][WF_GLOVE_ITEM_RECORDS];
-    uint32_t n_next = list_own(w, items, stash_of(w, 0), thread, n_threads, places[0]);
-    for (uint32_t k = 0; k < n_items; k++) {
-        const wf_glove_item *item = &items[k];
-        const stash from = stash_of(w, k);
-        const uint32_t n = n_next;
-        if (k + 1 < n_items)
-            n_next =
-                list_own(w, item + 1, stash_of(w, k + 1), thread, n_threads, places[(k + 1) % 2]);
+    const wf_vec *gains = (const wf_vec *)w->model.gains + w->n_vecs;
+    wf_vec *sums = (wf_vec *)wf_row(w->model.sums, n.row);
+    for (size_t v = 0; v < w->n_vecs; v++) {
+        wf_vec change = gift[v];
+        if (is_context) change = n.error * (gains[v] * change);
+        sums[v] += change;
+        if (!w->is_adam && is_context) sums[w->n_vecs + v] += change * change;
+        if (!w->is_adam && !is_context) sums[w->n_vecs + v] += gift[w->n_vecs + v];
+    }
+    w->model.loads[n.row] += n.load;
+}
 
-        for (const uint8_t *place = places[k % 2]; place < places[k % 2] + n; place++) {
-            const uint32_t row = w->model.n_words + item->contexts[*place];
-            wf_vec *sums = (wf_vec *)wf_row(w->model.sums, row);
-            for (size_t v = 0; v < n_vecs; v++) {
-                const wf_vec gradient = from.gradients[*place * n_vecs + v];
-                sums[v] += gradient;
-                if (!w->is_adam) sums[n_vecs + v] += gradient * gradient;
+WF_INLINE void add_bucket(const worker *w, round_room room, uint32_t n_chunks, uint32_t bucket,
+                          bool is_context)
+{
+    for (const chunk *c = room.chunks; c < room.chunks + n_chunks; c++) {
+        const uint32_t *next = (c + 1 < room.chunks + n_chunks ? c + 1 : c)->starts + bucket;
+        wf_prefetch_to_read((const float *)(room.notes + next[0]),
+                            (next[1] - next[0]) * sizeof(note) / sizeof(float));
+        for (uint32_t at = c->starts[bucket], end = c->starts[bucket + 1]; at < end; at++) {
+            const uint32_t ahead = at + NOTES_AHEAD + (at + NOTES_AHEAD < end ? 0 : next[0] - end);
+            if (ahead < next[1]) {
+                const note soon = room.notes[ahead];
+                wf_prefetch_to_read((const float *)gift_of(w, room, soon, is_context),
+                                    is_context ? w->model.width : w->model.sums.dim);
+                wf_prefetch_to_write(wf_row(w->model.sums, soon.row), w->model.sums.dim);
             }
-            w->model.loads[row] += from.weights[*place];
+            add_gift(w, gift_of(w, room, room.notes[at], is_context), room.notes[at], is_context);
         }
-        if (!is_own(item->word, thread, n_threads)) continue;
-        for (size_t v = 0; v < w->model.sums.dim / WF_LANES; v++)
-            ((wf_vec *)wf_row(w->model.sums, item->word))[v] += from.word[v];
-        w->model.loads[item->word] += fminf(from.weights[WF_GLOVE_ITEM_RECORDS], WF_GLOVE_MAX_LOAD);
     }
 }
 
 /* Adam takes one step on the summed gradient, whose scale it ignores, so it needs no damping. */
-WF_INLINE void apply_sums(const worker *w, uint32_t row)
+WF_INLINE void apply_sums(const worker *w, uint32_t row, bool is_context)
 {
     const side own = side_of(w, row, WF_EFFECT_STORE);
     const wf_glove_decay decay = start_step(w, own);
@@ -177,7 +198,7 @@ WF_INLINE void apply_sums(const worker *w, uint32_t row)
             move(w, own, decay, v, sums[v]);
             continue;
         }
-        if (row >= w->model.n_words)
+        if (is_context)
             sums[v] = WF_ADAGRAD_CHANGE(w->model.step, sums[v], wf_inverse_root(state[v]));
         own.row[v] += scale * sums[v];
         state[v] += sums[w->n_vecs + v];
@@ -186,55 +207,62 @@ WF_INLINE void apply_sums(const worker *w, uint32_t row)
     w->model.loads[row] = 0;
 }
 
-/* Each row fetches the one in its place in this thread's next run of rows. */
-WF_INLINE void apply_own(const worker *w)
+/* Each row fetches the one in its place in the bucket's next block. */
+WF_INLINE void apply_bucket(const worker *w, uint32_t bucket, bool is_context)
 {
-    const size_t step = ROWS_PER_OWNER * (size_t)omp_get_num_threads(),
-                 n_rows = w->model.rows.n_rows;
-    for (size_t first = ROWS_PER_OWNER * (size_t)omp_get_thread_num(); first < n_rows;
-         first += step) {
-        for (uint32_t row = (uint32_t)first; row < WF_MIN(first + ROWS_PER_OWNER, n_rows); row++) {
-            if (row + step < n_rows && w->model.loads[row + step] > 0) {
-                wf_prefetch_to_write(wf_row(w->model.rows, row + (uint32_t)step),
+    const size_t step = (size_t)BLOCK_ROWS * N_BUCKETS, first = is_context ? w->model.n_words : 0,
+                 end = first + w->model.n_words;
+    for (size_t block = first / step * step + (size_t)BLOCK_ROWS * bucket; block < end;
+         block += step) {
+        for (size_t row = WF_MAX(block, first); row < WF_MIN(block + BLOCK_ROWS, end); row++) {
+            if (row + step < end && w->model.loads[row + step] > 0)
+                wf_prefetch_to_write(wf_row(w->model.rows, (uint32_t)(row + step)),
                                      w->model.rows.stride);
-                wf_prefetch_to_write(wf_row(w->model.sums, row + (uint32_t)step),
-                                     w->model.sums.dim);
-            }
-            if (w->model.loads[row] > 0) apply_sums(w, row);
+            if (w->model.loads[row] > 0) apply_sums(w, (uint32_t)row, is_context);
         }
+    }
+}
+
+/* A bucket keeps its thread from round to round, and so its sums their cache. */
+WF_INLINE void move_rows(const worker *w, round_room room, uint32_t n_chunks, bool is_context)
+{
+#pragma omp for schedule(static, 1)
+    for (uint32_t i = 0; i < N_BUCKETS; i++) {
+        add_bucket(w, room, n_chunks, bucket_of(i * BLOCK_ROWS, is_context), is_context);
+        apply_bucket(w, i, is_context);
     }
 }
 
 /* Every thread calls it, and gets its own part of the loss. */
 WF_INLINE double take_part(const wf_glove_model *model, bool is_adam, const wf_glove_item *items,
-                           uint32_t n_items, uint32_t at_once)
+                           uint32_t n_items)
 {
     const worker w = worker_of(model, is_adam);
+    const round_room room = room_of(model);
+    const uint32_t n_each = (uint32_t)wf_round_up(wf_div_up(n_items, N_CHUNKS), CHUNK_STEP);
+    const uint32_t n_chunks = (uint32_t)wf_div_up(n_items, n_each);
     double loss = 0;
-    for (uint32_t first = 0; first < n_items; first += at_once) {
-        const uint32_t end = WF_MIN(first + at_once, n_items);
-#pragma omp for schedule(static)
-        for (uint32_t i = first; i < end; i += SIDE_BY_SIDE)
-            loss += stash_items(&w, items + i, WF_MIN(end - i, SIDE_BY_SIDE), items + n_items - 1,
-                                i - first);
-        add_own(&w, items + first, end - first);
-#pragma omp barrier
-    }
-    apply_own(&w);
+#pragma omp for schedule(dynamic)
+    for (uint32_t i = 0; i < n_chunks; i++)
+        loss += note_chunk(&w, room, items, i * n_each, WF_MIN((i + 1) * n_each, n_items),
+                           &room.chunks[i]);
+    move_rows(&w, room, n_chunks, true); /* While the words are still as they were. */
+    move_rows(&w, room, n_chunks, false);
     return loss;
 }
 
 void wf_cpu_glove_round(wf_device *device, wf_stream stream, const wf_glove_model *model,
                         const wf_glove_item *items, uint32_t n_items, double *loss)
 {
-    const uint32_t at_once = items_at_once(device, model);
     double sum = 0;
-#pragma omp parallel num_threads(device->n_threads) reduction(+ : sum)
+    const uint32_t n_threads = wf_crew_begin(&device->crew, device->n_threads);
+#pragma omp parallel num_threads(n_threads) reduction(+ : sum)
     {
         const unsigned mode = wf_flush_denormals();
-        sum += model->optimizer == WF_GLOVE_ADAM ? take_part(model, true, items, n_items, at_once)
-                                                 : take_part(model, false, items, n_items, at_once);
+        sum += model->optimizer == WF_GLOVE_ADAM ? take_part(model, true, items, n_items)
+                                                 : take_part(model, false, items, n_items);
         wf_restore_denormals(mode);
     }
+    wf_crew_end(&device->crew, device->n_threads);
     *loss += sum / 2;
 }

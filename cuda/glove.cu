@@ -148,11 +148,12 @@ __device__ void train_record(const wf_glove_model &model, side word, wf_glove_ef
     const wf_glove_decay word_decay = start_step<n_lanes>(model, word);
     const wf_glove_decay context_decay = start_step<n_lanes>(model, context);
     const auto *gains = reinterpret_cast<const float4 *>(model.gains);
+    const float4 *seen = quads_of(model.rows, word.index); /* In a round, as it was at the start. */
     const auto gradient = [=](float gain, float other) { return error * (gain * other); };
 #pragma unroll 1
     for (uint32_t quad = lane; quad < n_quads; quad += n_lanes) {
         const float4 of_word = each(gradient, gains[quad], context.row[quad]);
-        const float4 of_context = each(gradient, gains[n_quads + quad], word.row[quad]);
+        const float4 of_context = each(gradient, gains[n_quads + quad], seen[quad]);
         move(model, word, word_decay, quad, of_word);
         move(model, context, context_decay, quad, of_context);
     }

@@ -19,8 +19,9 @@ typedef struct gradients {
     double weight, loss;
 } gradients;
 
-static gradients differentiate(const ref_glove *glove, const row *word, const row *context,
-                               double count)
+/* seen is the word as its context sees it. */
+static gradients differentiate(const ref_glove *glove, const row *word, const row *seen,
+                               const row *context, double count)
 {
     const int dim = (int)glove->opts.dim;
     double d = word->x[dim] + context->x[dim] - log(count);
@@ -30,7 +31,7 @@ static gradients differentiate(const ref_glove *glove, const row *word, const ro
     g.loss = g.weight * d * d / 2;
     for (int i = 0; i <= dim; i++) {
         g.of_word[i] = g.weight * d * (i < dim ? context->x[i] : 1);
-        g.of_context[i] = g.weight * d * (i < dim ? word->x[i] : 1);
+        g.of_context[i] = g.weight * d * (i < dim ? seen->x[i] : 1);
     }
     return g;
 }
@@ -60,7 +61,7 @@ static void train_record(ref_glove *glove, row *rows, ref_record record, bool mo
                          bool moves_context)
 {
     row *word = &rows[record.word], *context = &rows[glove->n_words + record.context];
-    const gradients g = differentiate(glove, word, context, record.count);
+    const gradients g = differentiate(glove, word, word, context, record.count);
     if (moves_word) step(glove, word, g.of_word);
     if (moves_context) step(glove, context, g.of_context);
     glove->loss += moves_word ? g.loss : 0;
@@ -94,7 +95,8 @@ static void train_round(ref_glove *glove, row *rows, const ref_record *records, 
         for (; at < n && records[at].item == first.item; at++) {
             const int index = glove->n_words + records[at].context;
             row context = rows[index];
-            const gradients g = differentiate(glove, &word, &context, records[at].count);
+            const gradients g =
+                differentiate(glove, &word, &rows[first.word], &context, records[at].count);
             gather(glove, &word, g.of_word, &all[first.word]);
             gather(glove, &context, g.of_context, &all[index]);
             all[index].load += g.weight;
