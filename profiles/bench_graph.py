@@ -1,6 +1,5 @@
 """graph and kglove beside RDF2Vec (random walks into gensim), and graph as its input grows."""
 
-import argparse
 import gzip
 import json
 import subprocess
@@ -9,10 +8,11 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import WARPFIT, Cost, data_folder, measure, print_table, print_targets
+from harness import WARPFIT, Cost, Targets, data_folder, measure, print_table, run_parts
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 N_WALKS, DEPTH = 100, 4
+THREADS = 2
 
 # Each graph's file, its label files, and a predicate that would give the labels away.
 LABELLED = {
@@ -22,7 +22,7 @@ LABELLED = {
 }
 
 
-def rdf2vec(graph: Path, excluded: str | None, vectors: Path, threads: int) -> None:
+def rdf2vec(graph: Path, excluded: str | None, vectors: Path) -> None:
     """Walks are made by NumPy and read by gensim from a file, which is its fastest way."""
     from gensim.models import Word2Vec
 
@@ -52,15 +52,15 @@ def rdf2vec(graph: Path, excluded: str | None, vectors: Path, threads: int) -> N
         window=5,
         epochs=5,
         min_count=1,
-        workers=threads,
+        workers=THREADS,
     )
     model.wv.save_word2vec_format(str(vectors), binary=True)
 
 
-def embed(method: str, graph: Path, excluded: str | None, vectors: Path, threads: int) -> Cost:
-    flags = [f"--threads={threads}", *([f"--exclude-predicate={excluded}"] if excluded else [])]
+def embed(method: str, graph: Path, excluded: str | None, vectors: Path) -> Cost:
+    flags = [f"--threads={THREADS}", *([f"--exclude-predicate={excluded}"] if excluded else [])]
     if method == "RDF2Vec":
-        return measure([sys.executable, __file__, "--rdf2vec", graph, vectors, *flags])
+        return measure([sys.executable, __file__, "--rdf2vec", graph, excluded or "", vectors])
     return measure([WARPFIT, method, graph, "-o", vectors, "--device=cpu", "--json", "-q", *flags])
 
 
@@ -72,14 +72,14 @@ def accuracy(vectors: Path, labels: Path) -> float:
     return float(max(result["measures"][f"svm_{cost}"] for cost in (1, 10, 100)))
 
 
-def quality(work: Path, threads: int) -> dict[str, bool]:
+def quality(work: Path) -> Targets:
     folder, vectors, labels = data_folder() / "graph", work / "v.bin", work / "labels.tsv"
     rows, scores = [], {}
     for method in ("graph", "kglove", "RDF2Vec"):
         rows.append([method])
         for name, (graph, pattern, excluded) in LABELLED.items():
             labels.write_text("".join(path.read_text() for path in folder.glob(pattern)))
-            cost = embed(method, folder / graph, excluded, vectors, threads)
+            cost = embed(method, folder / graph, excluded, vectors)
             scores[method, name] = accuracy(vectors, labels)
             rows[-1] += [f"{scores[method, name]:.3f}", f"{cost.seconds:.2f}"]
     print_table(["", *(cell for name in LABELLED for cell in (name, "seconds"))], rows)
@@ -90,12 +90,9 @@ def quality(work: Path, threads: int) -> dict[str, bool]:
     }
 
 
-def speed(work: Path, threads: int) -> dict[str, bool]:
+def speed(work: Path) -> Targets:
     graph = data_folder() / "graph/fb15k237/train.tsv.gz"
-    costs = {
-        method: embed(method, graph, None, work / "v.bin", threads)
-        for method in ("graph", "RDF2Vec")
-    }
+    costs = {method: embed(method, graph, None, work / "v.bin") for method in ("graph", "RDF2Vec")}
     print_table(
         ["FB15k-237", "seconds", "peak MB"],
         [[method, f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}"] for method, cost in costs.items()],
@@ -121,11 +118,11 @@ def generate(path: Path, n_triples: int) -> None:
             out.writelines(map("n{}\tp{}\tn{}\n".format, subjects, predicates, objects))
 
 
-def growth(work: Path, threads: int) -> dict[str, bool]:
+def growth(work: Path) -> Targets:
     stages, rows, costs = ["read", "weigh", "colour", "transpose", "train", "write"], [], []
     for n_triples in (10**6, 10**7):
         generate(work / "generated.tsv", n_triples)
-        costs.append(embed("graph", work / "generated.tsv", None, work / "v.bin", threads))
+        costs.append(embed("graph", work / "generated.tsv", None, work / "v.bin"))
         report = json.loads(costs[-1].output)
         seconds = [costs[-1].seconds, *(report["seconds"][stage] for stage in stages)]
         rows.append(
@@ -145,23 +142,12 @@ def growth(work: Path, threads: int) -> dict[str, bool]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (growth, speed, quality)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--only", choices=parts)
-    parser.add_argument("--rdf2vec", nargs=2, type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--exclude-predicate", help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if args.rdf2vec:
-        rdf2vec(args.rdf2vec[0], args.exclude_predicate, args.rdf2vec[1], args.threads)
-        return 0
-
-    targets: dict[str, bool] = {}
     with tempfile.TemporaryDirectory() as work:
-        for name in [args.only] if args.only else parts:
-            targets |= parts[name](Path(work), args.threads)
-    return print_targets(targets)
+        return run_parts([quality, speed, growth], Path(work))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    if sys.argv[1:2] == ["--rdf2vec"]:
+        rdf2vec(Path(sys.argv[2]), sys.argv[3] or None, Path(sys.argv[4]))
+    else:
+        sys.exit(main())

@@ -72,33 +72,37 @@ def time_lstsq(x: Array, y: Array, degree: int) -> tuple[float, float]:
     return min(times), float(squares) / len(y)
 
 
-def compare_reading(tables: dict[str, Path], runs: dict[str, dict[str, float]]) -> dict[str, bool]:
-    rows, targets = [], {}
+def cells_for(work: str, peer: float, seconds: float, run: dict[str, float]) -> list[str]:
+    times = [f"{peer:.3f}", f"{seconds:.3f}", f"{peer / seconds:.1f}x"]
+    return [work, *times, f"{run['process']:.2f}", f"{run['mb']:.0f}"]
+
+
+def compare_reading(
+    tables: dict[str, Path], runs: dict[str, dict[str, float]], rows: list[list[str]]
+) -> dict[str, bool]:
+    targets = {}
     for form, table in tables.items():
         theirs, run = time_pandas(table), runs[form]
-        cells = [f"{table.stat().st_size / 1e6:.0f}", f"{theirs:.2f}", f"{run['read']:.2f}"]
-        rows.append([form, *cells, f"{theirs / run['read']:.1f}x", f"{run['process']:.2f}"])
+        work = f"Reading {form}, {table.stat().st_size / 1e6:.0f} MB"
+        rows.append(cells_for(work, theirs, run["read"], run))
         targets[f"reading {form} is no slower than pandas"] = run["read"] <= theirs
-    header = ["Numbers", "MB", "pandas s", "warpfit s", "Ratio", "Whole process s, cubic"]
-    harness.print_table(header, rows)
     return targets
 
 
-def compare_fitting(n_rows: int, runs: dict[int, dict[str, float]]) -> dict[str, bool]:
+def compare_fitting(
+    n_rows: int, runs: dict[int, dict[str, float]], rows: list[list[str]]
+) -> dict[str, bool]:
     x, y = np.concatenate(list(chunks(n_rows)), axis=1)
-    rows, columns_mb = [], 16 * n_rows / 1e6
+    columns_mb = 16 * n_rows / 1e6
     targets: dict[str, bool] = {}
     for degree, run in runs.items():
         seconds, least = time_lstsq(x, y, degree)
-        times = [f"{seconds:.3f}", f"{run['train']:.3f}", f"{seconds / run['train']:.1f}x"]
-        rows.append([str(degree), *times, f"{run['mb']:.0f}"])
+        rows.append(cells_for(f"Fitting degree {degree}", seconds, run["train"], run))
         targets |= {
             f"degree {degree}: the error of lstsq": abs(run["mse"] / least - 1) < TOLERANCE,
             f"degree {degree}: sooner than lstsq": seconds >= run["train"],
             f"degree {degree}: under twice the columns' memory": run["mb"] < 2 * columns_mb,
         }
-    header = ["Degree", "`lstsq` s", "warpfit s", "Ratio", "Peak MB"]
-    harness.print_table(header, rows)
     return targets
 
 
@@ -107,7 +111,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()
-    print(f"{args.rows:,} generated rows, {args.threads} threads\n")
+    rows: list[list[str]] = []
     with tempfile.TemporaryDirectory() as folder:
         tables = {
             name: write_table(Path(folder, f"{number}.csv"), form, args.rows)
@@ -116,8 +120,10 @@ def main() -> int:
         # A child's peak memory starts at its parent's, so ours run before the peers are loaded.
         cubics = {name: ours(table, 3, args.threads) for name, table in tables.items()}
         line = ours(tables["17 digits"], 1, args.threads)
-        targets = compare_reading(tables, cubics)
-    targets |= compare_fitting(args.rows, {1: line, 3: cubics["17 digits"]})
+        targets = compare_reading(tables, cubics, rows)
+    targets |= compare_fitting(args.rows, {1: line, 3: cubics["17 digits"]}, rows)
+    header = ["peer, s", "warpfit, s", "speed-up", "whole process, s", "peak MB"]
+    harness.print_table([f"{args.rows:,} rows", *header], rows)
     return harness.print_targets(targets)
 
 

@@ -5,7 +5,6 @@ Usage: build/venv/bin/python profiles/bench_svm.py [DEVICE]    (cpu by default, 
 It needs liblinear-train and liblinear-predict. Times are the best of a few runs.
 """
 
-import argparse
 import gzip
 import json
 import sys
@@ -17,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from harness import WARPFIT, data_folder, measure, measure_apart, print_table, print_targets
+from harness import WARPFIT, Targets, data_folder, measure, measure_apart, print_table, run_parts
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -32,7 +31,6 @@ KERNELS = ["tiles", "per-label", *(["per-pair", "cusparse"] if DEVICE != "cpu" e
 N_DOCUMENTS, N_LABELS, N_FEATURES, N_PER_DOCUMENT = 8252, 63, 11496, 300
 
 Floats = NDArray[np.floating[Any]]
-Targets = dict[str, bool]
 
 
 def svm(*args: str | Path) -> Any:
@@ -49,7 +47,7 @@ def timed(work: Callable[..., object], *args: object) -> float:
     return time.perf_counter() - began
 
 
-def report_quality(folder: Path) -> Targets:
+def quality(folder: Path) -> Targets:
     rows = []
     f1: dict[str, float] = {}
     for name, kind in [("reuters90", "txt"), ("ohsumed23-single", "txt"), ("bibtex", "libsvm")]:
@@ -109,7 +107,7 @@ def peers_for(loss: str) -> list[Any]:
     ]
 
 
-def report_training(folder: Path) -> Targets:
+def training(folder: Path) -> Targets:
     x, y = reuters_features()
     fields = as_fields(x)
     labels = [",".join(map(str, np.flatnonzero(row))) for row in y]
@@ -254,20 +252,16 @@ def report_memory(folder: Path) -> Targets:
     return {"1M documents peak within 10% of 100,000": peaks[1000] <= 1.1 * peaks[100]}
 
 
+def paper(folder: Path) -> Targets:
+    x, documents = generate_documents(folder)
+    targets = report_scoring(folder, x, documents)
+    report_label_counts(folder, x, documents)
+    return targets | report_memory(folder)
+
+
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--paper", action="store_true", help="time scoring on generated data")
-    is_paper = parser.parse_args().paper
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if is_paper:
-            x, documents = generate_documents(folder)
-            targets = report_scoring(folder, x, documents)
-            report_label_counts(folder, x, documents)
-            targets |= report_memory(folder)
-        else:
-            targets = report_quality(folder) | report_training(folder)
-    return print_targets(targets)
+        return run_parts([training, quality, paper], Path(name))
 
 
 if __name__ == "__main__":

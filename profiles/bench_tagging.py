@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import WARPFIT, data_folder, measure, measure_apart, print_table, print_targets
+from harness import WARPFIT, Targets, data_folder, measure, measure_apart, print_table, run_parts
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
@@ -22,8 +22,6 @@ OPTIONS = ["--threads=2", "--device=cpu", "--quiet"]
 WORDS: dict[str, Any] = {"sublinear_tf": True, "token_pattern": r"[^\W_]+"}
 RANKS = (1, 3, 5)
 N_LABELS, N_FEATURES, N_ROWS = 100_000, 500_000, 100_000
-
-Targets = dict[str, bool]
 
 
 def unpack(folder: Path, name: str) -> tuple[Path, Path]:
@@ -61,8 +59,8 @@ def run_omikuji(train: Path, test: Path) -> dict[str, float]:
     with features.open("w") as file:
         print(*x.shape, y.shape[1], file=file)
         for row, own in zip(x, y, strict=True):
-            pairs = (f"{i}:{value:.6g}" for i, value in zip(row.indices, row.data, strict=True))
-            print(",".join(map(str, sorted(own.indices))), *pairs, file=file)
+            fields = (f"{i}:{value:.6g}" for i, value in zip(row.indices, row.data, strict=True))
+            print(",".join(map(str, sorted(own.indices))), *fields, file=file)
     script = "import omikuji, sys; omikuji.Model.train_on_data(sys.argv[1], n_threads=2)"
     cost = measure_apart([sys.executable, "-c", f"{script}.save(sys.argv[2])", features, saved])
 
@@ -100,7 +98,7 @@ def print_runs(title: str, runs: dict[str, dict[str, float]]) -> None:
     )
 
 
-def report_mesh(folder: Path) -> Targets:
+def mesh(folder: Path) -> Targets:
     files = unpack(folder, "medline-mesh")
     ours, theirs = run_warpfit(*files), run_omikuji(*files)
     whole = run_warpfit(*files, "--no-prune")
@@ -128,9 +126,10 @@ def generate(path: Path, n_rows: int, seed: int) -> Path:
     return path
 
 
-def report_generated(folder: Path) -> None:
+def generated(folder: Path) -> Targets:
     files = generate(folder / "train", N_ROWS, 1), generate(folder / "test", N_ROWS // 10, 2)
     print_runs("100,000 labels", {"warpfit": run_warpfit(*files, "--features=tfidf")})
+    return {}
 
 
 def run_scikit_learn(train: Path, test: Path) -> tuple[float, float]:
@@ -159,7 +158,7 @@ def run_fasttext(train: Path, test: Path, epochs: int, rate: float) -> tuple[flo
     return seconds, float(said.output.split()[3])
 
 
-def report_pairs(folder: Path) -> Targets:
+def pairs(folder: Path) -> Targets:
     files = unpack(folder, "20news")
     run = run_warpfit(*files, "--ngrams=2")
     ours, theirs = (run["train"], run["P@1"]), run_scikit_learn(*files)
@@ -179,7 +178,7 @@ def report_pairs(folder: Path) -> Targets:
     }
 
 
-def report_pipe(folder: Path) -> Targets:
+def pipe(folder: Path) -> Targets:
     train, test = unpack(folder, "reuters90")
     measure([WARPFIT, "svm", "train", train, "-o", folder / "model", *OPTIONS])
     command: list[str | Path] = [WARPFIT, "svm", "predict", folder / "model", "-", *OPTIONS]
@@ -202,10 +201,7 @@ def report_pipe(folder: Path) -> Targets:
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        targets = report_mesh(folder)
-        report_generated(folder)
-        return print_targets(targets | report_pairs(folder) | report_pipe(folder))
+        return run_parts([mesh, pairs, generated, pipe], Path(name))
 
 
 if __name__ == "__main__":

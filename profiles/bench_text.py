@@ -8,14 +8,12 @@ import gzip
 import json
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import harness
-from harness import WARPFIT, Cost, data_folder, measure, print_table
+from harness import WARPFIT, Cost, Targets, data_folder, measure, print_table
 from skipgram import SCORE_NAMES, SEEDS, SETTINGS, Lab, open_lab
 
-Targets = dict[str, bool]
 SHARED = ["--threads=2", "--device=cpu", "-q"]
 WORDS_IN_LINE, MOST_EPOCHS = 1000, 8
 SUBWORDS = "--subwords --sample=1e-4 --ns-exponent=0.5 --lr=0.0125 --window=4 --pool=8 --epochs=8"
@@ -221,16 +219,9 @@ def documents(lab: Lab) -> Targets:
 
 
 # A child's peak memory starts at this program's, so the leanest goes first.
-PARTS: list[Callable[[Lab], Targets]] = [documents, subwords, russian, cbow, phrases]
-
-
 def main() -> int:
-    targets: Targets = {}
     with open_lab() as lab:
-        for part in PARTS:
-            if part.__name__ in (sys.argv[1:] or [part.__name__]):
-                targets |= part(lab)
-    return harness.print_targets(targets)
+        return harness.run_parts([subwords, cbow, phrases, documents, russian], lab)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The solvers on plain graphs: labels, links, walks beside PecanPy's, and growth."""
 
-import argparse
 import gzip
 import json
 import subprocess
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from bench_graph import LABELLED as LABELLED_TRIPLES
-from harness import ROOT, WARPFIT, Cost, data_folder, measure, print_table, print_targets
+from harness import ROOT, WARPFIT, Cost, Targets, data_folder, measure, print_table, run_parts
 
 PECANPY = ROOT / "build/pecanpy/bin/pecanpy"
 SOLVERS = ("svd", "walks", "joined")
@@ -33,8 +32,6 @@ KEPT_ASIDE = {
 }
 # PecanPy's fastest mode for each p and q.
 BIASES = {(1, 1): "FirstOrderUnweighted", (0.25, 4): "PreComp", (4, 0.25): "PreComp"}
-
-Targets = dict[str, bool]
 
 
 def embed(graph: Path, vectors: Path, *flags: str) -> Cost:
@@ -147,16 +144,8 @@ def growth(work: Path) -> Targets:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (labels, links, pecanpy, growth)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
-    only = parser.parse_args().only
-
-    targets: Targets = {}
     with tempfile.TemporaryDirectory() as work:
-        for name in [only] if only else parts:
-            targets |= parts[name](Path(work))
-    return print_targets(targets)
+        return run_parts([pecanpy, labels, links, growth], Path(work))
 
 
 if __name__ == "__main__":

@@ -23,11 +23,12 @@ def climb(lab: Lab, options: Options, first: int, goal: Result, seeds: tuple[int
     return curve
 
 
-def print_curves(title: str, curves: dict[str, Curve], goal: Result) -> None:
+def rows_of(dim: int, curves: dict[str, Curve], goal: Result) -> list[list[str]]:
     """Of each, the runs that hold the goal; or, if none does, the longest."""
-    rows = [
+    return [
         [
             name,
+            str(dim),
             str(epochs),
             f"{run.seconds:.1f}",
             f"{goal.seconds / run.seconds:.1f}x",
@@ -38,7 +39,6 @@ def print_curves(title: str, curves: dict[str, Curve], goal: Result) -> None:
         for epochs, run in curve.items()
         if epochs == max(curve) or run.scores.holds(goal.scores, MARGIN)
     ]
-    harness.print_table([title, "epochs", "seconds", "speed-up", "peak MB", *SCORE_NAMES], rows)
 
 
 def draw(curves: dict[str, Curve], goal: Result) -> None:
@@ -80,8 +80,11 @@ def main() -> int:
         }
 
     draw(curves, goal)
-    print_curves("Dimension 100", curves | {"`--in-flight 512`": {epochs: rounds}}, goal)
-    print_curves("Dimension 300", wide_curves, wide_goal)
+    harness.print_table(
+        ["", "dim", "epochs", "seconds", "speed-up", "peak MB", *SCORE_NAMES],
+        rows_of(100, curves | {"`--in-flight 512`": {epochs: rounds}}, goal)
+        + rows_of(300, wide_curves, wide_goal),
+    )
     run = ours[epochs]
     return harness.print_targets(
         {

@@ -1,5 +1,6 @@
 """What the benchmarks share: timing whole processes, scoring vectors, and printing tables."""
 
+import argparse
 import gzip
 import json
 import os
@@ -7,14 +8,17 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 WARPFIT = ROOT / "build/release/warpfit"
 MISSED = 3  # The exit status of a benchmark that ran to its end, but missed a target.
+
+Place = TypeVar("Place")
+Targets = dict[str, bool]
 
 
 @dataclass(frozen=True)
@@ -101,3 +105,17 @@ def print_targets(targets: dict[str, bool]) -> int:
     for target, is_met in targets.items():
         print("met:" if is_met else "MISSED:", target, file=sys.stderr)
     return 0 if all(targets.values()) else MISSED
+
+
+def run_parts(parts: Sequence[Callable[[Place], Targets]], place: Place) -> int:
+    """Runs those that the command line names, or else all. Returns the exit status."""
+    known = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    parser.add_argument("names", nargs="*", metavar="PART", help=", ".join(known))
+    names = parser.parse_args().names or list(known)
+    if unknown := set(names) - set(known):
+        parser.error(f"there is no part {min(unknown)}; there are {', '.join(known)}")
+    targets: Targets = {}
+    for name in names:
+        targets |= known[name](place)
+    return print_targets(targets)
