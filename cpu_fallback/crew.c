@@ -17,34 +17,28 @@ static double cpu_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static uint32_t size_of(const wf_crew *crew, uint32_t n_threads)
+void wf_crew_begin(wf_crew *crew, uint32_t n_threads)
 {
-    return (uint32_t)wf_div_up(n_threads, (size_t)1 << crew->n_halvings);
-}
-
-uint32_t wf_crew_begin(wf_crew *crew, uint32_t n_threads)
-{
+    crew->size = (uint32_t)wf_div_up(n_threads, (size_t)1 << crew->n_halvings);
     crew->began = wf_now();
     crew->cpu_began = cpu_now();
-    return size_of(crew, n_threads);
 }
 
-void wf_crew_end(wf_crew *crew, uint32_t n_threads)
+void wf_crew_end(wf_crew *crew)
 {
-    wf_crew_learn(crew, n_threads, wf_now() - crew->began, cpu_now() - crew->cpu_began);
+    wf_crew_learn(crew, wf_now() - crew->began, cpu_now() - crew->cpu_began);
 }
 
 /* Only trying shows that cores are free again. Each try that fails doubles the wait for the next.
  */
-void wf_crew_learn(wf_crew *crew, uint32_t n_threads, double seconds, double cpu_seconds)
+void wf_crew_learn(wf_crew *crew, double seconds, double cpu_seconds)
 {
     crew->seconds += seconds;
     crew->cpu_seconds += cpu_seconds;
     if (crew->seconds < SPELL_SECONDS) return;
 
-    const uint32_t size = size_of(crew, n_threads);
     crew->wait -= crew->seconds;
-    if (size > 1 && crew->cpu_seconds < LEAST_SHARE * size * crew->seconds) {
+    if (crew->size > 1 && crew->cpu_seconds < LEAST_SHARE * crew->size * crew->seconds) {
         crew->n_halvings++;
         crew->wait = crew->patience =
             WF_MIN(WF_MAX(2 * crew->patience, FIRST_PATIENCE), MOST_PATIENCE);

@@ -255,14 +255,14 @@ void wf_cpu_glove_round(wf_device *device, wf_stream stream, const wf_glove_mode
                         const wf_glove_item *items, uint32_t n_items, double *loss)
 {
     double sum = 0;
-    const uint32_t n_threads = wf_crew_begin(&device->crew, device->n_threads);
-#pragma omp parallel num_threads(n_threads) reduction(+ : sum)
+    wf_crew_begin(&device->crew, device->n_threads);
+#pragma omp parallel num_threads(device->crew.size) reduction(+ : sum)
     {
         const unsigned mode = wf_flush_denormals();
         sum += model->optimizer == WF_GLOVE_ADAM ? take_part(model, true, items, n_items)
                                                  : take_part(model, false, items, n_items);
         wf_restore_denormals(mode);
     }
-    wf_crew_end(&device->crew, device->n_threads);
+    wf_crew_end(&device->crew);
     *loss += sum / 2;
 }

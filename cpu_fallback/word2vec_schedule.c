@@ -82,9 +82,8 @@ static void train_in_rounds(wf_w2v_worker *worker, const wf_w2v_method *method,
 void wf_cpu_w2v_train(wf_device *device, const wf_w2v_method *method, const wf_w2v_setup *setup,
                       const wf_w2v_model *model, const wf_w2v_step *step)
 {
-    const uint32_t n_threads =
-        model->in_flight ? wf_crew_begin(&device->crew, device->n_threads) : device->n_threads;
-#pragma omp parallel num_threads(n_threads)
+    if (model->in_flight) wf_crew_begin(&device->crew, device->n_threads);
+#pragma omp parallel num_threads(model->in_flight ? device->crew.size : device->n_threads)
     {
         wf_w2v_worker worker = {.setup = setup,
                                 .model = model,
@@ -104,5 +103,5 @@ void wf_cpu_w2v_train(wf_device *device, const wf_w2v_method *method, const wf_w
                 step->tally->ticks[stage] += worker.tally.ticks[stage];
         }
     }
-    if (model->in_flight) wf_crew_end(&device->crew, device->n_threads);
+    if (model->in_flight) wf_crew_end(&device->crew);
 }

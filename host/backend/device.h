@@ -59,7 +59,7 @@ typedef struct wf_variants {
 
 /* What a CPU has seen of its threads' share of the cores. It starts as zeros. */
 typedef struct wf_crew {
-    uint32_t n_halvings;
+    uint32_t size, n_halvings;
     double began, cpu_began;     /* The piece of work at hand. */
     double seconds, cpu_seconds; /* Of the pieces that are yet to be judged. */
     double wait, patience;       /* Seconds until more threads are tried, and between tries. */

@@ -10,9 +10,10 @@ static double share_of_fair_sizes(wf_crew *crew, uint32_t n_free)
 {
     int n_fair = 0;
     for (int piece = 0; piece < 10000; piece++) {
-        const uint32_t size = wf_crew_begin(crew, N_THREADS);
+        wf_crew_begin(crew, N_THREADS);
+        const uint32_t size = crew->size;
         assert_in_range(size, 1, N_THREADS);
-        wf_crew_learn(crew, N_THREADS, 0.01, 0.01 * (size < n_free ? size : n_free));
+        wf_crew_learn(crew, 0.01, 0.01 * (size < n_free ? size : n_free));
         n_fair += size <= 2 * n_free && 2 * size > n_free;
     }
     return n_fair / 10000.0;
@@ -25,7 +26,7 @@ static void the_crew_follows_the_free_cores(void **state)
     assert_true(share_of_fair_sizes(&crew, 1) > 0.98);
     assert_true(share_of_fair_sizes(&crew, 4) > 0.9);
     assert_true(share_of_fair_sizes(&crew, N_THREADS) > 0.9);
-    assert_int_equal(wf_crew_begin(&crew, N_THREADS), N_THREADS);
+    assert_int_equal(crew.size, N_THREADS);
 }
 
 int main(void)
