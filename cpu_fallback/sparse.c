@@ -1,8 +1,10 @@
 /* Mirrors cuda/sparse.cu. A thread owns some rows, and sums a tile of each in registers.
- * A dense matrix that outgrows the cache is taken in bands, each of which all the rows visit. */
+ * A dense matrix that outgrows the cache is taken in bands, each of which all the rows visit,
+ * or if the bands would be too many, the rows are reordered. Neither changes a bit. */
 #include "sparse.h"
 
 #include "core/size.h"
+#include "core/sort.h"
 #include "cpu.h"
 #include "transpose.h"
 
@@ -133,9 +135,8 @@ static void multiply_in_bands(const wf_device *device, wf_sparse a, wf_matrix b,
     for (size_t band = 0; band < b.n_rows; band += n_in_band) {
 #pragma omp for schedule(dynamic, VISITS_PER_TASK)
         for (uint32_t row = 0; row < a.n_rows; row++) {
-            const uint32_t last =
-                WF_MIN(row | (VISITS_PER_TASK - 1), a.n_rows - 1); /* Of the task. */
-            const uint32_t soon = WF_MIN(row + VISITS_AHEAD, last);
+            const uint32_t task_last = WF_MIN(row | (VISITS_PER_TASK - 1), a.n_rows - 1);
+            const uint32_t soon = WF_MIN(row + VISITS_AHEAD, task_last);
             wf_prefetch_to_read((const float *)a.columns + places[soon], 32);
             if (a.values) wf_prefetch_to_read(a.values + places[soon], 32);
             if (band == 0) memset(wf_row(product, row), 0, product.stride * sizeof(float));
@@ -145,23 +146,53 @@ static void multiply_in_bands(const wf_device *device, wf_sparse a, wf_matrix b,
     }
 }
 
+/* The least hash of its columns. The more columns two rows share, the likelier it is the same. */
+static uint32_t signature_of(const wf_sparse *a, uint32_t row)
+{
+    uint32_t least = UINT32_MAX;
+    for (uint64_t at = a->starts[row]; at < a->starts[row + 1]; at++)
+        least = WF_MIN(least, (a->columns[at] + 1) * 0x9E3779B9u);
+    return least;
+}
+
+/* Rows that are alike come together, and find some of what they need in the cache. */
+static void multiply_by_likeness(const wf_device *device, wf_sparse a, wf_matrix b, uint64_t *order,
+                                 wf_matrix product)
+{
+#pragma omp parallel for schedule(dynamic, VISITS_PER_TASK) num_threads(device->n_threads)
+    for (uint32_t row = 0; row < a.n_rows; row++)
+        order[row] = wf_pair(signature_of(&a, row), row);
+    wf_sort_keys(order, order + a.n_rows, a.n_rows, 4);
+#pragma omp parallel for schedule(dynamic, VISITS_PER_TASK) num_threads(device->n_threads)
+    for (uint32_t i = 0; i < a.n_rows; i++) {
+        const uint32_t row = wf_low(order[i]), next = wf_low(order[WF_MIN(i + 1, a.n_rows - 1)]);
+        __builtin_prefetch(a.starts + wf_low(order[WF_MIN(i + 2, a.n_rows - 1)]));
+        wf_prefetch_to_read((const float *)a.columns + a.starts[next], 64);
+        if (a.values) wf_prefetch_to_read(a.values + a.starts[next], 64);
+        wf_prefetch_to_write(wf_row(product, next), product.stride);
+        const wf_sparse own = {a.starts + row, a.columns, a.values, 1};
+        wf_cpu_multiply_row(&own, 0, b, wf_row(product, row));
+    }
+}
+
 static void multiply(wf_device *device, wf_stream stream, wf_sparse a, wf_matrix b,
                      wf_matrix product)
 {
     const size_t n_entries = a.starts[a.n_rows] - a.starts[0];
     const size_t n_in_band = device->cache_bytes / (b.stride * sizeof(float)) + 1;
     const size_t n_bands = wf_div_up(b.n_rows, n_in_band);
-    const bool wants_bands = a.is_sorted && n_bands > 2 && n_entries / MIN_USES >= b.n_rows &&
-                             n_entries / MIN_PER_VISIT >= a.n_rows * n_bands;
-    uint64_t *places = wants_bands ? malloc(a.n_rows * sizeof *places) : NULL;
-    if (places) {
-        multiply_in_bands(device, a, b, n_in_band, places, product);
-        free(places);
-        return;
-    }
+    const bool misses_cache = a.is_sorted && n_bands > 2 && n_entries / MIN_USES >= b.n_rows;
+    uint64_t *scratch = misses_cache ? malloc(2 * sizeof *scratch * a.n_rows) : NULL;
+    if (!scratch) {
 #pragma omp parallel for schedule(dynamic, ROWS_PER_TASK) num_threads(device->n_threads)
-    for (uint32_t row = 0; row < a.n_rows; row++)
-        wf_cpu_multiply_row(&a, row, b, wf_row(product, row));
+        for (uint32_t row = 0; row < a.n_rows; row++)
+            wf_cpu_multiply_row(&a, row, b, wf_row(product, row));
+    } else if (n_entries / MIN_PER_VISIT >= a.n_rows * n_bands) {
+        multiply_in_bands(device, a, b, n_in_band, scratch, product);
+    } else {
+        multiply_by_likeness(device, a, b, scratch, product);
+    }
+    free(scratch);
 }
 
 const wf_sparse_kernels WF_ISA(wf_cpu_sparse) = {multiply, wf_cpu_transpose_bytes, wf_cpu_transpose,

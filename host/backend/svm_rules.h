@@ -35,9 +35,7 @@
 
 #define WF_SVM_SET_MARGIN 0.002f /* Rows this near to having a loss stay in a working set. */
 #define WF_SVM_MAX_SWEEPS 64
-#define WF_SVM_LAGGING_PASSES                                                                      \
-    4 /* A label that needs more goes on without, and surely converges.                            \
-       */
+#define WF_SVM_LAGGING_PASSES 4 /* After those, plain steps surely converge. */
 
 typedef struct wf_svm_problem {
     float positive_cost; /* C */

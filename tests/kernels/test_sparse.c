@@ -70,8 +70,9 @@ static void products_match_the_reference(void **state)
     wf_context_free(ctx);
 }
 
-/* Rows are empty, short, and of several runs, and a band has 9 of the 3,000 columns. */
-static void bands_change_no_bit(void **state)
+/* Rows are empty, short, and of several runs, and a band has 9 of the 3,000 columns. Without any
+ * cache, they are reordered instead. */
+static void the_cache_changes_no_bit(void **state)
 {
     enum { N_ROWS = 600, N_WIDE = 3000, DIM = 129 };
     wf_context *ctx = context_for(state, NULL);
@@ -90,16 +91,16 @@ static void bands_change_no_bit(void **state)
     }
     const wf_matrix b = wf_arena_take_matrix(&arena, N_WIDE, DIM);
     arena.device->matrix->init(arena.device, WF_STREAM_0, b, 1, 1);
-    arena.device->cache_bytes = 8 * b.stride * sizeof(float);
-    wf_matrix products[2];
-    for (int is_sorted = 0; is_sorted < 2; is_sorted++) {
-        products[is_sorted] = wf_arena_take_matrix(&arena, N_ROWS - 1, DIM);
-        arena.device->matrix->init(arena.device, WF_STREAM_0, products[is_sorted], 2, 1);
-        const wf_sparse a = {starts + 1, columns, values, N_ROWS - 1, is_sorted};
-        arena.device->sparse->multiply(arena.device, WF_STREAM_0, a, b, products[is_sorted]);
+    const size_t row_bytes = b.stride * sizeof(float), n_cached[] = {N_WIDE, 8, 0};
+    wf_matrix products[WF_COUNT(n_cached)];
+    for (size_t i = 0; i < WF_COUNT(n_cached); i++) {
+        arena.device->cache_bytes = n_cached[i] * row_bytes;
+        products[i] = wf_arena_take_matrix(&arena, N_ROWS - 1, DIM);
+        arena.device->matrix->init(arena.device, WF_STREAM_0, products[i], 2, 1);
+        const wf_sparse a = {starts + 1, columns, values, N_ROWS - 1, .is_sorted = true};
+        arena.device->sparse->multiply(arena.device, WF_STREAM_0, a, b, products[i]);
+        assert_memory_equal(products[i].values, products[0].values, (N_ROWS - 1) * row_bytes);
     }
-    assert_memory_equal(products[1].values, products[0].values,
-                        (N_ROWS - 1) * sizeof(float) * b.stride);
     free(columns);
     free(values);
     wf_arena_free(&arena);
@@ -176,7 +177,7 @@ static void transposes_match_the_reference(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {ON_EVERY_DEVICE(products_match_the_reference),
-                                       ON_EVERY_CPU(bands_change_no_bit),
+                                       ON_EVERY_CPU(the_cache_changes_no_bit),
                                        ON_EVERY_DEVICE(hubs_match_the_reference),
                                        ON_BOTH_BACKENDS(transposes_match_the_reference)};
     return RUN_TESTS(tests);
