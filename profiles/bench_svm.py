@@ -1,12 +1,13 @@
 """warpfit svm against LIBLINEAR and SciPy: quality, training, scoring and memory.
 
-Usage: build/venv/bin/python profiles/bench_svm.py [DEVICE]    (cpu by default, or cuda)
+Usage: [DEVICE=cuda] build/venv/bin/python profiles/bench_svm.py [PART...]
 
 It needs liblinear-train and liblinear-predict. Times are the best of a few runs.
 """
 
 import gzip
 import json
+import os
 import sys
 import tempfile
 import time
@@ -23,7 +24,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
-DEVICE = sys.argv[1] if len(sys.argv) > 1 else "cpu"
+DEVICE = os.environ.get("DEVICE", "cpu")
 OPTIONS = ["--threads=2", f"--device={DEVICE}", "--quiet"]
 KERNELS = ["tiles", "per-label", *(["per-pair", "cusparse"] if DEVICE != "cpu" else [])]
 
