@@ -228,7 +228,7 @@ WF_INLINE void move_rows(const worker *w, round_room room, uint32_t n_chunks, bo
 {
 #pragma omp for schedule(static, 1)
     for (uint32_t i = 0; i < N_BUCKETS; i++) {
-        add_bucket(w, room, n_chunks, bucket_of(i * BLOCK_ROWS, is_context), is_context);
+        add_bucket(w, room, n_chunks, i + is_context * N_BUCKETS, is_context);
         apply_bucket(w, i, is_context);
     }
 }

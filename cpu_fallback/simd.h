@@ -18,6 +18,8 @@
 
 /* For functions whose arrays of vectors must become registers. */
 #define WF_INLINE static inline __attribute__((always_inline))
+/* For a loop that needs every register, and would lose some to a caller that it was part of. */
+#define WF_APART static __attribute__((noinline))
 #define WF_UNROLL _Pragma("GCC unroll 16")
 
 typedef float wf_vec __attribute__((vector_size(4 * WF_LANES), may_alias));
@@ -183,13 +185,16 @@ WF_INLINE wf_vec wf_fold_two(wf_vec a, wf_vec b)
     (__builtin_shufflevector(a, b, WF_EACH_LANE(WF_OWN_LANE, distance)) +                          \
      __builtin_shufflevector(a, b, WF_EACH_LANE(WF_FAR_LANE, distance)))
 
-/* Finishes the tree from WF_LANES / 2 results of wf_fold_two: lane i is the sum of vector i. */
-WF_INLINE wf_vec wf_fold_pairs(const wf_vec *pairs)
+/* The tree's first two levels. Each four lanes have partial sums of the four vectors. */
+WF_INLINE wf_vec wf_fold_four(const wf_vec four[4])
 {
-    wf_vec fours[WF_LANES / 4];
-    WF_UNROLL
-    for (size_t i = 0; i < WF_LANES / 4; i++)
-        fours[i] = WF_FOLD(pairs[2 * i], pairs[2 * i + 1], 2);
+    const wf_vec low = wf_fold_two(four[0], four[1]), high = wf_fold_two(four[2], four[3]);
+    return WF_FOLD(low, high, 2);
+}
+
+/* Finishes the tree from WF_LANES / 4 results of wf_fold_four: lane i is the sum of vector i. */
+WF_INLINE wf_vec wf_fold_fours(const wf_vec *fours)
+{
 #if WF_LANES == 4
     return fours[0];
 #elif WF_LANES == 8
@@ -198,6 +203,16 @@ WF_INLINE wf_vec wf_fold_pairs(const wf_vec *pairs)
     const wf_vec low = WF_FOLD(fours[0], fours[1], 4), high = WF_FOLD(fours[2], fours[3], 4);
     return WF_FOLD(low, high, 8);
 #endif
+}
+
+/* The same, from WF_LANES / 2 results of wf_fold_two. */
+WF_INLINE wf_vec wf_fold_pairs(const wf_vec *pairs)
+{
+    wf_vec fours[WF_LANES / 4];
+    WF_UNROLL
+    for (size_t i = 0; i < WF_LANES / 4; i++)
+        fours[i] = WF_FOLD(pairs[2 * i], pairs[2 * i + 1], 2);
+    return wf_fold_fours(fours);
 }
 
 /* e^x for x from -80 to 0, to 3 parts in 10^7. */

@@ -3,11 +3,10 @@
  *
  * Pairs come in blocks of four words by four columns, so that a block's dots fill one vector. Its
  * lane 4 w + c is that of word w and column c. A block that no window reaches is passed over. */
-#include "word2vec_bfloat16.h"
-
 #include "bfloat16.h"
+#include "word2vec_free_tile.h"
 
-enum { SIDE = 4, MAX_DOWN = WF_MAX_BFLOAT16_TILE / SIDE, SHORT_TILE = 6 };
+enum { SIDE = 4, MAX_DOWN = WF_MAX_FREE_TILE / SIDE, SHORT_TILE = 6 };
 
 /* A block's errors are kept twice, as twins. Those of two columns are for the words' changes, and
  * those of two words for the columns'. */
@@ -27,9 +26,9 @@ typedef struct live {
 } live;
 
 typedef struct work {
-    wf_bfloat16_tile tile;
+    wf_free_tile tile;
     wf_matrix in, out;
-    size_t n_rows; /* SHORT_TILE or WF_MAX_BFLOAT16_TILE: a constant in each copy of the loops. */
+    size_t n_rows; /* SHORT_TILE or WF_MAX_FREE_TILE: a constant in each copy of the loops. */
     size_t n_down, n_across; /* Blocks. */
     size_t n_vecs, n_narrow; /* In a row of floats, and in one of bfloat16. */
 
@@ -47,8 +46,8 @@ WF_INLINE wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model 
     const size_t n_vecs = wf_row_vecs(model->in), n_narrow = wf_div_up(n_vecs, 2);
     const size_t n_blocks = MAX_DOWN * wf_div_up(wf_w2v_max_columns(setup), SIDE);
     return wf_stash_lay_out((size_t[WF_MAX_STASH_PARTS]){
-        [WORDS] = WF_MAX_BFLOAT16_TILE * n_narrow * sizeof(wf_twins),
-        [ZIPPED] = WF_MAX_BFLOAT16_TILE / 2 * n_vecs * sizeof(wf_twins),
+        [WORDS] = WF_MAX_FREE_TILE * n_narrow * sizeof(wf_twins),
+        [ZIPPED] = WF_MAX_FREE_TILE / 2 * n_vecs * sizeof(wf_twins),
         [COLUMNS] = SIDE * n_narrow * sizeof(wf_twins),
         [BLOCKS] = n_blocks * sizeof(block),
         [LIVES] = n_blocks * sizeof(live),
@@ -92,56 +91,35 @@ WF_INLINE void copy_words(const work *w)
     }
 }
 
-#define WORD_OF(lane, unused) ((lane) / SIDE)
-#define COLUMN_OF(lane, unused) ((lane) % SIDE)
-
-/* Fills each quarter of a vector with one of the next four values. It reads a whole vector. */
-WF_INLINE wf_ivec spread(const void *four)
-{
-    wf_ivec all;
-    memcpy(&all, four, sizeof all);
-    return __builtin_shufflevector(all, all, WF_EACH_LANE(WORD_OF, 0));
-}
-
 /* Finds the weight of each pair, and the load on each row. */
 WF_INLINE void weigh_pairs(const wf_w2v_worker *worker, const work *w)
 {
-#define ACROSS(lane, distance) ((lane) ^ (distance))
     const wf_w2v_setup setup = *worker->setup; /* A copy, which no store can change. */
     const wf_w2v_tile span = w->tile.span;
-    int32_t lefts[2 * WF_LANES] = {0}, rights[2 * WF_LANES] = {0}; /* Spare words have no pairs. */
-    float of_pool[2 * WF_LANES] = {0};
-    uint32_t all_contexts = 0;
-    for (uint32_t k = 0; k < span.n_words; k++) {
-        const wf_w2v_reach reach = worker->plan.reaches[span.first + k];
-        const uint32_t contexts = wf_w2v_all_nearness(&setup, reach);
-        lefts[k] = reach.left;
-        rights[k] = reach.right;
-        of_pool[k] = -wf_w2v_pool_weight(&setup, contexts);
-        w->tile.own.loads[k] = wf_w2v_word_load(&setup, contexts);
-        all_contexts += contexts;
-    }
+    const wf_word_weights own = wf_weigh_words(&setup, &worker->plan, &w->tile);
 
     const int32_t start = (int32_t)(span.band_first - span.first - setup.pool);
     for (size_t across = 0; across < w->n_across; across++) {
-        const wf_ivec columns = (int32_t)(SIDE * across) + (wf_ivec){WF_EACH_LANE(COLUMN_OF, 0)};
+        const wf_ivec columns =
+            (int32_t)(SIDE * across) + (wf_ivec){WF_EACH_LANE(WF_WITHIN_FOUR, 0)};
         wf_ivec sums = {0};
         WF_UNROLL
         for (size_t down = 0; down < w->n_down; down++) {
-            const wf_ivec words = (int32_t)(SIDE * down) + (wf_ivec){WF_EACH_LANE(WORD_OF, 0)};
+            const wf_ivec words =
+                (int32_t)(SIDE * down) + (wf_ivec){WF_EACH_LANE(WF_WHICH_FOUR, 0)};
             const wf_ivec near =
-                wf_nearness_vec(&setup, spread(lefts + SIDE * down), spread(rights + SIDE * down),
-                                start + columns - words);
-            w->blocks[across * w->n_down + down].weights =
-                wf_select(columns < (int32_t)setup.pool, (wf_vec)spread(of_pool + SIDE * down),
-                          __builtin_convertvector(near, wf_vec) * (1 / (float)setup.window));
+                wf_nearness_vec(&setup, wf_spread(own.lefts + SIDE * down),
+                                wf_spread(own.rights + SIDE * down), start + columns - words);
+            w->blocks[across * w->n_down + down].weights = wf_select(
+                columns < (int32_t)setup.pool, (wf_vec)wf_spread(own.of_pool + SIDE * down),
+                __builtin_convertvector(near, wf_vec) * (1 / (float)setup.window));
             sums += near;
         }
-        sums += __builtin_shufflevector(sums, sums, WF_EACH_LANE(ACROSS, 8));
-        sums += __builtin_shufflevector(sums, sums, WF_EACH_LANE(ACROSS, 4));
+        sums += __builtin_shufflevector(sums, sums, WF_EACH_LANE(WF_SWAPPED, 8));
+        sums += __builtin_shufflevector(sums, sums, WF_EACH_LANE(WF_SWAPPED, 4));
         memcpy(w->tile.columns.loads + SIDE * across, &sums, SIDE * sizeof(uint32_t));
     }
-    wf_finish_column_loads(&setup, w->tile.columns, all_contexts);
+    wf_finish_column_loads(&setup, w->tile.columns, own.all_contexts);
 }
 
 WF_INLINE wf_vec find_dots(const work *w, const wf_twins *words)
@@ -193,7 +171,7 @@ WF_INLINE void find_errors(wf_w2v_worker *worker, const work *w, size_t n_live)
     for (const live *at = w->lives; at < w->lives + n_live; at++) {
         const wf_vec errors = at->block->weights * rate * wf_miss_vec(at->margins, at->tails);
         const wf_vec turned = __builtin_shufflevector(errors, errors, WF_EACH_LANE(TURNED, 0));
-        at->block->errors = wf_narrow(errors, turned * (wf_vec)spread(at->scales));
+        at->block->errors = wf_narrow(errors, turned * (wf_vec)wf_spread(at->scales));
     }
     worker->tally.loss += wf_sum(loss);
     worker->tally.n_pairs += wf_sum(n_pairs);
@@ -203,7 +181,7 @@ WF_INLINE void find_errors(wf_w2v_worker *worker, const work *w, size_t n_live)
 WF_INLINE void update_words(const work *w, const float *scales, size_t v, size_t width)
 {
     const uint32_t *columns = w->tile.columns.words;
-    wf_vec sums[WF_MAX_BFLOAT16_TILE][2] = {0};
+    wf_vec sums[WF_MAX_FREE_TILE][2] = {0};
     for (size_t column = 0; column < w->tile.columns.count; column += 2) {
         const wf_vec *a = wf_row_of(w->out, columns[column]) + v;
         const wf_vec *b = wf_row_of(w->out, columns[column + 1]) + v;
@@ -229,7 +207,7 @@ WF_INLINE void update_words(const work *w, const float *scales, size_t v, size_t
 WF_INLINE void update_columns(const work *w, size_t across)
 {
     const block *blocks = w->blocks + across * w->n_down;
-    wf_twins errors[WF_MAX_BFLOAT16_TILE / 2][SIDE];
+    wf_twins errors[WF_MAX_FREE_TILE / 2][SIDE];
     wf_vec *rows[SIDE];
     WF_UNROLL
     for (size_t c = 0; c < SIDE; c++) {
@@ -254,7 +232,7 @@ WF_INLINE void update_columns(const work *w, size_t across)
     }
 }
 
-WF_INLINE void train(wf_w2v_worker *worker, wf_bfloat16_tile t, size_t n_rows)
+WF_INLINE void train(wf_w2v_worker *worker, wf_free_tile t, size_t n_rows)
 {
     const wf_stash_layout layout = lay_out(worker->setup, worker->model);
     const work w = {
@@ -304,10 +282,10 @@ WF_INLINE void train(wf_w2v_worker *worker, wf_bfloat16_tile t, size_t n_rows)
     wf_end_stage(worker, WF_W2V_UPDATE_OUT);
 }
 
-void wf_cpu_w2v_train_bfloat16(wf_w2v_worker *worker, wf_bfloat16_tile tile)
+void wf_cpu_w2v_train_bfloat16(wf_w2v_worker *worker, wf_free_tile tile)
 {
     if (tile.own.count <= SHORT_TILE)
         train(worker, tile, SHORT_TILE);
     else
-        train(worker, tile, WF_MAX_BFLOAT16_TILE);
+        train(worker, tile, WF_MAX_FREE_TILE);
 }

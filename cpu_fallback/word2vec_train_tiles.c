@@ -3,7 +3,7 @@
  * A tile's words are rows of in, and are copied. Its columns are rows of out: the pool, and then
  * the band of kept words that the tile's windows reach. Each panel of six words meets the whole
  * pool, but only its own stretch of the band. */
-#include "word2vec_bfloat16.h"
+#include "word2vec_free_tile.h"
 
 enum { POOL, STRETCH, N_SIDES };
 
@@ -27,11 +27,17 @@ WF_INLINE size_t column_room(const wf_w2v_setup *setup)
     return wf_error_stride(wf_w2v_max_columns(setup));
 }
 
-/* Rounds keep to floats, because they are what a GPU is checked against. */
+/* Rounds keep to panels of floats, because they are what a GPU is checked against. */
 WF_INLINE bool may_round(const wf_w2v_setup *setup, const wf_w2v_model *model)
 {
     return WF_LANES == 16 && !setup->is_precise && !model->in_flight &&
-           setup->tile <= WF_MAX_BFLOAT16_TILE;
+           setup->tile <= WF_MAX_FREE_TILE;
+}
+
+/* A tile of up to six words fits one panel. */
+WF_INLINE bool suits_quads(const wf_w2v_setup *setup, const wf_w2v_model *model)
+{
+    return !model->in_flight && setup->tile > WF_PANEL_ROWS && setup->tile <= WF_MAX_FREE_TILE;
 }
 
 static wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model)
@@ -44,7 +50,8 @@ static wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *mo
         [ERRORS] = n_rows * wf_tile_error_stride(setup) * sizeof(float),
         [COPIES] = rows_bytes,
         [CHANGES] = rows_bytes,
-        [SCRATCH] = may_round(setup, model) ? wf_cpu_w2v_bfloat16_bytes(setup, model) : 0,
+        [SCRATCH] = WF_MAX(may_round(setup, model) ? wf_cpu_w2v_bfloat16_bytes(setup, model) : 0,
+                           suits_quads(setup, model) ? wf_cpu_w2v_quads_bytes(setup, model) : 0),
     });
 }
 
@@ -183,12 +190,20 @@ static void update_freely(wf_w2v_worker *worker, const tile *t, wf_lookahead *ah
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
 }
 
+WF_INLINE bool is_like_last(const wf_w2v_worker *worker, wf_w2v_tile span)
+{
+    const wf_w2v_reach *reaches = worker->plan.reaches + span.first;
+    return span.n_words == worker->setup->tile &&
+           !memcmp(reaches, reaches - span.n_words, span.n_words * sizeof *reaches);
+}
+
 /* While a tile trains, the next one's rows are fetched. */
 static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, float rate_step,
                          char *stashes)
 {
     const float first_rate = worker->rate;
     tile now = open_tile(worker, first, stashes), next = now;
+    void *scratch = wf_stash_part(&worker->stash, stashes, SCRATCH);
     wf_pools pools;
     wf_open_pools(&pools, end - 1);
     list_rows(worker, &pools, first, &now);
@@ -204,10 +219,17 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
             look_ahead(worker, &now, &next, &in, &out);
         }
         wf_end_stage(worker, WF_W2V_GATHER_OUT);
+        const wf_free_tile whole = {now.span,
+                                    now.own,
+                                    now.columns,
+                                    &in,
+                                    &out,
+                                    scratch,
+                                    item > first && is_like_last(worker, now.span)};
         if (worker->has_bfloat16 && may_round(worker->setup, worker->model)) {
-            void *scratch = wf_stash_part(&worker->stash, stashes, SCRATCH);
-            wf_cpu_w2v_train_bfloat16(
-                worker, (wf_bfloat16_tile){now.span, now.own, now.columns, &in, &out, scratch});
+            wf_cpu_w2v_train_bfloat16(worker, whole);
+        } else if (suits_quads(worker->setup, worker->model)) {
+            wf_cpu_w2v_train_quads(worker, whole);
         } else {
             in.n_to_skip = out.n_to_skip = 1;
             multiply(worker, &now, &out);

@@ -221,7 +221,7 @@ def documents(lab: Lab) -> Targets:
 # A child's peak memory starts at this program's, so the leanest goes first.
 def main() -> int:
     with open_lab() as lab:
-        return harness.run_parts([subwords, cbow, phrases, documents, russian], lab)
+        return harness.run_parts([documents, subwords, cbow, phrases, russian], lab)
 
 
 if __name__ == "__main__":

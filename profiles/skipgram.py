@@ -71,9 +71,12 @@ class Lab:
 
     def run(self, options: Options) -> harness.Cost:
         """Unless the options say otherwise, a vector is a word's own row, as in the peers."""
-        flags = [f"--{name}={value}" for name, value in {"output": "word", **options}.items()]
+        return self.run_program(harness.WARPFIT, {"output": "word", **options})
+
+    def run_program(self, program: Path, options: Options) -> harness.Cost:
+        flags = [f"--{name}={value}" for name, value in options.items()]
         command = ["word2vec", str(self.corpus), "-o", str(self.vectors), "--device=cpu"]
-        return harness.measure([harness.WARPFIT, *command, "--json", "-q", *flags])
+        return harness.measure([program, *command, "--json", "-q", *flags])
 
     def report(self, options: Options) -> Any:
         return json.loads(self.run(options).output)

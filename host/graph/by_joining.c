@@ -32,8 +32,8 @@ static wf_status view_widely(wf_embedding *e, float **rows, wf_report **report, 
     wf_graph_options paint = e->opts;
     paint.forward = paint.reverse;
     WF_TRY(wf_factorise(e, &paint, rows, report, err));
-    for (size_t row = 0; row < wf_n_vectors(e); row++)
-        set_length(*rows + row * paint.dim, paint.dim, 1);
+    for (size_t at = 0; at < (size_t)wf_n_vectors(e) * paint.dim; at += paint.dim)
+        wf_make_unit(*rows + at, *rows + at, paint.dim);
     return wf_smooth_rows(e, rows, err);
 }
 
@@ -92,8 +92,8 @@ static wf_status view_by_walks(wf_embedding *e, float **rows, wf_error *err)
     WF_TRY(st);
     WF_TRY(centre(*rows, wf_n_vectors(e), dim, err));
     WF_TRY(wf_smooth_rows(e, rows, err));
-    for (size_t row = 0; row < wf_n_vectors(e); row++)
-        set_length(*rows + row * dim, dim, WALKS_LENGTH);
+    for (size_t i = 0; i < (size_t)wf_n_vectors(e) * dim; i++)
+        (*rows)[i] *= WALKS_LENGTH;
     return WF_OK;
 }
 

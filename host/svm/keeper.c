@@ -89,6 +89,11 @@ typedef struct used {
     float share; /* What those are multiplied by. */
 } used;
 
+static float effect_of(const used *u, footprint own, uint32_t lane)
+{
+    return fabsf(u->weights[lane] * (u->share * own.reach));
+}
+
 static bool is_zero(const float *values, size_t n)
 {
     uint32_t bits = 0;
@@ -129,9 +134,9 @@ static wf_status choose_cuts(const used *list, size_t n_used, const footprint *f
     double(*bins)[N_BINS + 8] = calloc(n_labels, sizeof *bins); /* Not all in one set of a cache. */
     if (!bins) return wf_fail_memory(err);
     for (const used *u = list; u < list + n_used; u++) {
-        const float scale = u->share * footprints[u->feature].reach;
+        const footprint own = footprints[u->feature];
         for (uint32_t lane = 0; lane < n_labels; lane++) {
-            const float effect = fabsf(u->weights[lane] * scale);
+            const float effect = effect_of(u, own, lane);
             bins[lane][wf_bits_of_float(effect) >> BIN_BITS] += (double)effect * effect;
         }
     }
@@ -154,15 +159,12 @@ static wf_status sift(const used *list, size_t n_used, const footprint *footprin
     if (footprints) WF_TRY(choose_cuts(list, n_used, footprints, n_labels, cuts, err));
     for (const used *u = list; u < list + n_used; u++) {
         const footprint own = footprints ? footprints[u->feature] : (footprint){0};
-        const float scale = u->share * own.reach, mean = u->share * own.mean;
         for (uint32_t lane = 0; lane < n_labels; lane++) {
-            const float weight = u->weights[lane];
-            if (fabsf(weight * scale) < cuts[lane] || weight * u->share == 0)
-                labels[lane].shift += weight * mean;
-            else
-                WF_TRY(wf_buffer_append(&labels[lane].entries,
-                                        &(entry){u->feature, weight * u->share}, sizeof(entry),
-                                        err));
+            const entry e = {u->feature, u->weights[lane] * u->share};
+            if (effect_of(u, own, lane) < cuts[lane])
+                labels[lane].shift += e.value * own.mean;
+            else if (e.value != 0)
+                WF_TRY(wf_buffer_append(&labels[lane].entries, &e, sizeof e, err));
         }
     }
     return WF_OK;

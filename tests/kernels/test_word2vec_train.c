@@ -247,6 +247,30 @@ static void lock_free_matches_the_reference(void **state)
     wf_context_free(ctx);
 }
 
+/* A narrow window leaves many tiles inside a line, where they reuse the last one's weights. */
+static void lock_free_quads_match_the_reference(void **state)
+{
+    static const struct {
+        uint32_t dim;
+        tile_shape tile;
+    } shapes[] = {{1, {1, 1, 7, 1}},      {17, {2, 5, 12, 12}},  {32, {3, 2, 8, 5, 1}},
+                  {64, {8, 5, 12, 12}},   {50, {40, 9, 11, 50}}, {100, {1, 5, 9, 6}},
+                  {80, {13, 20, 10, 131}}};
+    wf_context *ctx = context_with_one_thread(state);
+    for (size_t i = 0; i < WF_COUNT(shapes); i++) {
+        wf_word2vec_options opts = tile_options(shapes[i].tile);
+        opts.dim = shapes[i].dim;
+        opts.lr = 0.002;
+        opts.sample = 0;
+        opts.segment = 250;
+        check_training(ctx, opts, 401, 300);
+    }
+    wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+    opts.sample = 0;
+    assert_true(check_training(ctx, opts, 24, 5).n_damped > 0);
+    wf_context_free(ctx);
+}
+
 /* The largest error of a value, as a share of the largest change to one. */
 static double error_of_changes(wf_device *device, wf_matrix matrix, const double *expected,
                                uint64_t seed)
@@ -310,6 +334,7 @@ int main(void)
         ON_DEVICE(every_variant_of_tiles_matches_the_reference, on_cuda),
         ON_EVERY_CPU(a_lock_free_tile_is_damped_as_a_round),
         ON_EVERY_CPU(lock_free_matches_the_reference),
+        ON_EVERY_CPU(lock_free_quads_match_the_reference),
         ON_DEVICE(tiles_in_bfloat16_are_near_the_reference, on_avx512),
     };
     return RUN_TESTS(tests);

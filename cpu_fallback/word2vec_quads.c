@@ -1,0 +1,370 @@
+/* A quad is four of a tile's words. It meets the pool and its own stretch of the band, and its
+ * pairs lie column after column, four to a column. Beside panels of six, that spends less on pairs
+ * that no window holds, leaves no lane of a sigmoid idle, and writes each row once.
+ *
+ * Each of the three products keeps 3 x 4 vectors in twelve registers. */
+#include "word2vec_free_tile.h"
+
+enum {
+    QUAD = 4,
+    TILE = WF_MAX_FREE_TILE,
+    PER_VEC = WF_LANES / QUAD, /* Columns in a vector of pairs. */
+    WIDTH = 3,
+};
+
+typedef struct quad {
+    uint32_t first; /* Of the tile's words. */
+    uint32_t start; /* Of the tile's vectors of pairs. */
+    uint32_t n_columns;
+    uint32_t gap; /* The columns that it passes over after the pool, which are a multiple of 4. */
+} quad;
+
+/* What depends only on the words' reaches. Within a line, it is the same from tile to tile. */
+typedef struct shape {
+    quad quads[TILE / QUAD];
+    size_t n_quads;
+    size_t n_pair_vecs;
+    _Alignas(wf_vec) uint32_t own_loads[TILE + WF_LANES];
+    _Alignas(wf_vec) uint32_t loads[WF_W2V_MAX_COLUMNS + WF_LANES];
+    wf_vec weights[];
+} shape;
+
+typedef struct work {
+    wf_free_tile tile;
+    shape *shape;
+    size_t pool; /* Made up to a multiple of four, from the band. */
+    size_t n_vecs;
+    size_t room; /* For columns. */
+
+    wf_vec *own_rows[TILE];
+    wf_vec (*copies)[TILE]; /* Of those, a vector of each at a time. */
+    wf_vec **rows;          /* Of the tile's columns, and then of each quad's. */
+    wf_vec *pairs;          /* Their margins, and then their errors times the words' scales. */
+    wf_vec *spare;
+    float (*moves)[TILE]; /* For each column, its errors times its scale. */
+} work;
+
+enum { SHAPE, COPIES, ROWS, PAIRS, SPARE, MOVES };
+
+WF_INLINE size_t column_room(const wf_w2v_setup *setup)
+{
+    return wf_round_up(wf_w2v_max_columns(setup), QUAD) + QUAD;
+}
+
+WF_INLINE wf_stash_layout lay_out(const wf_w2v_setup *setup, const wf_w2v_model *model)
+{
+    const size_t room = column_room(setup), pairs_bytes = room * sizeof(float[TILE]);
+    return wf_stash_lay_out((size_t[WF_MAX_STASH_PARTS]){
+        [SHAPE] = sizeof(shape) + pairs_bytes,
+        [COPIES] = wf_row_vecs(model->in) * sizeof(wf_vec[TILE]),
+        [ROWS] = (1 + TILE / QUAD) * room * sizeof(wf_vec *),
+        [PAIRS] = pairs_bytes,
+        [SPARE] = WF_MAX(pairs_bytes, room * sizeof(wf_vec)),
+        [MOVES] = pairs_bytes,
+    });
+}
+
+size_t wf_cpu_w2v_quads_bytes(const wf_w2v_setup *setup, const wf_w2v_model *model)
+{
+    return lay_out(setup, model).n_bytes;
+}
+
+/* Which of the tile's columns a quad's column is. */
+WF_INLINE size_t column_of(size_t pool, quad q, size_t i)
+{
+    return i < pool ? i : i + q.gap;
+}
+
+WF_INLINE wf_vec **rows_of(const work *w, quad q)
+{
+    return w->rows + (1 + q.first / QUAD) * w->room;
+}
+
+/* Fills every four lanes with the next four values. It reads a whole vector. */
+WF_INLINE wf_ivec by_word(const void *values)
+{
+    wf_ivec all;
+    memcpy(&all, values, sizeof all);
+    return __builtin_shufflevector(all, all, WF_EACH_LANE(WF_WITHIN_FOUR, 0));
+}
+
+static void cut_quads(const wf_w2v_worker *worker, const work *w)
+{
+    const wf_w2v_tile span = w->tile.span;
+    shape *s = w->shape;
+    s->n_quads = s->n_pair_vecs = 0;
+    for (uint32_t first = 0; first < span.n_words; first += QUAD) {
+        const wf_w2v_tile part =
+            wf_w2v_tile_from(&worker->plan, span.first + first, WF_MIN(span.n_words - first, QUAD));
+        const uint32_t column = worker->setup->pool + part.band_first - span.band_first;
+        const uint32_t gap = (uint32_t)(WF_MAX(column - column % QUAD, w->pool) - w->pool);
+        const quad q = {first, (uint32_t)s->n_pair_vecs, column + part.n_band - gap, gap};
+        s->quads[s->n_quads++] = q;
+        s->n_pair_vecs += wf_div_up(q.n_columns, PER_VEC);
+    }
+}
+
+/* Finds the weight of each pair, and the load on each row. */
+static void weigh_pairs(const wf_w2v_worker *worker, const work *w)
+{
+    const wf_w2v_setup setup = *worker->setup; /* A copy, which no store can change. */
+    const wf_free_tile t = w->tile;
+    const size_t n_columns = wf_round_up(t.columns.count, WF_LANES), pool = w->pool;
+    const wf_word_weights own = wf_weigh_words(&setup, &worker->plan, &t);
+    wf_ivec *nearness = (wf_ivec *)w->spare; /* Of each column, in four parts. */
+    memset(nearness, 0, n_columns * sizeof(int32_t[QUAD]));
+
+    wf_vec *weights = w->shape->weights;
+    for (size_t first = 0; first < t.own.count; first += QUAD) {
+        const quad q = w->shape->quads[first / QUAD];
+        const wf_ivec lefts = by_word(own.lefts + first), rights = by_word(own.rights + first);
+        const wf_vec of_pool = (wf_vec)by_word(own.of_pool + first);
+        const wf_ivec places = (int32_t)(setup.pool + t.span.first - t.span.band_first + first) +
+                               (wf_ivec){WF_EACH_LANE(WF_WITHIN_FOUR, 0)};
+        size_t i = 0;
+        for (; i + PER_VEC <= setup.pool; i += PER_VEC)
+            *weights++ = of_pool;
+        for (; i < q.n_columns; i += PER_VEC) {
+            const size_t column = column_of(pool, q, i);
+            const wf_ivec columns = (int32_t)column + (wf_ivec){WF_EACH_LANE(WF_WHICH_FOUR, 0)};
+            const wf_ivec near = wf_nearness_vec(&setup, lefts, rights, columns - places);
+            *weights++ =
+                wf_select(columns < (int32_t)setup.pool, of_pool,
+                          __builtin_convertvector(near, wf_vec) * (1 / (float)setup.window));
+            nearness[column / PER_VEC] += near;
+        }
+    }
+    const int32_t *restrict parts = (const int32_t *)nearness;
+    uint32_t *restrict loads = t.columns.loads;
+    for (size_t i = 0; i < n_columns; i++, parts += QUAD)
+        loads[i] = (uint32_t)(parts[0] + parts[1] + parts[2] + parts[3]);
+    wf_finish_column_loads(&setup, t.columns, own.all_contexts);
+}
+
+/* Spare places get rows too. Their errors will be zero. */
+static void find_rows(const wf_w2v_model *model, work *w)
+{
+    const wf_matrix in = model->in, out = model->out;
+    const wf_tile_rows own = w->tile.own, columns = w->tile.columns;
+    const size_t n_vecs = w->n_vecs, room = w->room, pool = w->pool;
+    wf_vec **rows = w->rows, (*copies)[TILE] = w->copies;
+    for (size_t i = 0; i < columns.count; i++)
+        rows[i] = wf_row_of(out, columns.words[i]);
+    for (size_t i = columns.count; i < room; i++)
+        rows[i] = rows[0];
+
+    for (size_t first = 0; first < own.count; first += QUAD) {
+        const quad q = w->shape->quads[first / QUAD];
+        wf_vec **its_rows = rows_of(w, q), *words[QUAD];
+        for (size_t i = 0; i < q.n_columns + QUAD; i += QUAD)
+            memcpy(its_rows + i, rows + column_of(pool, q, i), QUAD * sizeof *rows);
+        WF_UNROLL
+        for (size_t k = first; k < first + QUAD; k++)
+            w->own_rows[k] = words[k - first] = wf_row_of(in, own.words[k < own.count ? k : 0]);
+        for (size_t v = 0; v < n_vecs; v++) {
+            WF_UNROLL
+            for (size_t k = 0; k < QUAD; k++)
+                copies[v][first + k] = words[k][v];
+        }
+    }
+}
+
+typedef wf_vec sums[WIDTH][QUAD];
+
+/* One step of a product, for one of the four. */
+WF_INLINE void add_products(sums to, size_t width, const wf_vec *values, size_t k, wf_vec factor)
+{
+    WF_UNROLL
+    for (size_t i = 0; i < width; i++)
+        to[i][k] += values[i] * factor;
+}
+
+WF_APART void find_margins(const work *w, quad q, float offset)
+{
+    const size_t n_vecs = w->n_vecs, n = wf_div_up(q.n_columns, PER_VEC);
+    wf_vec **rows = rows_of(w, q), *parts = w->spare, *margins = w->pairs + q.start;
+    const wf_vec *weights = w->shape->weights + q.start, *copies = w->copies[0] + q.first;
+    for (size_t first = 0; first < n * PER_VEC; first += WIDTH) {
+        sums dots = {0};
+        for (size_t v = 0; v < n_vecs; v++) {
+            wf_vec values[WIDTH];
+            WF_UNROLL
+            for (size_t i = 0; i < WIDTH; i++)
+                values[i] = wf_load_once(rows[first + i] + v);
+            WF_UNROLL
+            for (size_t k = 0; k < QUAD; k++)
+                add_products(dots, WIDTH, values, k, wf_load_once(copies + v * TILE + k));
+        }
+        WF_UNROLL
+        for (size_t i = 0; i < WIDTH; i++)
+            parts[first + i] = wf_fold_four(dots[i]);
+    }
+    for (size_t i = 0; i < n; i++)
+        margins[i] = wf_margin_vec(wf_fold_fours(parts + i * PER_VEC) - offset, weights[i]);
+}
+
+WF_APART void find_errors(wf_w2v_worker *worker, const work *w)
+{
+    const size_t n = w->shape->n_pair_vecs;
+    const wf_vec *weights = w->shape->weights;
+    wf_vec *pairs = w->pairs, *tails = w->spare, loss = {0}, n_pairs = {0};
+    const float rate = worker->rate;
+    for (size_t i = 0; i < n; i++)
+        tails[i] = wf_tail_vec(pairs[i]);
+    for (size_t i = 0; i < n; i++) {
+        loss += wf_abs(weights[i]) * wf_loss_vec(pairs[i], tails[i]);
+        n_pairs += wf_abs(weights[i]);
+    }
+    for (size_t i = 0; i < n; i++)
+        pairs[i] = weights[i] * rate * wf_miss_vec(pairs[i], tails[i]);
+    worker->tally.loss += wf_sum(loss);
+    worker->tally.n_pairs += wf_sum(n_pairs);
+}
+
+WF_APART void scale_errors(const wf_w2v_worker *worker, const work *w)
+{
+    _Alignas(wf_vec) float own_scales[TILE + WF_LANES], scales[WF_W2V_MAX_COLUMNS + 2 * WF_LANES];
+    wf_scale_alone(worker, w->tile.own, own_scales);
+    wf_scale_alone(worker, w->tile.columns, scales);
+    const size_t pool = w->pool;
+    wf_vec *errors = w->pairs;
+    float(*moves)[TILE] = w->moves;
+    for (size_t first = 0; first < w->tile.own.count; first += QUAD) {
+        const quad q = w->shape->quads[first / QUAD];
+        const wf_vec of_words = (wf_vec)by_word(own_scales + first);
+        for (size_t i = 0; i < wf_round_up(q.n_columns, QUAD); i += PER_VEC) {
+            const size_t column = column_of(pool, q, i);
+            wf_vec scaled = {0};
+            if (i < q.n_columns) {
+                scaled = *errors * (wf_vec)wf_spread(scales + column);
+                *errors++ *= of_words;
+            }
+            WF_UNROLL
+            for (size_t c = 0; c < PER_VEC; c++)
+                memcpy(moves[column + c] + first, (const float *)&scaled + c * QUAD,
+                       sizeof(float[QUAD]));
+        }
+    }
+}
+
+/* Some of the four may be one row. */
+WF_INLINE void add_to_rows(wf_vec *const *rows, size_t v, size_t width, sums changes)
+{
+    WF_UNROLL
+    for (size_t k = 0; k < QUAD; k++) {
+        wf_vec *row = rows[k] + v;
+        WF_UNROLL
+        for (size_t i = 0; i < width; i++)
+            row[i] += changes[i][k];
+    }
+}
+
+/* Both change four rows, in a few vectors from v on. */
+WF_INLINE void update_quad(const work *w, quad q, size_t v, size_t width)
+{
+    const float *errors = (const float *)(w->pairs + q.start);
+    wf_vec **rows = rows_of(w, q);
+    sums changes = {0};
+    wf_fetch_ahead(w->tile.in_ahead);
+    for (size_t column = 0; column < q.n_columns; column++) {
+        wf_vec values[WIDTH];
+        WF_UNROLL
+        for (size_t i = 0; i < width; i++)
+            values[i] = wf_load_once(rows[column] + v + i);
+        WF_UNROLL
+        for (size_t k = 0; k < QUAD; k++)
+            add_products(changes, width, values, k, wf_splat(*errors++));
+    }
+    add_to_rows(w->own_rows + q.first, v, width, changes);
+}
+
+/* Four columns, and the words that meet them. */
+typedef struct meeting {
+    size_t column, first, end;
+} meeting;
+
+WF_INLINE void update_meeting(const work *w, meeting m, size_t v, size_t width)
+{
+    const wf_vec *copies = w->copies[v];
+    const float *moves = w->moves[m.column];
+    sums changes = {0};
+    if (v % 2 == 0) wf_fetch_ahead(w->tile.out_ahead);
+    for (size_t k = m.first; k < m.end; k++) {
+        wf_vec values[WIDTH];
+        WF_UNROLL
+        for (size_t i = 0; i < width; i++)
+            values[i] = wf_load_once(copies + i * TILE + k);
+        WF_UNROLL
+        for (size_t c = 0; c < QUAD; c++)
+            add_products(changes, width, values, c, wf_splat(moves[c * TILE + k]));
+    }
+    add_to_rows(w->rows + m.column, v, width, changes);
+}
+
+/* Calls one of those on the whole of its rows. A width of 1 has too few sums to fill the pipes. */
+#define ALONG_ROWS(update, w, four)                                                                \
+    do {                                                                                           \
+        const size_t n_vecs = (w)->n_vecs;                                                         \
+        size_t v = 0;                                                                              \
+        for (; v + 3 <= n_vecs && v + 4 != n_vecs; v += 3)                                         \
+            update(w, four, v, 3);                                                                 \
+        for (; v + 2 <= n_vecs; v += 2)                                                            \
+            update(w, four, v, 2);                                                                 \
+        if (v < n_vecs) update(w, four, v, 1);                                                     \
+    } while (0)
+
+WF_APART void update_words(const work *w)
+{
+    for (size_t i = 0; i < w->shape->n_quads; i++)
+        ALONG_ROWS(update_quad, w, w->shape->quads[i]);
+    wf_fetch_rest(w->tile.in_ahead);
+}
+
+WF_APART void update_columns(const work *w)
+{
+    const shape *s = w->shape;
+    for (size_t column = 0; column < w->tile.columns.count; column += QUAD) {
+        meeting m = {column, 0, 0};
+        for (const quad *q = s->quads; q < s->quads + s->n_quads; q++) {
+            if (column >= WF_MAX(w->pool, q->n_columns + q->gap)) m.first += QUAD;
+            if (column < w->pool || column >= w->pool + q->gap) m.end += QUAD;
+        }
+        ALONG_ROWS(update_meeting, w, m);
+    }
+    wf_fetch_rest(w->tile.out_ahead);
+}
+
+void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile t)
+{
+    const wf_stash_layout layout = lay_out(worker->setup, worker->model);
+    work w = {
+        .tile = t,
+        .shape = wf_stash_part(&layout, t.scratch, SHAPE),
+        .pool = wf_round_up(worker->setup->pool, QUAD),
+        .n_vecs = wf_row_vecs(worker->model->in),
+        .room = column_room(worker->setup),
+        .copies = wf_stash_part(&layout, t.scratch, COPIES),
+        .rows = wf_stash_part(&layout, t.scratch, ROWS),
+        .pairs = wf_stash_part(&layout, t.scratch, PAIRS),
+        .spare = wf_stash_part(&layout, t.scratch, SPARE),
+        .moves = wf_stash_part(&layout, t.scratch, MOVES),
+    };
+    w.tile.own.loads = w.shape->own_loads;
+    w.tile.columns.loads = w.shape->loads;
+    if (!t.is_like_last) {
+        cut_quads(worker, &w);
+        weigh_pairs(worker, &w);
+    }
+    find_rows(worker->model, &w);
+    wf_end_stage(worker, WF_W2V_GATHER_IN);
+
+    for (size_t i = 0; i < w.shape->n_quads; i++)
+        find_margins(&w, w.shape->quads[i], worker->setup->offset);
+    find_errors(worker, &w);
+    scale_errors(worker, &w);
+    wf_end_stage(worker, WF_W2V_PRODUCTS);
+    update_words(&w);
+    wf_end_stage(worker, WF_W2V_UPDATE_IN);
+    update_columns(&w);
+    wf_end_stage(worker, WF_W2V_UPDATE_OUT);
+}
