@@ -1,6 +1,6 @@
 /* A quad is four of a tile's words. It meets the pool and its own stretch of the band, and its
  * pairs lie column after column, four to a column. Beside panels of six, that spends less on pairs
- * that no window holds, leaves no lane of a sigmoid idle, and writes each row once.
+ * that no window holds, and leaves no lane of a sigmoid idle.
  *
  * Each of the three products keeps 3 x 4 vectors in twelve registers. */
 #include "word2vec_free_tile.h"
@@ -41,7 +41,7 @@ typedef struct work {
     wf_vec **rows;          /* Of the tile's columns, and then of each quad's. */
     wf_vec *pairs;          /* Their margins, and then their errors times the words' scales. */
     wf_vec *spare;
-    float (*moves)[TILE]; /* For each column, its errors times its scale. */
+    wf_vec *moves; /* Their errors times the columns' scales. */
 } work;
 
 enum { SHAPE, COPIES, ROWS, PAIRS, SPARE, MOVES };
@@ -78,6 +78,11 @@ WF_INLINE size_t column_of(size_t pool, quad q, size_t i)
 WF_INLINE wf_vec **rows_of(const work *w, quad q)
 {
     return w->rows + (1 + q.first / QUAD) * w->room;
+}
+
+WF_INLINE wf_vec *moves_of(const work *w, quad q)
+{
+    return w->moves + q.first * w->room / WF_LANES;
 }
 
 /* Fills every four lanes with the next four values. It reads a whole vector. */
@@ -169,31 +174,25 @@ static void find_rows(const wf_w2v_model *model, work *w)
     }
 }
 
-typedef wf_vec sums[WIDTH][QUAD];
-
-/* One step of a product, for one of the four. */
-WF_INLINE void add_products(sums to, size_t width, const wf_vec *values, size_t k, wf_vec factor)
-{
-    WF_UNROLL
-    for (size_t i = 0; i < width; i++)
-        to[i][k] += values[i] * factor;
-}
-
 WF_APART void find_margins(const work *w, quad q, float offset)
 {
     const size_t n_vecs = w->n_vecs, n = wf_div_up(q.n_columns, PER_VEC);
     wf_vec **rows = rows_of(w, q), *parts = w->spare, *margins = w->pairs + q.start;
     const wf_vec *weights = w->shape->weights + q.start, *copies = w->copies[0] + q.first;
     for (size_t first = 0; first < n * PER_VEC; first += WIDTH) {
-        sums dots = {0};
+        wf_vec dots[WIDTH][QUAD] = {0};
         for (size_t v = 0; v < n_vecs; v++) {
             wf_vec values[WIDTH];
             WF_UNROLL
             for (size_t i = 0; i < WIDTH; i++)
                 values[i] = wf_load_once(rows[first + i] + v);
             WF_UNROLL
-            for (size_t k = 0; k < QUAD; k++)
-                add_products(dots, WIDTH, values, k, wf_load_once(copies + v * TILE + k));
+            for (size_t k = 0; k < QUAD; k++) {
+                const wf_vec word = wf_load_once(copies + v * TILE + k);
+                WF_UNROLL
+                for (size_t i = 0; i < WIDTH; i++)
+                    dots[i][k] += values[i] * word;
+            }
         }
         WF_UNROLL
         for (size_t i = 0; i < WIDTH; i++)
@@ -228,110 +227,81 @@ WF_APART void scale_errors(const wf_w2v_worker *worker, const work *w)
     wf_scale_alone(worker, w->tile.columns, scales);
     const size_t pool = w->pool;
     wf_vec *errors = w->pairs;
-    float(*moves)[TILE] = w->moves;
     for (size_t first = 0; first < w->tile.own.count; first += QUAD) {
         const quad q = w->shape->quads[first / QUAD];
         const wf_vec of_words = (wf_vec)by_word(own_scales + first);
-        for (size_t i = 0; i < wf_round_up(q.n_columns, QUAD); i += PER_VEC) {
-            const size_t column = column_of(pool, q, i);
-            wf_vec scaled = {0};
-            if (i < q.n_columns) {
-                scaled = *errors * (wf_vec)wf_spread(scales + column);
-                *errors++ *= of_words;
-            }
-            WF_UNROLL
-            for (size_t c = 0; c < PER_VEC; c++)
-                memcpy(moves[column + c] + first, (const float *)&scaled + c * QUAD,
-                       sizeof(float[QUAD]));
+        wf_vec *moves = moves_of(w, q);
+        for (size_t i = 0; i < q.n_columns; i += PER_VEC) {
+            *moves++ = *errors * (wf_vec)wf_spread(scales + column_of(pool, q, i));
+            *errors++ *= of_words;
         }
+        memset(moves, 0, (WIDTH - 1) * sizeof(float[QUAD]));
     }
 }
 
-/* Some of the four may be one row. */
-WF_INLINE void add_to_rows(wf_vec *const *rows, size_t v, size_t width, sums changes)
-{
-    WF_UNROLL
-    for (size_t k = 0; k < QUAD; k++) {
-        wf_vec *row = rows[k] + v;
-        WF_UNROLL
-        for (size_t i = 0; i < width; i++)
-            row[i] += changes[i][k];
-    }
-}
-
-/* Both change four rows, in a few vectors from v on. */
-WF_INLINE void update_quad(const work *w, quad q, size_t v, size_t width)
+/* Changes a quad's rows, in a few vectors from v on. Some of them may be one row. */
+WF_INLINE void update_some(const work *w, quad q, size_t v, size_t width)
 {
     const float *errors = (const float *)(w->pairs + q.start);
-    wf_vec **rows = rows_of(w, q);
-    sums changes = {0};
+    wf_vec **rows = rows_of(w, q), changes[QUAD][WIDTH] = {0};
     wf_fetch_ahead(w->tile.in_ahead);
-    for (size_t column = 0; column < q.n_columns; column++) {
+    for (size_t column = 0; column < q.n_columns; column++, errors += QUAD) {
         wf_vec values[WIDTH];
         WF_UNROLL
         for (size_t i = 0; i < width; i++)
             values[i] = wf_load_once(rows[column] + v + i);
         WF_UNROLL
-        for (size_t k = 0; k < QUAD; k++)
-            add_products(changes, width, values, k, wf_splat(*errors++));
+        for (size_t i = 0; i < QUAD * width; i++)
+            changes[i / width][i % width] += errors[i / width] * values[i % width];
     }
-    add_to_rows(w->own_rows + q.first, v, width, changes);
-}
-
-/* Four columns, and the words that meet them. */
-typedef struct meeting {
-    size_t column, first, end;
-} meeting;
-
-WF_INLINE void update_meeting(const work *w, meeting m, size_t v, size_t width)
-{
-    const wf_vec *copies = w->copies[v];
-    const float *moves = w->moves[m.column];
-    sums changes = {0};
-    if (v % 2 == 0) wf_fetch_ahead(w->tile.out_ahead);
-    for (size_t k = m.first; k < m.end; k++) {
-        wf_vec values[WIDTH];
+    WF_UNROLL
+    for (size_t k = 0; k < QUAD; k++) {
+        wf_vec *row = w->own_rows[q.first + k] + v;
         WF_UNROLL
         for (size_t i = 0; i < width; i++)
-            values[i] = wf_load_once(copies + i * TILE + k);
+            row[i] += changes[k][i];
+    }
+}
+
+/* A width of 1 has too few sums to fill the pipes, so four vectors go as two and two. */
+WF_APART void update_words(const work *w, quad q)
+{
+    const size_t n_vecs = w->n_vecs;
+    size_t v = 0;
+    for (; v + WIDTH <= n_vecs && v + 4 != n_vecs; v += WIDTH)
+        update_some(w, q, v, WIDTH);
+    for (; v + 2 <= n_vecs; v += 2)
+        update_some(w, q, v, 2);
+    if (v < n_vecs) update_some(w, q, v, 1);
+}
+
+/* Some of the columns at hand may be one row. */
+WF_APART void update_columns(const work *w, quad q)
+{
+    const size_t n_vecs = w->n_vecs;
+    const float *moves = (const float *)moves_of(w, q);
+    const wf_vec *copies = w->copies[0] + q.first;
+    for (size_t first = 0; first < q.n_columns; first += WIDTH) {
+        wf_vec factors[WIDTH][QUAD], *rows[WIDTH];
+        wf_fetch_ahead(w->tile.out_ahead);
+        memcpy(rows, rows_of(w, q) + first, sizeof rows);
         WF_UNROLL
-        for (size_t c = 0; c < QUAD; c++)
-            add_products(changes, width, values, c, wf_splat(moves[c * TILE + k]));
-    }
-    add_to_rows(w->rows + m.column, v, width, changes);
-}
-
-/* Calls one of those on the whole of its rows. A width of 1 has too few sums to fill the pipes. */
-#define ALONG_ROWS(update, w, four)                                                                \
-    do {                                                                                           \
-        const size_t n_vecs = (w)->n_vecs;                                                         \
-        size_t v = 0;                                                                              \
-        for (; v + 3 <= n_vecs && v + 4 != n_vecs; v += 3)                                         \
-            update(w, four, v, 3);                                                                 \
-        for (; v + 2 <= n_vecs; v += 2)                                                            \
-            update(w, four, v, 2);                                                                 \
-        if (v < n_vecs) update(w, four, v, 1);                                                     \
-    } while (0)
-
-WF_APART void update_words(const work *w)
-{
-    for (size_t i = 0; i < w->shape->n_quads; i++)
-        ALONG_ROWS(update_quad, w, w->shape->quads[i]);
-    wf_fetch_rest(w->tile.in_ahead);
-}
-
-WF_APART void update_columns(const work *w)
-{
-    const shape *s = w->shape;
-    for (size_t column = 0; column < w->tile.columns.count; column += QUAD) {
-        meeting m = {column, 0, 0};
-        for (const quad *q = s->quads; q < s->quads + s->n_quads; q++) {
-            if (column >= WF_MAX(w->pool, q->n_columns + q->gap)) m.first += QUAD;
-            if (column < w->pool || column >= w->pool + q->gap) m.end += QUAD;
+        for (size_t i = 0; i < WIDTH * QUAD; i++)
+            factors[i / QUAD][i % QUAD] = wf_splat(*moves++);
+        for (size_t v = 0; v < n_vecs; v++) {
+            wf_vec changes[WIDTH];
+            WF_UNROLL
+            for (size_t k = 0; k < QUAD; k++) {
+                const wf_vec word = wf_load_once(copies + v * TILE + k);
+                WF_UNROLL
+                for (size_t i = 0; i < WIDTH; i++)
+                    changes[i] = k == 0 ? factors[i][k] * word : changes[i] + factors[i][k] * word;
+            }
+            WF_UNROLL
+            for (size_t i = 0; i < WIDTH; i++)
+                rows[i][v] += changes[i];
         }
-        ALONG_ROWS(update_meeting, w, m);
     }
-    wf_fetch_rest(w->tile.out_ahead);
 }
 
 void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile t)
@@ -358,13 +328,18 @@ void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile t)
     find_rows(worker->model, &w);
     wf_end_stage(worker, WF_W2V_GATHER_IN);
 
-    for (size_t i = 0; i < w.shape->n_quads; i++)
-        find_margins(&w, w.shape->quads[i], worker->setup->offset);
+    const quad *quads = w.shape->quads, *end = quads + w.shape->n_quads;
+    for (const quad *q = quads; q < end; q++)
+        find_margins(&w, *q, worker->setup->offset);
     find_errors(worker, &w);
     scale_errors(worker, &w);
     wf_end_stage(worker, WF_W2V_PRODUCTS);
-    update_words(&w);
+    for (const quad *q = quads; q < end; q++)
+        update_words(&w, *q);
+    wf_fetch_rest(t.in_ahead);
     wf_end_stage(worker, WF_W2V_UPDATE_IN);
-    update_columns(&w);
+    for (const quad *q = quads; q < end; q++)
+        update_columns(&w, *q);
+    wf_fetch_rest(t.out_ahead);
     wf_end_stage(worker, WF_W2V_UPDATE_OUT);
 }
