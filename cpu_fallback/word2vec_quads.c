@@ -24,6 +24,7 @@ typedef struct shape {
     quad quads[TILE / QUAD];
     size_t n_quads;
     size_t n_pair_vecs;
+    double all_weight;
     _Alignas(wf_vec) uint32_t own_loads[TILE + WF_LANES];
     _Alignas(wf_vec) uint32_t loads[WF_W2V_MAX_COLUMNS + WF_LANES];
     wf_vec weights[];
@@ -144,6 +145,7 @@ static void weigh_pairs(const wf_w2v_worker *worker, const work *w)
     for (size_t i = 0; i < n_columns; i++, parts += QUAD)
         loads[i] = (uint32_t)(parts[0] + parts[1] + parts[2] + parts[3]);
     wf_finish_column_loads(&setup, t.columns, own.all_contexts);
+    w->shape->all_weight = (double)own.all_contexts * setup.n_samples / setup.window;
 }
 
 /* Spare places get rows too. Their errors will be zero. */
@@ -202,22 +204,21 @@ WF_APART void find_margins(const work *w, quad q, float offset)
         margins[i] = wf_margin_vec(wf_fold_fours(parts + i * PER_VEC) - offset, weights[i]);
 }
 
+/* A sigmoid is a long chain of dependent steps, so each part has a loop, whose turns overlap. */
 WF_APART void find_errors(wf_w2v_worker *worker, const work *w)
 {
     const size_t n = w->shape->n_pair_vecs;
     const wf_vec *weights = w->shape->weights;
-    wf_vec *pairs = w->pairs, *tails = w->spare, loss = {0}, n_pairs = {0};
+    wf_vec *pairs = w->pairs, *tails = w->spare, loss = {0};
     const float rate = worker->rate;
     for (size_t i = 0; i < n; i++)
         tails[i] = wf_tail_vec(pairs[i]);
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = 0; i < n; i++)
         loss += wf_abs(weights[i]) * wf_loss_vec(pairs[i], tails[i]);
-        n_pairs += wf_abs(weights[i]);
-    }
     for (size_t i = 0; i < n; i++)
         pairs[i] = weights[i] * rate * wf_miss_vec(pairs[i], tails[i]);
     worker->tally.loss += wf_sum(loss);
-    worker->tally.n_pairs += wf_sum(n_pairs);
+    worker->tally.n_pairs += w->shape->all_weight;
 }
 
 WF_APART void scale_errors(const wf_w2v_worker *worker, const work *w)

@@ -262,7 +262,6 @@ static void lock_free_quads_match_the_reference(void **state)
         opts.dim = shapes[i].dim;
         opts.lr = 0.002;
         opts.sample = 0;
-        opts.segment = 250;
         check_training(ctx, opts, 401, 300);
     }
     wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
