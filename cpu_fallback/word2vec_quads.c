@@ -183,6 +183,7 @@ WF_APART void find_margins(const work *w, quad q, float offset)
     const wf_vec *weights = w->shape->weights + q.start, *copies = w->copies[0] + q.first;
     for (size_t first = 0; first < n * PER_VEC; first += WIDTH) {
         wf_vec dots[WIDTH][QUAD] = {0};
+        wf_fetch_ahead(w->tile.out_ahead);
         for (size_t v = 0; v < n_vecs; v++) {
             wf_vec values[WIDTH];
             WF_UNROLL

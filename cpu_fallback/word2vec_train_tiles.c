@@ -229,6 +229,7 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
         if (worker->has_bfloat16 && may_round(worker->setup, worker->model)) {
             wf_cpu_w2v_train_bfloat16(worker, whole);
         } else if (suits_quads(worker->setup, worker->model)) {
+            out.n_to_skip = 2;
             wf_cpu_w2v_train_quads(worker, whole);
         } else {
             in.n_to_skip = out.n_to_skip = 1;
