@@ -61,9 +61,15 @@ WF_INLINE const wf_vec *row_of(const worker *w, uint32_t row)
     return side_of(w, row, WF_EFFECT_KEEP).row;
 }
 
+/* The words' buckets come first, and then the contexts'. */
+WF_INLINE uint32_t bucket_at(uint32_t place, bool is_context)
+{
+    return place + is_context * N_BUCKETS;
+}
+
 WF_INLINE uint32_t bucket_of(uint32_t row, bool is_context)
 {
-    return row / BLOCK_ROWS % N_BUCKETS + is_context * N_BUCKETS;
+    return bucket_at(row / BLOCK_ROWS % N_BUCKETS, is_context);
 }
 
 /* ---- Items ----------------------------------------------------------------------------------- */
@@ -228,7 +234,7 @@ WF_INLINE void move_rows(const worker *w, round_room room, uint32_t n_chunks, bo
 {
 #pragma omp for schedule(static, 1)
     for (uint32_t i = 0; i < N_BUCKETS; i++) {
-        add_bucket(w, room, n_chunks, i + is_context * N_BUCKETS, is_context);
+        add_bucket(w, room, n_chunks, bucket_at(i, is_context), is_context);
         apply_bucket(w, i, is_context);
     }
 }
