@@ -1,4 +1,5 @@
-set(portable_sources crew.c dense.c device.c matrix.c search.c transpose.c word2vec_schedule.c)
+set(portable_sources crew.c dense.c device.c matrix.c search.c transpose.c word2vec_copies.c
+                     word2vec_schedule.c)
 file(GLOB hot_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM hot_sources ${portable_sources} no_cuda.c word2vec_bfloat16.c)
 

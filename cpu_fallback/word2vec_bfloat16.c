@@ -110,9 +110,8 @@ WF_INLINE void weigh_pairs(const wf_w2v_worker *worker, const work *w)
             const wf_ivec near =
                 wf_nearness_vec(&setup, wf_spread(own.lefts + SIDE * down),
                                 wf_spread(own.rights + SIDE * down), start + columns - words);
-            w->blocks[across * w->n_down + down].weights = wf_select(
-                columns < (int32_t)setup.pool, (wf_vec)wf_spread(own.of_pool + SIDE * down),
-                __builtin_convertvector(near, wf_vec) * (1 / (float)setup.window));
+            w->blocks[across * w->n_down + down].weights =
+                wf_weigh_pairs(&setup, columns, (wf_vec)wf_spread(own.of_pool + SIDE * down), near);
             sums += near;
         }
         sums += __builtin_shufflevector(sums, sums, WF_EACH_LANE(WF_SWAPPED, 8));

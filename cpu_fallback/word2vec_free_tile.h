@@ -15,11 +15,12 @@ typedef struct wf_free_tile {
     wf_tile_rows own, columns; /* With room for a vector more. Their loads are not yet known. */
     wf_lookahead *in_ahead, *out_ahead;
     void *scratch;
-    bool is_like_last; /* Whether the last tile to use the scratch had the same reaches. */
 } wf_free_tile;
 
 size_t wf_cpu_w2v_quads_bytes(const wf_w2v_setup *setup, const wf_w2v_model *model);
-void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile tile);
+
+/* is_like_last says that the last tile to use the scratch had the same reaches. */
+void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile tile, bool is_like_last);
 
 /* Only with 16 lanes, on a CPU that has bfloat16. */
 size_t wf_cpu_w2v_bfloat16_bytes(const wf_w2v_setup *setup, const wf_w2v_model *model);
@@ -47,6 +48,14 @@ WF_INLINE wf_word_weights wf_weigh_words(const wf_w2v_setup *setup, const wf_w2v
         weights.all_contexts += contexts;
     }
     return weights;
+}
+
+/* The signed weights of a vector of pairs. A tile's columns start with its pool. */
+WF_INLINE wf_vec wf_weigh_pairs(const wf_w2v_setup *setup, wf_ivec columns, wf_vec of_pool,
+                                wf_ivec nearness)
+{
+    return wf_select(columns < (int32_t)setup->pool, of_pool,
+                     __builtin_convertvector(nearness, wf_vec) * (1 / (float)setup->window));
 }
 
 /* The lanes of a vector of pairs are in fours. */

@@ -22,7 +22,6 @@ typedef struct quad {
 /* What depends only on the words' reaches. Within a line, it is the same from tile to tile. */
 typedef struct shape {
     quad quads[TILE / QUAD];
-    size_t n_quads;
     size_t n_pair_vecs;
     double all_weight;
     _Alignas(wf_vec) uint32_t own_loads[TILE + WF_LANES];
@@ -41,8 +40,8 @@ typedef struct work {
     wf_vec (*copies)[TILE]; /* Of those, a vector of each at a time. */
     wf_vec **rows;          /* Of the tile's columns, and then of each quad's. */
     wf_vec *pairs;          /* Their margins, and then their errors times the words' scales. */
+    wf_vec *moves;          /* Their errors times the columns' scales. */
     wf_vec *spare;
-    wf_vec *moves; /* Their errors times the columns' scales. */
 } work;
 
 enum { SHAPE, COPIES, ROWS, PAIRS, SPARE, MOVES };
@@ -98,14 +97,14 @@ static void cut_quads(const wf_w2v_worker *worker, const work *w)
 {
     const wf_w2v_tile span = w->tile.span;
     shape *s = w->shape;
-    s->n_quads = s->n_pair_vecs = 0;
+    s->n_pair_vecs = 0;
     for (uint32_t first = 0; first < span.n_words; first += QUAD) {
         const wf_w2v_tile part =
             wf_w2v_tile_from(&worker->plan, span.first + first, WF_MIN(span.n_words - first, QUAD));
         const uint32_t column = worker->setup->pool + part.band_first - span.band_first;
         const uint32_t gap = (uint32_t)(WF_MAX(column - column % QUAD, w->pool) - w->pool);
         const quad q = {first, (uint32_t)s->n_pair_vecs, column + part.n_band - gap, gap};
-        s->quads[s->n_quads++] = q;
+        s->quads[first / QUAD] = q;
         s->n_pair_vecs += wf_div_up(q.n_columns, PER_VEC);
     }
 }
@@ -134,9 +133,7 @@ static void weigh_pairs(const wf_w2v_worker *worker, const work *w)
             const size_t column = column_of(pool, q, i);
             const wf_ivec columns = (int32_t)column + (wf_ivec){WF_EACH_LANE(WF_WHICH_FOUR, 0)};
             const wf_ivec near = wf_nearness_vec(&setup, lefts, rights, columns - places);
-            *weights++ =
-                wf_select(columns < (int32_t)setup.pool, of_pool,
-                          __builtin_convertvector(near, wf_vec) * (1 / (float)setup.window));
+            *weights++ = wf_weigh_pairs(&setup, columns, of_pool, near);
             nearness[column / PER_VEC] += near;
         }
     }
@@ -306,7 +303,7 @@ WF_APART void update_columns(const work *w, quad q)
     }
 }
 
-void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile t)
+void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile t, bool is_like_last)
 {
     const wf_stash_layout layout = lay_out(worker->setup, worker->model);
     work w = {
@@ -323,14 +320,14 @@ void wf_cpu_w2v_train_quads(wf_w2v_worker *worker, wf_free_tile t)
     };
     w.tile.own.loads = w.shape->own_loads;
     w.tile.columns.loads = w.shape->loads;
-    if (!t.is_like_last) {
+    if (!is_like_last) {
         cut_quads(worker, &w);
         weigh_pairs(worker, &w);
     }
     find_rows(worker->model, &w);
     wf_end_stage(worker, WF_W2V_GATHER_IN);
 
-    const quad *quads = w.shape->quads, *end = quads + w.shape->n_quads;
+    const quad *quads = w.shape->quads, *end = quads + wf_div_up(t.own.count, QUAD);
     for (const quad *q = quads; q < end; q++)
         find_margins(&w, *q, worker->setup->offset);
     find_errors(worker, &w);

@@ -13,6 +13,16 @@ size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model)
     return model->in_flight ? model->in_flight : 2 * (size_t)device->n_threads;
 }
 
+/* A thread takes its copies anew for each batch, so a short batch can afford only a few. */
+static uint32_t count_copies(const wf_w2v_worker *worker, const wf_w2v_step *step)
+{
+    double n_items = 0;
+    for (uint32_t i = 0; i < wf_w2v_n_segments(worker->setup, &step->plan); i++)
+        n_items += step->host_counts[i].n_items;
+    return (uint32_t)fmin(wf_w2v_copies_for(worker->setup, n_items / worker->n_threads),
+                          worker->model->n_copied);
+}
+
 /* The segments advance side by side, so that threads work on text that is far apart, and the rate
  * falls across the batch as they do. Threads race on the model (Hogwild!, Niu et al. 2011). */
 static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
@@ -20,10 +30,15 @@ static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
 {
     const wf_w2v_setup *setup = worker->setup;
     const size_t n_segments = wf_w2v_n_segments(setup, &step->plan);
-    const size_t n_parts = wf_div_up(step->host_counts[0].n_items + 1, ITEMS_PER_TASK);
+    const uint32_t n_copies = count_copies(worker, step);
+    const size_t between_merges = n_copies ? wf_w2v_tiles_for(setup, n_copies) : SIZE_MAX;
+    const size_t per_task = WF_MIN(between_merges, ITEMS_PER_TASK);
+    const size_t n_parts = wf_div_up(step->host_counts[0].n_items + 1, per_task);
     char *stashes = worker->model->workspace + 2 * worker->stash.n_bytes * worker->thread;
+    size_t n_unmerged = 0;
+    worker->copies = wf_take_copies(worker->model, worker->thread, n_copies);
 
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(dynamic) nowait
     for (size_t task = 0; task < n_parts * n_segments; task++) {
         const size_t segment = task % n_segments, part = task / n_segments;
         const size_t n_items = step->host_counts[segment].n_items;
@@ -36,7 +51,12 @@ static void train_freely(wf_w2v_worker *worker, const wf_w2v_method *method,
         worker->rate = wf_w2v_rate(step, 0, tokens_per_item * (double)first);
         method->train_freely(worker, (uint32_t)first, (uint32_t)end,
                              (worker->rate - last_rate) / (float)(end - first), stashes);
+        n_unmerged += end - first;
+        if (n_unmerged + per_task <= between_merges) continue;
+        wf_merge_copies(&worker->copies);
+        n_unmerged = 0;
     }
+    if (n_unmerged) wf_merge_copies(&worker->copies);
 }
 
 static void visit_slots(wf_w2v_worker *worker, wf_w2v_round round, uint32_t first, uint32_t end,

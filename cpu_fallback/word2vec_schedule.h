@@ -1,8 +1,8 @@
 /* How CPU threads share out the items of a batch: without locks, or in the GPU's rounds. */
 #pragma once
 
-#include "backend/word2vec_rules.h"
 #include "core/host.h"
+#include "word2vec_copies.h"
 
 #include <string.h>
 
@@ -12,6 +12,7 @@ typedef struct wf_w2v_worker {
     const wf_w2v_model *model;
     bool has_bfloat16;
     wf_stash_layout stash;
+    wf_copies copies;
     wf_w2v_plan plan; /* Of the segment at hand. */
     float rate;
     wf_w2v_tally tally;
@@ -52,6 +53,12 @@ typedef struct wf_w2v_method {
 size_t wf_cpu_w2v_n_stashes(const wf_device *device, const wf_w2v_model *model);
 void wf_cpu_w2v_train(wf_device *device, const wf_w2v_method *method, const wf_w2v_setup *setup,
                       const wf_w2v_model *model, const wf_w2v_step *step);
+
+/* The pace of a row of either matrix, which may be a copy. */
+static inline const float *wf_pace_of(const wf_w2v_worker *worker, uint32_t row)
+{
+    return &worker->setup->paces[wf_word_of_row(&worker->copies, row)];
+}
 
 /* Words whose loads share a cache line share an owner. */
 static inline bool wf_owns_row(const wf_w2v_worker *worker, uint32_t word)

@@ -132,7 +132,7 @@ static inline void wf_scale_alone(const wf_w2v_worker *worker, wf_tile_rows r, f
 {
     memset(scales + r.count, 0, sizeof(wf_vec));
     for (uint32_t i = 0; i < r.count; i++)
-        scales[i] = worker->setup->paces[r.words[i]];
+        scales[i] = *wf_pace_of(worker, r.words[i]);
     for (uint32_t at = 0; at < r.count; at += WF_LANES) {
         const wf_ivec words = *(const wf_ivec *)(r.words + at);
         wf_ivec loads = {0};

@@ -94,6 +94,7 @@ static void list_rows(const wf_w2v_worker *worker, wf_pools *pools, uint32_t ite
     wf_take_pool(worker, pools, item, t->samples.words);
     memcpy(t->samples.words + worker->setup->pool, words + t->span.first,
            t->span.n_words * sizeof *words);
+    wf_choose_rows(worker->copies, t->samples.words, t->samples.count);
     memcpy(t->band.words, words + t->span.band_first, t->band.count * sizeof *words);
     t->band.words[t->band.count] = t->band.words[0];
 }
@@ -212,7 +213,7 @@ static wf_lookahead look_ahead(const wf_w2v_worker *worker, wf_matrix matrix, wf
                                uint32_t n_held)
 {
     for (uint32_t i = n_held; i < r.count; i++) {
-        __builtin_prefetch(&worker->setup->paces[r.words[i]]);
+        __builtin_prefetch(wf_pace_of(worker, r.words[i]));
         __builtin_prefetch(wf_row(matrix, r.words[i]), 1);
     }
     return (wf_lookahead){matrix, r.words + n_held, r.words + r.count};

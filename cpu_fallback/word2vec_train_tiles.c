@@ -98,6 +98,7 @@ static void list_rows(const wf_w2v_worker *worker, wf_pools *pools, uint32_t ite
     wf_take_pool(worker, pools, item, t->columns.words);
     memcpy(t->columns.words + setup->pool, plan->words + t->span.band_first,
            t->span.n_band * sizeof *plan->words);
+    wf_choose_rows(worker->copies, t->columns.words, t->columns.count);
     t->columns.words[t->columns.count] = t->columns.words[0];
     memcpy(t->own.words, plan->words + t->span.first, t->own.count * sizeof *plan->words);
 }
@@ -159,7 +160,7 @@ static void look_ahead(wf_w2v_worker *worker, const tile *now, const tile *next,
          i < next->columns.count && worker->n_ahead < WF_COUNT(worker->ahead); i++)
         worker->ahead[worker->n_ahead++] = next->columns.words[i];
     for (uint32_t i = 0; i < worker->n_ahead; i++) {
-        __builtin_prefetch(&worker->setup->paces[worker->ahead[i]]);
+        __builtin_prefetch(wf_pace_of(worker, worker->ahead[i]));
         __builtin_prefetch(wf_row(worker->model->out, worker->ahead[i]), 1);
     }
     for (uint32_t k = 0; k < next->own.count; k++)
@@ -219,18 +220,12 @@ static void train_freely(wf_w2v_worker *worker, uint32_t first, uint32_t end, fl
             look_ahead(worker, &now, &next, &in, &out);
         }
         wf_end_stage(worker, WF_W2V_GATHER_OUT);
-        const wf_free_tile whole = {now.span,
-                                    now.own,
-                                    now.columns,
-                                    &in,
-                                    &out,
-                                    scratch,
-                                    item > first && is_like_last(worker, now.span)};
+        const wf_free_tile whole = {now.span, now.own, now.columns, &in, &out, scratch};
         if (worker->has_bfloat16 && may_round(worker->setup, worker->model)) {
             wf_cpu_w2v_train_bfloat16(worker, whole);
         } else if (suits_quads(worker->setup, worker->model)) {
             out.n_to_skip = 2;
-            wf_cpu_w2v_train_quads(worker, whole);
+            wf_cpu_w2v_train_quads(worker, whole, item > first && is_like_last(worker, now.span));
         } else {
             in.n_to_skip = out.n_to_skip = 1;
             multiply(worker, &now, &out);

@@ -112,6 +112,7 @@ typedef struct wf_w2v_model {
 
     uint32_t in_flight; /* Items in a round; 0 to train without locks. */
     uint64_t *loads;    /* For rounds: a stamped load for each row of in, then of out. */
+    uint32_t n_copied;  /* Without locks: the first rows of out, which each thread may copy. */
     char *workspace;    /* workspace_bytes of it, zero at first, for the backend's own use. */
 } wf_w2v_model;
 

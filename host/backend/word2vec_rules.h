@@ -215,6 +215,29 @@ static inline WF_HD wf_w2v_verdict wf_w2v_judge(float dot, bool label)
     return verdict;
 }
 
+/* ---- Copies ---------------------------------------------------------------------------------- */
+
+/* A thread merges its copies once its tiles have used this many rows of out for each copy. Merging
+ * is then about a hundredth of its work. */
+#define WF_W2V_USES_PER_COPY 48
+
+/* The copies that a thread can afford if it merges after so many tiles, and the reverse. */
+static inline double wf_w2v_copies_for(const wf_w2v_setup *setup, double n_tiles)
+{
+    return n_tiles * (setup->tile + setup->pool) / WF_W2V_USES_PER_COPY;
+}
+
+static inline size_t wf_w2v_tiles_for(const wf_w2v_setup *setup, uint32_t n_copies)
+{
+    return wf_div_up((size_t)n_copies * WF_W2V_USES_PER_COPY, setup->tile + setup->pool);
+}
+
+/* The room past the last row of out that the copies of some threads take. */
+static inline uint32_t wf_w2v_copy_rows(const wf_w2v_model *model, uint32_t n_threads)
+{
+    return 2 * model->n_copied * n_threads;
+}
+
 /* ---- Rounds ---------------------------------------------------------------------------------- */
 
 /* Round r of a segment has the items r, r + n_rounds, r + 2 n_rounds and so on. Being far apart in

@@ -4,6 +4,8 @@
 #include "corpus/corpus.h"
 
 #define DEFAULT_IN_FLIGHT 512
+#define MAX_COPIED_ROWS 1024
+#define MIN_MERGES_PER_EPOCH 24
 #define MAX_LOADED_NEGATIVES 5u
 #define MIN_ROUNDS_PER_EPOCH 100
 #define SYNC_TOKENS_PER_WORD 12
@@ -33,7 +35,9 @@ static void reserve_model(void *self, wf_arena *arena)
         setup->paces =
             wf_arena_view(arena, WF_FOR_TABLES, job->tables->paces, n_words * sizeof *setup->paces);
     model->in = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
-    model->out = wf_arena_take_matrix(arena, setup->n_words, job->opts->dim);
+    const uint32_t n_copy_rows = wf_w2v_copy_rows(model, job->device->n_threads);
+    model->out = wf_arena_take_matrix(arena, setup->n_words + n_copy_rows, job->opts->dim);
+    model->out.n_rows = setup->n_words;
     model->loads = wf_arena_take(arena, WF_FOR_WORKSPACE, model->in_flight ? 2 * n_words : 0,
                                  sizeof *model->loads);
     if (job->opts->subwords)
@@ -199,6 +203,17 @@ static uint32_t choose_in_flight(const wf_w2v_job *job)
                                                  : wf_w2v_usual_in_flight(job);
 }
 
+/* More copies are merged less often, and a thread must hear from the others many times an epoch.
+ * The row of a word that is not common moves so far at each use that merges would add noise. */
+static uint32_t choose_copies(const wf_w2v_job *job)
+{
+    const uint32_t n_threads = job->device->n_threads;
+    if (job->model.in_flight || n_threads == 1 || !wf_w2v_has_tiles(&job->setup)) return 0;
+    const double n_tiles = wf_w2v_epoch_items(job) / n_threads / MIN_MERGES_PER_EPOCH;
+    return (uint32_t)fmin(wf_w2v_copies_for(&job->setup, n_tiles),
+                          WF_MIN(job->tables->n_common, MAX_COPIED_ROWS));
+}
+
 /* The offset makes each of many negatives pull less, so counting them all in a word's load would
  * only slow it down. But with too small a pool, that alone keeps a run from diverging. */
 static uint32_t count_loaded_negatives(const wf_w2v_job *job)
@@ -265,6 +280,7 @@ wf_trainer wf_w2v_trainer(wf_w2v_job *job)
         job->setup.offset = logf((float)opts->negative);
     }
     job->model.in_flight = choose_in_flight(job);
+    job->model.n_copied = choose_copies(job);
 
     return (wf_trainer){
         .self = job,

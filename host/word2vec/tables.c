@@ -41,6 +41,7 @@ wf_status wf_w2v_tables_build(const wf_corpus *corpus, const wf_word2vec_options
         const double chance = opts->sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
         tables->keep_up_to[word] = (uint32_t)(chance * UINT32_MAX);
         tables->n_kept += chance * count;
+        tables->n_common += chance * count >= COUNT_AT_FULL_RATE;
         tables->paces[word] =
             pace_of(corpus, word, chance) * (opts->model == WF_WORD2VEC_CBOW ? CBOW_PACE : 1);
         weights[word] = pow(count, opts->ns_exponent);

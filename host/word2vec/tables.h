@@ -8,6 +8,8 @@ typedef struct wf_w2v_tables {
     wf_alias *noise;
     float *paces;
     double n_kept; /* Expected in an epoch. */
+    uint32_t
+        n_common; /* Words that are kept so often that they learn at less than the full rate. */
 } wf_w2v_tables;
 
 /* Free *tables even on failure. */

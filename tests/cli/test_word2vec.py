@@ -97,6 +97,20 @@ def test_many_negatives_give_good_vectors_of_real_text(release, data, save, args
     assert release.json("eval", "similarity", "v.bin", data / "eval/men3000.txt")["score"] >= 0.5
 
 
+@pytest.mark.parametrize("model", ["skip-gram", "cbow"])
+def test_many_threads_with_copies_of_rows_learn_what_one_does(release, data, model):
+    """If their changes were simply summed, skip-gram would diverge here."""
+    args = ["word2vec", data / "text/wiki17m.txt.gz", "-o", "v.bin", f"--model={model}"]
+    args += ["--dim=32", "--window=8", "--sample=1e-4", "--lr=0.05", "--epochs=1"]
+    men = ["eval", "similarity", "v.bin", data / "eval/men3000.txt"]
+    (loss, score), (loss_of_many, score_of_many) = (
+        (release.json(*args, f"--threads={n}")["loss"][-1], release.json(*men)["score"])
+        for n in (1, 16)
+    )
+    assert loss_of_many < 1.03 * loss
+    assert score_of_many > score - 0.04
+
+
 @pytest.mark.parametrize("dim", [1, 2])
 def test_the_fewest_dimensions_do_not_diverge(warpfit, save, dim):
     corpus = save("corpus", "a b c a c b\n" * 200)

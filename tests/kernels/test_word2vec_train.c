@@ -63,12 +63,13 @@ static ref_model train_both(word2vec_case *c, wf_loss *loss)
 }
 
 /* Returns the reference's counts of damped rows and clamped sigmoids. */
-static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n_tokens,
-                                int n_words)
+static ref_model check_with_copies(wf_context *ctx, wf_word2vec_options opts, int n_tokens,
+                                   int n_words, uint32_t n_copied)
 {
     word2vec_case c;
     wf_loss loss;
     open_case(&c, ctx, opts, n_tokens, n_words);
+    c.n_copied = n_copied;
     stage_case(&c, ctx, 0);
     ref_model expected = train_both(&c, &loss);
     check_matrix(&c, c.job.model.in, expected.in);
@@ -83,6 +84,12 @@ static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n
     ref_model_free(&expected);
     close_case(&c);
     return (ref_model){.n_damped = expected.n_damped, .n_clamped = expected.n_clamped};
+}
+
+static ref_model check_training(wf_context *ctx, wf_word2vec_options opts, int n_tokens,
+                                int n_words)
+{
+    return check_with_copies(ctx, opts, n_tokens, n_words, 0);
 }
 
 static void one_round_matches_the_reference(void **state)
@@ -270,6 +277,21 @@ static void lock_free_quads_match_the_reference(void **state)
     wf_context_free(ctx);
 }
 
+/* A few copies are merged many times, and as many as the batch affords only at its end. */
+static void copies_of_rows_do_not_change_one_thread_s_result(void **state)
+{
+    wf_context *ctx = context_with_one_thread(state);
+    wf_word2vec_options opts = small_options(WF_WORD2VEC_SUCCESSIVE);
+    opts.lr = 0.002;
+    opts.sample = 0;
+    for (uint32_t i = 0; i < 6; i++) {
+        opts.model = i / 2 == 2 ? WF_WORD2VEC_CBOW : WF_WORD2VEC_SKIP_GRAM;
+        opts.tile = i / 2 == 0 ? 12 : 6;
+        check_with_copies(ctx, opts, 1500, 300, i % 2 ? 100 : 5);
+    }
+    wf_context_free(ctx);
+}
+
 /* The largest error of a value, as a share of the largest change to one. */
 static double error_of_changes(wf_device *device, wf_matrix matrix, const double *expected,
                                uint64_t seed)
@@ -307,6 +329,7 @@ static void tiles_in_bfloat16_are_near_the_reference(void **state)
         word2vec_case c;
         wf_loss loss;
         open_case(&c, ctx, opts, shapes[i].n_words == 5 ? 24 : 130, (int)shapes[i].n_words);
+        c.n_copied = 3;
         stage_case(&c, ctx, 0);
         ref_model expected = train_both(&c, &loss);
         const double error = fmax(error_of_changes(ctx->cpu, c.job.model.in, expected.in, 1),
@@ -334,6 +357,7 @@ int main(void)
         ON_EVERY_CPU(a_lock_free_tile_is_damped_as_a_round),
         ON_EVERY_CPU(lock_free_matches_the_reference),
         ON_EVERY_CPU(lock_free_quads_match_the_reference),
+        ON_EVERY_CPU(copies_of_rows_do_not_change_one_thread_s_result),
         ON_DEVICE(tiles_in_bfloat16_are_near_the_reference, on_avx512),
     };
     return RUN_TESTS(tests);

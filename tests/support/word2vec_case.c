@@ -84,6 +84,7 @@ void stage_case(word2vec_case *c, wf_context *ctx, uint32_t epoch)
     c->job = (wf_w2v_job){device, c->corpus, &c->problem.opts, &c->tables,
                           .has_ample_pool = c->problem.has_ample_pool};
     c->trainer = wf_w2v_trainer(&c->job);
+    c->job.model.n_copied = c->n_copied;
     c->trainer.reserve_model(&c->job, &c->arena);
     c->trainer.reserve_slot(&c->job, &c->arena, 0, (size_t)count_segments(c));
     c->batch = (wf_batch){.epoch = epoch,

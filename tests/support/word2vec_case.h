@@ -10,6 +10,7 @@ typedef struct word2vec_case {
     wf_corpus *corpus;
     wf_w2v_tables tables;
     ref_problem problem;
+    uint32_t n_copied; /* Rows to copy, which a run with one thread would not. */
 
     /* Set by stage_case. */
     wf_arena arena;
