@@ -7,9 +7,8 @@ typedef struct wf_w2v_tables {
     uint32_t *keep_up_to; /* As in wf_w2v_setup. */
     wf_alias *noise;
     float *paces;
-    double n_kept; /* Expected in an epoch. */
-    uint32_t
-        n_common; /* Words that are kept so often that they learn at less than the full rate. */
+    double n_kept;     /* Expected in an epoch. */
+    uint32_t n_common; /* Words that are kept often enough to have their rate lowered. */
 } wf_w2v_tables;
 
 /* Free *tables even on failure. */
