@@ -56,7 +56,7 @@ __device__ void merge_row(wf_sparse a, uint32_t row, wf_matrix changes, float sq
     }
 }
 
-__global__ void __launch_bounds__(block_threads, 6)
+__global__ void __launch_bounds__(block_threads, 5)
     merge_rows(wf_sparse a, wf_matrix changes, const float *squares, wf_matrix rows)
 {
     for (size_t row = blockIdx.x * block_warps + warp_index(); row < a.n_rows;
